@@ -1,0 +1,4 @@
+add_subdirectory(kit)
+if(VOXWELD_ENGINE)
+  add_subdirectory(engine)
+endif()

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(kit)
+if(NOT VOXWELD_ENGINE)
+  return()
+endif()
+
+set(VOXWELD_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+  "Real scans; the tests that need them skip where the folder is absent")
+
+# A GoogleTest program that sees the engine's private headers.
+function(voxweld_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE voxweld_internal GTest::gmock_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${name} PRIVATE VOXWELD_DATA_DIR="${VOXWELD_DATA_DIR}")
+  voxweld_warnings(${name})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_subdirectory(engine)
+add_subdirectory(scan)
+add_subdirectory(output)
+add_subdirectory(cli)
