@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "voxweld/array.hpp"
+#include "voxweld/frame.hpp"
+#include "voxweld/geometry.hpp"
+#include "voxweld/mesh.hpp"
+#include "voxweld/voxels.hpp"
+
+namespace voxweld {
+
+/// The library's version, such as "0.1.0".
+std::string version();
+
+struct Device {
+  std::string name;  ///< "cpu" or "cuda:N", as VolumeOptions::device takes it.
+  std::string description;
+};
+
+/// The CPU, then every GPU that this build can use.
+std::vector<Device> devices();
+
+struct VolumeOptions {
+  double voxel_size = 0.01;
+  /// Half the thickness of the band round a surface, in metres. By default 4 voxels.
+  std::optional<double> truncation = std::nullopt;
+  /// Readings outside this range are dropped. max_depth may be infinite.
+  double min_depth = 0.1;
+  double max_depth = 4.0;
+  /// "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N".
+  std::string device = "auto";
+  /// CPU threads; 0 takes every core.
+  int threads = 0;
+  /// The most bytes that the map may take; 0 sets no cap.
+  std::size_t max_memory = 0;
+  /// Room to start with, in blocks. The map grows by itself, so this rarely matters.
+  std::size_t initial_blocks = 16384;
+};
+
+struct FusionOptions {
+  /// Fades what a frame sees through. The map then depends on the order of its frames.
+  bool carve = false;
+};
+
+struct FusionResult {
+  std::int64_t readings = 0;  ///< Pixels with a reading.
+  std::int64_t dropped = 0;   ///< Those among them outside the depth range.
+
+  [[nodiscard]] double dropped_share() const {
+    return readings > 0 ? static_cast<double>(dropped) / static_cast<double>(readings) : 0;
+  }
+};
+
+struct MeshOptions {
+  /// Voxels with less weight count as unobserved. One full observation weighs 1.
+  double min_weight = 0;
+  /// Connected pieces with fewer triangles are removed.
+  std::size_t min_component = 0;
+  /// Where the result is left.
+  Memory memory = Memory::host;
+};
+
+/// The map as a camera sees it, by rows. A pixel that meets no surface is all zeros.
+struct Rendering {
+  int width = 0;
+  int height = 0;
+  Array<float> depth;
+  Array<Point> normals;  ///< In the world's frame.
+  Array<Color> colors;   ///< Empty if no colour was fused.
+};
+
+/// The field at some points. Distance and gradient are NaN where the map has no observation.
+struct FieldSamples {
+  Array<float> distances;  ///< Metres, positive in free space, at most the truncation.
+  Array<Point> gradients;
+};
+
+/// A sparse truncated signed distance field with colour. Every call has finished when it returns,
+/// and calls from several threads take turns.
+class Volume {
+ public:
+  explicit Volume(const VolumeOptions& options = {});
+  Volume(Volume&&) noexcept = default;
+  Volume& operator=(Volume&&) noexcept = default;
+
+  /// Without carving, the same frames in any order give the same geometry, bit for bit.
+  FusionResult integrate(const Frame& frame, const Pose& camera_to_world,
+                         const FusionOptions& options = {});
+  /// The same for many frames, and faster on a GPU.
+  FusionResult integrate(std::span<const PosedFrame> frames, const FusionOptions& options = {});
+  /// Undoes the integration of this frame at this pose.
+  FusionResult remove(const Frame& frame, const Pose& camera_to_world);
+
+  /// Shows surfaces at any distance, whatever the depth range.
+  [[nodiscard]] Rendering raycast(const Intrinsics& intrinsics, int width, int height,
+                                  const Pose& camera_to_world, Memory memory = Memory::host) const;
+  /// The result lies in the same memory as the points; see Frame::cuda_stream for the stream.
+  [[nodiscard]] FieldSamples query(std::span<const Point> points, Memory memory = Memory::host,
+                                   void* cuda_stream = nullptr) const;
+  [[nodiscard]] Mesh extract_mesh(const MeshOptions& options = {}) const;
+  /// The mesh's vertices.
+  [[nodiscard]] PointCloud extract_cloud(const MeshOptions& options = {}) const;
+
+  [[nodiscard]] Voxels export_voxels() const;
+  /// Adds observations of the same voxel size and truncation, as if their frames were fused here.
+  void import_voxels(const Voxels& voxels);
+  /// Adds another map of the same world frame.
+  void merge(const Volume& other) { import_voxels(other.export_voxels()); }
+
+  /// The file appears whole or not at all.
+  void save(const std::filesystem::path& file) const;
+  /// The file's voxel size and truncation replace those in `options`.
+  static Volume load(const std::filesystem::path& file, VolumeOptions options = {});
+
+  /// As given, with the truncation, the device and the thread count resolved.
+  [[nodiscard]] const VolumeOptions& options() const;
+  [[nodiscard]] std::size_t block_count() const;
+  /// What the map takes now, as max_memory counts it.
+  [[nodiscard]] std::size_t memory_bytes() const;
+
+ private:
+  friend class Scanner;
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace voxweld

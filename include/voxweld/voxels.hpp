@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "voxweld/geometry.hpp"
+
+namespace voxweld {
+
+inline constexpr int kBlockSide = 8;
+inline constexpr int kBlockVoxels = kBlockSide * kBlockSide * kBlockSide;
+/// Block coordinates lie in [-kBlockLimit, kBlockLimit).
+inline constexpr int kBlockLimit = 1 << 20;
+
+/// The weight of one full observation.
+inline constexpr int kFullWeight = 64;
+/// A voxel takes no observation that would bring its weight past this.
+inline constexpr int kMaxWeight = 65535 * kFullWeight;
+/// The truncation distance, in the steps that Voxel::sum counts.
+inline constexpr int kDistanceSteps = 511;
+
+/// Its signed distance is truncation * sum / (weight * kDistanceSteps), positive in free space.
+/// Weight 0 means unobserved.
+struct alignas(8) Voxel {
+  std::int32_t sum = 0;
+  std::int32_t weight = 0;
+
+  bool operator==(const Voxel&) const = default;
+};
+
+/// A running mean, in 256ths of an 8-bit level. Weight 0 means no colour.
+struct alignas(8) VoxelColor {
+  std::uint16_t red = 0;
+  std::uint16_t green = 0;
+  std::uint16_t blue = 0;
+  std::uint16_t weight = 0;
+
+  bool operator==(const VoxelColor&) const = default;
+};
+
+/// A map's whole content, exactly, on the host.
+struct Voxels {
+  double voxel_size = 0;
+  double truncation = 0;
+  /// Block coordinates. Exported blocks are sorted by z, y, x, and each has an observed voxel.
+  std::vector<std::array<std::int32_t, 3>> blocks;
+  /// kBlockVoxels for each block. Voxel (x, y, z) of a block is number x + 8 y + 64 z, and its
+  /// centre lies at (8 block + (x, y, z) + 0.5) voxel_size.
+  std::vector<Voxel> voxels;
+  /// One for each voxel, or none.
+  std::vector<VoxelColor> colors;
+  /// A sparse set of camera-to-world poses that saw the map. Relocalisation starts from them.
+  std::vector<Pose> viewpoints;
+
+  bool operator==(const Voxels&) const = default;
+};
+
+}  // namespace voxweld
