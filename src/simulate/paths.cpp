@@ -1,0 +1,84 @@
+#include <cmath>
+#include <numbers>
+
+#include "simulate/random.hpp"
+#include "simulate/simulate.hpp"
+
+namespace voxweld::simulate {
+namespace {
+
+constexpr double kTurn = 2 * std::numbers::pi;
+constexpr double kArmLength = 0.25;
+constexpr double kTiltDown = 0.26;
+
+Pose rotation(const Vec3& vector) { return Pose::from_rotation_vector({}, vector); }
+
+// A smooth wobble within the amplitude, which repeats after a turn.
+class Sway {
+ public:
+  Sway(Random& random, double amplitude)
+      : amplitude_(amplitude),
+        cycles_(2 + random.below(3)),
+        slow_phase_(random.uniform(0, kTurn)),
+        fast_phase_(random.uniform(0, kTurn)) {}
+
+  double operator()(double heading) const {
+    return amplitude_ * (0.75 * std::sin(cycles_ * heading + slow_phase_) +
+                         0.25 * std::sin((2 * cycles_ + 3) * heading + fast_phase_));
+  }
+
+ private:
+  double amplitude_;
+  int cycles_;
+  double slow_phase_;
+  double fast_phase_;
+};
+
+}  // namespace
+
+Pose look_at(const Vec3& eye, const Vec3& target) {
+  const double x = target[0] - eye[0];
+  const double y = target[1] - eye[1];
+  const double z = target[2] - eye[2];
+  return Pose::from_rotation_vector(eye, {0, std::atan2(x, z), 0}) *
+         rotation({std::atan2(-y, std::hypot(x, z)), 0, 0});
+}
+
+std::vector<Pose> pan(int frames, double degrees, std::uint64_t seed) {
+  Random random(seed);
+  const Sway sideways(random, 0.08);
+  const Sway bob(random, 0.07);
+  const Sway reach(random, 0.08);
+  const Sway yaw(random, 0.04);
+  const Sway nod(random, 0.09);
+  const Sway roll(random, 0.05);
+
+  std::vector<Pose> path;
+  path.reserve(frames);
+  for (int i = 0; i < frames; ++i) {
+    const double turns = i == 0 ? 0 : degrees * i / (360.0 * (frames - 1));
+    const double heading = kTurn * std::fmod(turns, 1);
+    const Vec3 hand{sideways(heading), bob(heading), kArmLength + reach(heading)};
+    path.push_back(rotation({0, heading, 0}) *
+                   Pose::from_rotation_vector(hand, {nod(heading) - kTiltDown, yaw(heading), 0}) *
+                   rotation({0, 0, roll(heading)}));
+  }
+  return path;
+}
+
+std::vector<Pose> all_round(const Vec3& target, double distance, int frames) {
+  std::vector<Pose> views;
+  views.reserve(frames);
+  for (int i = 0; i < frames; ++i) {
+    // A Fibonacci lattice.
+    const double y = (2 * i + 1.0) / frames - 1;
+    const double across = distance * std::sqrt(1 - y * y);
+    const double azimuth = kTurn * i / std::numbers::phi;
+    views.push_back(look_at({target[0] + across * std::sin(azimuth), target[1] + distance * y,
+                             target[2] + across * std::cos(azimuth)},
+                            target));
+  }
+  return views;
+}
+
+}  // namespace voxweld::simulate

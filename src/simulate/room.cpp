@@ -1,0 +1,168 @@
+#include <array>
+#include <numbers>
+#include <utility>
+
+#include "simulate/random.hpp"
+#include "simulate/simulate.hpp"
+
+namespace voxweld::simulate {
+namespace {
+
+constexpr double kFloor = 1.3;
+constexpr int kPiecesPerWall = 3;
+// Left free at each end of a wall, for the furniture of the next one.
+constexpr double kCorner = 0.35;
+
+constexpr Color kPalette[] = {{176, 92, 72},  {80, 120, 172}, {92, 148, 100}, {196, 164, 80},
+                              {140, 100, 72}, {132, 96, 152}, {76, 148, 152}, {188, 128, 84}};
+
+// Places furniture on one spot by a wall. Positions are (along the wall, up, out from the wall).
+class Furnisher {
+ public:
+  Furnisher(Scene& scene, Random& random, const Pose& spot_to_world)
+      : scene_(scene), random_(random), spot_to_world_(spot_to_world) {}
+
+  void cabinet() {
+    const double height = random_.uniform(0.7, 1.0);
+    const Paint wood = paint();
+    add_box({0, 0, 0.24}, {0.85, height, 0.48}, wood);
+    add_box({0, height, 0.26}, {0.95, 0.06, 0.52}, wood);
+    ornaments(height + 0.06);
+    picture();
+  }
+
+  void table() {
+    const double height = random_.uniform(0.6, 0.75);
+    const Paint wood = paint();
+    for (const double along : {-0.4, 0.4}) {
+      for (const double out : {0.1, 0.6}) add_box({along, 0, out}, {0.08, height, 0.08}, wood);
+    }
+    add_box({0, height, 0.35}, {0.98, 0.07, 0.7}, wood);
+    ornaments(height + 0.07);
+    picture();
+  }
+
+  void bookcase() {
+    const Paint wood = paint();
+    const double gap = random_.uniform(0.48, 0.58);
+    for (const double along : {-0.44, 0.44}) {
+      add_box({along, 0, 0.17}, {0.07, 3 * gap + 0.07, 0.34}, wood);
+    }
+    for (int shelf = 0; shelf <= 3; ++shelf) {
+      add_box({0, shelf * gap, 0.16}, {0.81, 0.06, 0.32}, wood);
+      if (shelf == 3) break;
+      const double along = random_.uniform(-0.2, 0.2);
+      const Vec3 size{random_.uniform(0.2, 0.38), random_.uniform(0.2, 0.32), 0.24};
+      add_box({along, shelf * gap + 0.06, 0.12}, size, paint());
+    }
+  }
+
+  void armchair() {
+    const Paint cloth = paint();
+    add_box({0, 0, 0.36}, {0.62, 0.42, 0.72}, cloth);
+    add_box({0, 0.42, 0.11}, {0.62, random_.uniform(0.4, 0.6), 0.22}, cloth);
+    for (const double along : {-0.39, 0.39}) add_box({along, 0, 0.34}, {0.16, 0.62, 0.68}, cloth);
+    add_sphere({random_.uniform(-0.12, 0.12), 0.38, 0.36}, 0.16);
+    picture();
+  }
+
+  void plant_and_lamp() {
+    const double side = random_.below(2) == 0 ? -0.25 : 0.25;
+    add_cylinder({side, 0, 0.35}, 0.18, 0.45);
+    add_sphere({side, 0.38, 0.35}, random_.uniform(0.24, 0.3));
+    const double height = random_.uniform(1.05, 1.3);
+    add_cylinder({-side, 0, 0.28}, 0.05, height);
+    add_cylinder({-side, height, 0.28}, 0.19, 0.28);
+  }
+
+  void crates() {
+    double up = 0;
+    for (const double side : {0.52, 0.42, 0.3}) {
+      const double along = random_.uniform(-0.1, 0.1);
+      const double turn = random_.uniform(-0.6, 0.6);
+      add_box({along, up, 0.38}, {side, side, side}, paint(), turn);
+      up += side;
+    }
+  }
+
+ private:
+  Paint paint() { return {kPalette[random_.below(std::size(kPalette))], random_.bits()}; }
+
+  void ornaments(double up) {
+    const double side = random_.below(2) == 0 ? -0.24 : 0.24;
+    add_sphere({side, up - 0.02, 0.28}, random_.uniform(0.1, 0.16));
+    add_cylinder({-side, up, 0.26}, 0.09, random_.uniform(0.2, 0.36));
+  }
+
+  void picture() {
+    const Vec3 base{random_.uniform(-0.15, 0.15), random_.uniform(1.25, 1.4), 0.03};
+    const Vec3 size{random_.uniform(0.4, 0.7), random_.uniform(0.3, 0.5), 0.06};
+    add_box(base, size, paint());
+  }
+
+  // `base` is the middle of the shape's underside.
+  static Vec3 centre_above(const Vec3& base, double height) {
+    return {base[0], -base[1] - height / 2, -base[2]};
+  }
+
+  void add(Primitive primitive) {
+    primitive.local_to_world = spot_to_world_ * primitive.local_to_world;
+    scene_.primitives.push_back(primitive);
+  }
+
+  void add_box(const Vec3& base, const Vec3& size, const Paint& finish, double turn = 0) {
+    Primitive turned = box({}, size, finish);
+    turned.local_to_world = Pose::from_rotation_vector(centre_above(base, size[1]), {0, turn, 0});
+    add(turned);
+  }
+
+  void add_sphere(const Vec3& base, double radius) {
+    add(sphere(centre_above(base, 2 * radius), radius, paint()));
+  }
+
+  void add_cylinder(const Vec3& base, double radius, double height) {
+    add(cylinder(centre_above(base, height), radius, height, paint()));
+  }
+
+  Scene& scene_;
+  Random& random_;
+  Pose spot_to_world_;
+};
+
+}  // namespace
+
+Scene furnished_room(std::uint64_t variant) {
+  Random random(variant);
+  const double width = random.uniform(4.0, 5.0);
+  const double length = random.uniform(3.8, 4.6);
+  const auto pale = [&random] { return static_cast<std::uint8_t>(random.uniform(160, 190)); };
+
+  Scene scene;
+  // A slab makes the floor, so that it has its own colour.
+  scene.primitives.push_back(
+      room({}, {width, 2 * kFloor + 0.2, length}, {{pale(), pale(), pale()}, random.bits()}));
+  scene.primitives.push_back(
+      box({0, kFloor + 0.25, 0}, {width + 1, 0.5, length + 1}, {{150, 120, 92}, random.bits()}));
+
+  std::array pieces{&Furnisher::cabinet,  &Furnisher::table,          &Furnisher::bookcase,
+                    &Furnisher::armchair, &Furnisher::plant_and_lamp, &Furnisher::crates};
+  int unused = 0;
+  for (int wall = 0; wall < 4; ++wall) {
+    const Pose facing = Pose::from_rotation_vector({}, {0, wall * std::numbers::pi / 2, 0});
+    const double pitch = ((wall % 2 == 0 ? width : length) - 2 * kCorner) / kPiecesPerWall;
+    const double away = (wall % 2 == 0 ? length : width) / 2;
+    for (int slot = 0; slot < kPiecesPerWall; ++slot) {
+      // Draws without replacement, so that neighbouring spots seldom look alike.
+      if (unused == 0) unused = pieces.size();
+      const int drawn = random.below(unused);
+      std::swap(pieces[drawn], pieces[--unused]);
+      const double along =
+          (slot - (kPiecesPerWall - 1) / 2.0) * pitch + random.uniform(-0.04, 0.04);
+      Furnisher spot(scene, random, facing * Pose::from_rotation_vector({along, kFloor, away}, {}));
+      (spot.*pieces[unused])();
+    }
+  }
+  return scene;
+}
+
+}  // namespace voxweld::simulate
