@@ -1,0 +1,46 @@
+#include "io/output/map_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "io/output/map_format.hpp"
+#include "io/output/whole_file.hpp"
+#include "voxweld/error.hpp"
+
+namespace voxweld {
+
+Voxels io::read_map_file(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  // A folder opens, and fails only when it is read.
+  if (stream) stream.peek();
+  if (stream.fail()) {
+    throw Error(fmt::format("cannot read the map {}: {}", file.string(),
+                            std::generic_category().message(errno)));
+  }
+  return read_map(stream, file.string());
+}
+
+Volume io::volume_from(const Voxels& map, VolumeOptions options) {
+  options.voxel_size = map.voxel_size;
+  options.truncation = map.truncation;
+  Volume volume(options);
+  volume.import_voxels(map);
+  return volume;
+}
+
+void Volume::save(const std::filesystem::path& file) const {
+  // A map may be the only copy of a scan, so it is on the disk before it replaces the last one.
+  io::write_whole_file(
+      file, [this](std::ostream& stream) { io::write_map(stream, export_voxels()); },
+      io::Durability::power_cut);
+}
+
+Volume Volume::load(const std::filesystem::path& file, VolumeOptions options) {
+  return io::volume_from(io::read_map_file(file), std::move(options));
+}
+
+}  // namespace voxweld

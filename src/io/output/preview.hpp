@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "voxweld/geometry.hpp"
+#include "voxweld/mesh.hpp"
+
+namespace voxweld::io {
+
+/// Writes a PNG of the shaded mesh with the camera's path over it, seen from above and behind the
+/// cameras. Surfaces that face away are left out, so a room is seen as a doll's house.
+void write_preview(const std::filesystem::path& file, const Mesh& mesh,
+                   std::span<const Pose> camera_path);
+
+}  // namespace voxweld::io
