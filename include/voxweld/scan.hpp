@@ -39,7 +39,7 @@ struct ScanOptions {
   FrameRange frames = {};
   /// Makes Scan::next() throw where it would record a FrameProblem.
   bool strict = false;
-  /// Decoding threads; 0 takes every core.
+  /// Decoding threads; 0 takes every core, up to 32.
   int threads = 0;
 };
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/scan/image.hpp"
+#include "voxweld/geometry.hpp"
+
+namespace voxweld::scan_io {
+
+using Warnings = std::vector<std::string>;
+
+inline constexpr Size kVga{640, 480};
+
+struct Camera {
+  Intrinsics intrinsics;
+  /// The images that the intrinsics are for; 0x0 where the source does not say.
+  Size size;
+  std::string source;
+};
+
+/// As --intrinsics takes them.
+std::string to_text(const Intrinsics& intrinsics);
+/// Finite, with positive focal lengths.
+bool is_valid(const Intrinsics& intrinsics);
+/// Within 0.1%.
+bool agree(double a, double b);
+bool agree(const Intrinsics& a, const Intrinsics& b);
+/// How far the principal point is from the image's centre, as a share of its width or height.
+double off_centre(const Intrinsics& intrinsics, Size size);
+/// By the stated size if there is one, else by the principal point.
+bool fits(const Camera& camera, Size size);
+
+/// From a 3x3, 3x4 or 4x4 matrix by rows, or from fx, fy, cx and cy.
+Intrinsics intrinsics_from_numbers(const std::vector<double>& numbers);
+Camera read_camera_matrix(const std::string& path);
+
+/// The one camera among these that fits the image. Throws if none does, or several differ.
+Camera choose_camera(const std::vector<Camera>& candidates, Size size, Warnings& warnings);
+/// The same view in an image of another size. Throws if one is upright and the other is not.
+Camera rescaled(const Camera& camera, Size size, Warnings& warnings);
+
+}  // namespace voxweld::scan_io

@@ -1,0 +1,170 @@
+#include "io/scan/files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+namespace voxweld::scan_io {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+// Removes the digits that start `text`, and returns them without leading zeros.
+std::string_view take_number(std::string_view& text) {
+  while (text.starts_with('0')) text.remove_prefix(1);
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+std::string first_named(const Paths& paths, Names names) {
+  for (const std::string_view name : names) {
+    for (const std::string& path : paths) {
+      if (has_suffix(path, name) && file_name(path).size() == name.size()) return path;
+    }
+  }
+  return {};
+}
+
+Folder folder_if_readable(const std::string& path) {
+  try {
+    return Folder(path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::string file_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
+bool has_suffix(std::string_view path, std::string_view lower_case_suffix) {
+  return path.size() >= lower_case_suffix.size() &&
+         lower_case(path.substr(path.size() - lower_case_suffix.size())) == lower_case_suffix;
+}
+
+std::string name_some(const Paths& paths) {
+  constexpr std::size_t kMostNamed = 5;
+  std::string names;
+  for (std::size_t i = 0; i < std::min(paths.size(), kMostNamed); ++i) {
+    names += (i > 0 ? ", " : "") + file_name(paths[i]);
+  }
+  if (paths.size() > kMostNamed) names += fmt::format(" and {} more", paths.size() - kMostNamed);
+  return names;
+}
+
+bool natural_less(std::string_view left, std::string_view right) {
+  std::string_view a = left;
+  std::string_view b = right;
+  while (!a.empty() && !b.empty()) {
+    if (is_digit(a[0]) && is_digit(b[0])) {
+      const std::string_view m = take_number(a);
+      const std::string_view n = take_number(b);
+      if (m != n) return std::pair(m.size(), m) < std::pair(n.size(), n);
+    } else {
+      if (a[0] != b[0]) return a.substr(0, 1) < b.substr(0, 1);
+      a.remove_prefix(1);
+      b.remove_prefix(1);
+    }
+  }
+  return a.empty() && b.empty() ? left < right : a.empty();
+}
+
+Folder::Folder(std::string path) : path_(std::move(path)) {
+  while (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
+  std::error_code error;
+  for (fs::directory_iterator entry(path_, error), end; entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    if (name.starts_with('.') || name == "__MACOSX") continue;
+    std::error_code broken_link;  // Listed as a file, so that reading it reports the cause.
+    (entry->is_directory(broken_link) ? folders_ : files_).push_back(path_ + '/' + name);
+  }
+  if (error) throw Error(fmt::format("{}: cannot open the folder: {}", path_, error.message()));
+  const auto by_name = [skip = path_.size()](std::string_view a, std::string_view b) {
+    return natural_less(a.substr(skip), b.substr(skip));
+  };
+  std::sort(files_.begin(), files_.end(), by_name);
+  std::sort(folders_.begin(), folders_.end(), by_name);
+}
+
+std::string Folder::real_name() const {
+  std::error_code ignored;
+  return fs::canonical(path_, ignored).filename().string();
+}
+
+std::string Folder::file(Names names) const { return first_named(files_, names); }
+
+Paths Folder::files_ending(Names suffixes) const {
+  Paths found;
+  for (const std::string& path : files_) {
+    const auto ends_path = [&](std::string_view suffix) { return has_suffix(path, suffix); };
+    if (std::any_of(suffixes.begin(), suffixes.end(), ends_path)) found.push_back(path);
+  }
+  return found;
+}
+
+std::string Folder::resolve(std::string_view listed) const {
+  std::string path(listed);
+  std::replace(path.begin(), path.end(), '\\', '/');
+  if (path.starts_with("./")) path.erase(0, 2);
+  return path.starts_with('/') ? path : path_ + '/' + path;
+}
+
+Folder Folder::subfolder(Names names) const {
+  const std::string path = first_named(folders_, names);
+  return path.empty() ? Folder() : Folder(path);
+}
+
+std::vector<Folder> Folder::subfolders() const {
+  std::vector<Folder> found;
+  for (const std::string& path : folders_) {
+    if (Folder folder = folder_if_readable(path); folder.exists()) {
+      found.push_back(std::move(folder));
+    }
+  }
+  return found;
+}
+
+Folder Folder::parent() const {
+  std::error_code ignored;
+  return folder_if_readable(fs::canonical(path_, ignored).parent_path().string());
+}
+
+void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error == std::errc::no_such_file_or_directory) throw Error("the file is missing");
+  if (error) throw Error("cannot read it as a file: " + error.message());
+  if (size > max_bytes) {
+    throw Error(fmt::format("the file has {} bytes; the limit is {} MiB", size, max_bytes >> 20));
+  }
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
+  if (file) {
+    bytes.resize(size);
+    bytes.resize(std::fread(bytes.data(), 1, size, file.get()));
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw Error("cannot read the file: " + std::generic_category().message(errno));
+  }
+}
+
+}  // namespace voxweld::scan_io

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/scan/limits.hpp"
+#include "voxweld/error.hpp"
+
+namespace voxweld::scan_io {
+
+using Paths = std::vector<std::string>;
+using Names = std::initializer_list<std::string_view>;
+
+/// ASCII letters only, whatever the locale.
+std::string lower_case(std::string_view text);
+std::string file_name(std::string_view path);
+bool has_suffix(std::string_view path, std::string_view lower_case_suffix);
+/// "a, b, c and 4 more", of the files' names.
+std::string name_some(const Paths& paths);
+/// Orders runs of digits by their value, so that "9" comes before "10".
+bool natural_less(std::string_view left, std::string_view right);
+
+/// A folder's entries, in natural order and without the hidden ones. Names are asked for in lower
+/// case, and match in any.
+class Folder {
+ public:
+  /// An absent folder, with no entries.
+  Folder() = default;
+  explicit Folder(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool exists() const { return !path_.empty(); }
+  /// Its own name, even where its path is "." or a link.
+  [[nodiscard]] std::string real_name() const;
+
+  /// The path of the first of these files that is there, or nothing.
+  [[nodiscard]] std::string file(Names names) const;
+  [[nodiscard]] Paths files_ending(Names suffixes) const;
+  /// The path of a file that a list in this folder names.
+  [[nodiscard]] std::string resolve(std::string_view listed) const;
+
+  /// The first of these subfolders that is there, or an absent one.
+  [[nodiscard]] Folder subfolder(Names names) const;
+  /// Those that can be read.
+  [[nodiscard]] std::vector<Folder> subfolders() const;
+  /// Absent if it cannot be read.
+  [[nodiscard]] Folder parent() const;
+
+ private:
+  std::string path_;
+  Paths files_;
+  Paths folders_;
+};
+
+/// Reuses the memory of `bytes`. Its errors leave it to the caller to name the file.
+void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes);
+
+/// Returns `work()`, and puts `context` before the message of any Error.
+template <class Work>
+auto with_context(std::string_view context, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(std::string(context) + ": " + error.what());
+  }
+}
+
+/// Returns `parse(the file's text)`. Errors name the file.
+template <class Parse>
+auto parse_file(const std::string& path, const Parse& parse) {
+  return with_context(path, [&] {
+    std::string text;
+    read_file(path, kMaxTextFileBytes, text);
+    return parse(std::string_view(text));
+  });
+}
+
+}  // namespace voxweld::scan_io

@@ -1,0 +1,116 @@
+#include "io/scan/frame_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "io/scan/limits.hpp"
+#include "io/scan/pcd.hpp"
+
+namespace voxweld::scan_io {
+namespace {
+
+// Takes the nearest pixel of the first channel, since a mask has the colour image's size.
+void to_weights(const Image& levels, int full_level, Size size, Image& weight) {
+  std::array<std::uint8_t, 256> weight_of{};
+  for (int level = 0; level < 256; ++level) {
+    weight_of[level] = (255 * std::min(level, full_level) + full_level / 2) / full_level;
+  }
+  const Size source = levels.size();
+  auto* const weights = weight.reshape<std::uint8_t>(size);
+  for (int y = 0; y < size.height; ++y) {
+    const std::size_t source_y = (2 * y + 1) * source.height / (2 * size.height);
+    const std::uint8_t* const row = levels.pixels<std::uint8_t>() + 3 * source_y * source.width;
+    for (int x = 0; x < size.width; ++x) {
+      weights[y * size.width + x] =
+          weight_of[row[3 * ((2 * x + 1) * source.width / (2 * size.width))]];
+    }
+  }
+}
+
+Intrinsics intrinsics_of(const FrameReader& reader, std::size_t position, const Pixels& pixels) {
+  if (pixels.fitted_intrinsics) return *pixels.fitted_intrinsics;
+  const Size size = pixels.depth.size();
+  if (reader.listing.camera_varies) {
+    Warnings already_given;
+    return reader.listing.camera(position, size, already_given).intrinsics;
+  }
+  if (size != reader.camera.size) {
+    throw Error(fmt::format("it is {}, but the scan's intrinsics are for {}", size.text(),
+                            reader.camera.size.text()));
+  }
+  return reader.camera.intrinsics;
+}
+
+}  // namespace
+
+std::string FrameReader::relative(const std::string& path) const {
+  std::string text = path;
+  if (text.starts_with(folder + '/')) text.erase(0, folder.size() + 1);
+  return text;
+}
+
+void FrameReader::read_depth(std::size_t position, Pixels& pixels, Scratch& scratch) const {
+  const std::string& path = listing.frames[position].depth;
+  pixels.color.clear();
+  pixels.weight.clear();
+  pixels.fitted_intrinsics.reset();
+  read_file(path, kMaxImageFileBytes, scratch.file);
+  if (scratch.file.empty()) throw Error("the file is empty");
+  if (has_suffix(path, ".pcd")) {
+    decode_pcd(scratch.file, scratch.image, pixels.color, scratch.unpacked);
+    depth_of_points(scratch.image, pixels.depth);
+    if (!wants_color) pixels.color.clear();
+    if (fits_intrinsics) pixels.fitted_intrinsics = fit_intrinsics(scratch.image);
+  } else if (has_suffix(path, ".npy")) {
+    decode_npy(scratch.file, pixels.depth);
+  } else {
+    decode_depth_png(scratch.file, allows_8_bit_depth, pixels.depth);
+  }
+}
+
+void FrameReader::read_color(std::size_t position, Pixels& pixels, Scratch& scratch) const {
+  const std::string& path = listing.frames[position].color;
+  if (!wants_color || path.empty()) return;
+  with_context(relative(path), [&] {
+    read_file(path, kMaxImageFileBytes, scratch.file);
+    decode_color(scratch.file, pixels.color);
+  });
+}
+
+Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
+                        std::string& color_problem) const {
+  read_depth(position, pixels, scratch);
+  Frame frame;
+  frame.depth = pixels.depth.view();
+  if (frame.depth.type != depth_type) {
+    throw Error("the scan mixes integer and float depth, so this frame's unit is unknown");
+  }
+  frame.depth_scale = depth_scale;
+  frame.intrinsics = intrinsics_of(*this, position, pixels);
+
+  if (const std::string& path = listing.frames[position].weight; !path.empty()) {
+    with_context(relative(path), [&] {
+      read_file(path, kMaxImageFileBytes, scratch.file);
+      decode_color(scratch.file, scratch.image);
+    });
+    to_weights(scratch.image, listing.full_weight_level, pixels.depth.size(), pixels.weight);
+    frame.weight = pixels.weight.view();
+  }
+
+  try {
+    read_color(position, pixels, scratch);
+    if (color_camera && !pixels.color.view().empty()) {
+      Warnings already_given;
+      frame.color_intrinsics =
+          rescaled(*color_camera, pixels.color.size(), already_given).intrinsics;
+    }
+    frame.color = pixels.color.view();
+  } catch (const Error& error) {
+    color_problem = error.what();
+  }
+  return frame;
+}
+
+}  // namespace voxweld::scan_io

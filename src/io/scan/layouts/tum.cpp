@@ -1,0 +1,77 @@
+#include "io/scan/frame_lists.hpp"
+#include "io/scan/listing.hpp"
+#include "io/scan/pose_matching.hpp"
+
+// The TUM RGB-D benchmark: depth.txt, rgb.txt and groundtruth.txt, each with its own timestamps.
+namespace voxweld::scan_io {
+namespace {
+
+struct NamedCamera {
+  const char* name;
+  Intrinsics intrinsics;
+};
+
+// The benchmark's calibrations of the colour cameras, to which it registers depth.
+constexpr NamedCamera kCameras[] = {{"freiburg1", {517.3, 516.5, 318.6, 255.3}},
+                                    {"freiburg2", {520.9, 521.0, 325.1, 249.7}},
+                                    {"freiburg3", {535.4, 539.2, 320.1, 247.6}}};
+constexpr Intrinsics kGeneralCamera{525, 525, 319.5, 239.5};
+
+Camera named_camera(const Folder& folder) {
+  const auto start_of = [](std::string_view text) { return std::string(text.substr(0, 1024)); };
+  std::vector<std::string> clues = {file_name(folder.path()), folder.real_name()};
+  for (const std::string_view name : {"depth.txt", "rgb.txt", "groundtruth.txt"}) {
+    const std::string path = folder.file({name});
+    if (!path.empty()) clues.push_back(parse_file(path, start_of));
+  }
+  for (const std::string& clue : clues) {
+    for (const auto& [name, intrinsics] : kCameras) {
+      if (lower_case(clue).find(name) != std::string::npos) {
+        return {intrinsics, kVga, "TUM's calibration of " + std::string(name)};
+      }
+    }
+  }
+  return {kGeneralCamera, kVga, "the TUM layout's default"};
+}
+
+TimedImages read_list(const Folder& folder, const std::string& path) {
+  TimedImages images = parse_file(path, parse_image_list);
+  for (std::string& image : images.paths) image = folder.resolve(image);
+  return images;
+}
+
+}  // namespace
+
+std::optional<Listing> list_tum(const Folder& folder) {
+  const std::string depth_list = folder.file({"depth.txt"});
+  const std::string associations = associations_file(folder);
+  if (depth_list.empty() && associations.empty()) return std::nullopt;
+
+  Listing listing;
+  listing.layout = "TUM";
+  listing.clock = Clock::seconds;
+  if (depth_list.empty()) {
+    listing.frames = read_associations(folder, associations);
+  } else {
+    const TimedImages depth = read_list(folder, depth_list);
+    for (std::size_t i = 0; i < depth.times.size(); ++i) {
+      listing.frames.push_back({depth.times[i], depth.paths[i]});
+    }
+    if (const std::string color_list = folder.file({"rgb.txt"}); !color_list.empty()) {
+      try {
+        const TimedImages color = read_list(folder, color_list);
+        listing.set_color_by_time(color.times, color.paths);
+      } catch (const Error& error) {
+        listing.color_warnings.push_back(std::string("colour is not used: ") + error.what());
+      }
+    }
+  }
+  listing.camera = [folder](std::size_t, Size depth, Warnings& warnings) {
+    return choose_camera({named_camera(folder)}, depth, warnings);
+  };
+  listing.set_default_scale(5000);
+  set_pose_file(listing, folder.file({"groundtruth.txt"}));
+  return listing;
+}
+
+}  // namespace voxweld::scan_io

@@ -1,0 +1,153 @@
+#include "io/scan/listing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <span>
+#include <utility>
+
+namespace voxweld::scan_io {
+namespace {
+
+using Reader = std::optional<Listing> (*)(const Folder&);
+
+// From the most particular marks to the least, since many layouts have a depth/ folder.
+constexpr Reader kMarkedLayouts[] = {list_stray_scanner, list_icl_nuim, list_tum,
+                                     list_scannet,       list_replica,  list_seven_scenes,
+                                     list_nerfstudio,    list_open3d};
+// A stray picture or cloud is enough for these.
+constexpr Reader kLooseLayouts[] = {list_pcd, list_plain};
+
+constexpr double kMaxColorDelaySeconds = 0.1;
+
+std::optional<Listing> recognise(const Folder& folder, std::span<const Reader> readers) {
+  for (const Reader reader : readers) {
+    if (std::optional<Listing> listing = reader(folder)) return listing;
+  }
+  return std::nullopt;
+}
+
+std::optional<Listing> only_scan_below(const Folder& folder, std::span<const Reader> readers,
+                                       int levels) {
+  std::optional<Listing> only;
+  Paths scans;
+  std::vector<Folder> unexplored = {folder};
+  for (int level = 0; level < levels; ++level) {
+    for (const Folder& parent : std::exchange(unexplored, {})) {
+      for (Folder& child : parent.subfolders()) {
+        if (std::optional<Listing> listing = recognise(child, readers)) {
+          only = std::move(listing);
+          scans.push_back(child.path());
+        } else {
+          unexplored.push_back(std::move(child));
+        }
+      }
+    }
+  }
+  if (scans.size() > 1) {
+    throw Error(
+        fmt::format("{} holds several scans ({}); give one of them as the input, such as {}",
+                    folder.path(), name_some(scans), scans[0]));
+  }
+  return only;
+}
+
+}  // namespace
+
+void Listing::set_depth(const Sequence& depth, const std::vector<double>& known) {
+  clock = depth.clock();
+  std::set<double> missing;
+  if (clock == Clock::frame_numbers) {
+    for (const double number : known) {
+      if (!depth.has(number)) missing.insert(number);
+    }
+  }
+  // So many are absent on purpose: only every nth depth image was kept.
+  if (missing.size() + 1 >= depth.size() && missing.size() > 1) missing.clear();
+  for (std::size_t i = 0; i < depth.size(); ++i) {
+    frames.push_back({depth.stamps()[i], depth.files()[i]});
+  }
+  for (const double number : missing) frames.push_back({number, depth.at(number)});
+  std::stable_sort(frames.begin(), frames.end(),
+                   [](const auto& a, const auto& b) { return a.timestamp < b.timestamp; });
+}
+
+Sequence Listing::color_sequence(const Paths& images) {
+  try {
+    return {images, color_warnings};
+  } catch (const Error& error) {
+    color_warnings.push_back(fmt::format("colour is not used: {}", error.what()));
+    return {};
+  }
+}
+
+void Listing::set_color(const Sequence& color) {
+  if (color.empty() || frames.empty()) return;
+  if (clock == Clock::seconds && color.clock() == Clock::seconds) {
+    return set_color_by_time(color.stamps(), color.files());
+  }
+  const auto has_namesake = [&](const FrameFiles& frame) { return color.has(frame.timestamp); };
+  const bool are_numbered = clock == Clock::frame_numbers && color.clock() == Clock::frame_numbers;
+  const bool counts_match = color.size() == frames.size() || color.size() == frames.size() + 1;
+  if (are_numbered &&
+      (has_namesake(frames[0]) ||
+       (!counts_match && std::any_of(frames.begin(), frames.end(), has_namesake)))) {
+    for (FrameFiles& frame : frames) frame.color = color.at(frame.timestamp);
+  } else if (counts_match) {
+    if (are_numbered)
+      color_warnings.emplace_back("colour and depth are numbered apart: paired in order");
+    for (std::size_t i = 0; i < frames.size(); ++i) frames[i].color = color.files()[i];
+  } else {
+    color_warnings.push_back(fmt::format(
+        "colour is not used: the names of {} colour and {} depth images do not pair them",
+        color.size(), frames.size()));
+  }
+}
+
+void Listing::set_color_by_time(const std::vector<double>& times, const Paths& images) {
+  if (times.empty()) return;
+  std::size_t unpaired = 0;
+  for (FrameFiles& frame : frames) {
+    const std::size_t index = nearest(times, frame.timestamp);
+    if (std::abs(times[index] - frame.timestamp) <= kMaxColorDelaySeconds) {
+      frame.color = images[index];
+    } else {
+      ++unpaired;
+    }
+  }
+  if (unpaired > 0) {
+    color_warnings.push_back(fmt::format("{} of {} depth frames have no colour image within {} s",
+                                         unpaired, frames.size(), kMaxColorDelaySeconds));
+  }
+}
+
+void Listing::set_default_scale(double units_per_metre) {
+  const DepthScale scale{units_per_metre, fmt::format("the {} layout's default", layout)};
+  depth_scale = [scale](Size) { return std::optional(scale); };
+}
+
+Listing find_scan(const Folder& folder) {
+  std::optional<Listing> listing = recognise(folder, kMarkedLayouts);
+  if (!listing) {
+    // A picture or two beside a scan's folder are not a scan; a run of frames is.
+    const bool has_own_frames = folder.files_ending({".png", ".npy", ".pcd"}).size() > 2;
+    if (!has_own_frames) listing = only_scan_below(folder, kMarkedLayouts, 2);
+  }
+  if (!listing) listing = recognise(folder, kLooseLayouts);
+  if (!listing) listing = only_scan_below(folder, kLooseLayouts, 1);
+  if (!listing) {
+    throw Error(
+        fmt::format("{}: found no depth frames (16-bit PNG, .npy or organised .pcd) in any "
+                    "known layout",
+                    folder.path()));
+  }
+  if (listing->frames.empty()) {
+    throw Error(
+        fmt::format("{}: this {} scan has no depth frames", folder.path(), listing->layout));
+  }
+  return std::move(*listing);
+}
+
+}  // namespace voxweld::scan_io

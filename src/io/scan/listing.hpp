@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/scan/camera.hpp"
+#include "io/scan/files.hpp"
+#include "io/scan/sequence.hpp"
+#include "voxweld/geometry.hpp"
+
+// The interface between the layouts and the rest of the reader.
+namespace voxweld::scan_io {
+
+/// Paths. Only `depth` is never empty, and any file may turn out to be missing.
+struct FrameFiles {
+  double timestamp = 0;
+  std::string depth;
+  std::string color = {};
+  std::string weight = {};
+};
+
+struct DepthScale {
+  double units_per_metre = 0;
+  std::string source;
+};
+
+struct Poses {
+  /// Empty if the scan has none.
+  std::string source;
+  /// The camera-to-world pose at a position. Throws an Error that says why a frame has none.
+  std::function<Pose(std::size_t position)> at;
+};
+
+/// A scan's files. Cameras, scales and poses are read on request, so that a bad file does no harm
+/// once an option replaces it. A layout leaves unset the functions that it has no answer to.
+struct Listing {
+  std::string layout;
+  std::vector<FrameFiles> frames;
+  Clock clock = Clock::frame_numbers;
+  /// The level in a weight image that stands for full weight.
+  int full_weight_level = 255;
+  Warnings warnings;
+  /// Those that matter only if colour is wanted.
+  Warnings color_warnings;
+
+  /// For depth images of this size.
+  std::function<Camera(std::size_t position, Size depth, Warnings&)> camera;
+  /// Whether to ask for each frame's camera, from any thread, and not only for the first.
+  bool camera_varies = false;
+  /// Nothing if colour is registered to depth.
+  std::function<std::optional<Camera>(const Camera& depth, Size color, Warnings&)> color_camera;
+  /// Nothing means millimetres for integers, and metres for floats.
+  std::function<std::optional<DepthScale>(Size depth)> depth_scale;
+  std::function<Poses(const Listing&, Warnings&)> poses;
+
+  /// Lists the depth frames. A few frames that only `known` has are listed too, as missing.
+  void set_depth(const Sequence& depth, const std::vector<double>& known = {});
+  /// The sequence among these images. Trouble with colour is a warning, since depth can do without.
+  Sequence color_sequence(const Paths& images);
+  /// Pairs by number, by time or by order, as the names allow.
+  void set_color(const Sequence& color);
+  /// Gives each frame the image nearest in time, from a list in ascending order.
+  void set_color_by_time(const std::vector<double>& times, const Paths& images);
+  void set_default_scale(double units_per_metre);
+};
+
+inline Paths depth_images(const Folder& folder) { return folder.files_ending({".png", ".npy"}); }
+inline Paths color_images(const Folder& folder) {
+  return folder.files_ending({".png", ".jpg", ".jpeg"});
+}
+
+/// Each gives nothing if the folder is not in its layout.
+std::optional<Listing> list_icl_nuim(const Folder& folder);
+std::optional<Listing> list_nerfstudio(const Folder& folder);
+std::optional<Listing> list_open3d(const Folder& folder);
+std::optional<Listing> list_pcd(const Folder& folder);
+std::optional<Listing> list_plain(const Folder& folder);
+std::optional<Listing> list_replica(const Folder& folder);
+std::optional<Listing> list_scannet(const Folder& folder);
+std::optional<Listing> list_seven_scenes(const Folder& folder);
+std::optional<Listing> list_stray_scanner(const Folder& folder);
+std::optional<Listing> list_tum(const Folder& folder);
+
+/// The scan in this folder, or the only one in the folders below it. It has at least one frame.
+Listing find_scan(const Folder& folder);
+
+}  // namespace voxweld::scan_io

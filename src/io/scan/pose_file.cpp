@@ -1,0 +1,177 @@
+#include "io/scan/pose_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <span>
+#include <stdexcept>
+
+#include "io/scan/limits.hpp"
+#include "voxweld/error.hpp"
+
+namespace voxweld::scan_io {
+namespace {
+
+template <class Make>
+Pose checked_pose(const Make& make) {
+  try {
+    const Pose pose = make();
+    for (const double coordinate : pose.translation()) {
+      if (std::abs(coordinate) > kMaxCoordinateMetres) {
+        throw Error(fmt::format("the pose lies {:g} m from the origin; the limit is {:g} m",
+                                std::abs(coordinate), kMaxCoordinateMetres));
+      }
+    }
+    return pose;
+  } catch (const std::invalid_argument& error) {
+    throw Error(error.what());
+  }
+}
+
+template <class Make>
+PoseRow attempt(const Row& first_row, const Make& make) {
+  PoseRow result;
+  try {
+    result.pose = make();
+  } catch (const Error& error) {
+    result.problem = error.what();
+    if (!result.problem.starts_with("line ")) {
+      result.problem = fmt::format("line {}: {}", first_row.line, result.problem);
+    }
+  }
+  return result;
+}
+
+std::string wrong_length(const Row& row, std::size_t expected) {
+  return fmt::format("it has {} values, not {}", row.fields.size(), expected);
+}
+
+PoseRow matrix_row(std::span<const Row> rows, std::size_t columns) {
+  return attempt(rows[0], [&] {
+    std::vector<double> numbers;
+    for (const Row& row : rows) {
+      if (row.fields.size() != columns) row.fail(wrong_length(row, columns));
+      for (std::size_t i = 0; i < columns; ++i) numbers.push_back(row.number(i));
+    }
+    return pose_from_numbers(numbers);
+  });
+}
+
+std::vector<PoseRow> tum_rows(const Table& table) {
+  const std::array<std::size_t, 7> columns = pose_columns(table, 1);
+  std::size_t stamp_column = 0;
+  while (std::find(columns.begin(), columns.end(), stamp_column) != columns.end()) ++stamp_column;
+  std::vector<PoseRow> rows;
+  for (const Row& row : table.rows) {
+    PoseRow& entry = rows.emplace_back();
+    if (row.fields.size() == 8) {
+      entry = quaternion_row(row, columns);
+    } else {
+      entry.problem = fmt::format("line {}: {}", row.line, wrong_length(row, 8));
+    }
+    entry.stamp = row.finite_number(stamp_column);
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const PoseRow& a, const PoseRow& b) { return a.stamp < b.stamp; });
+  return rows;
+}
+
+// Four rows of four for each pose, after `labels` rows of three integers.
+std::vector<PoseRow> stacked_matrices(const Table& table, std::size_t labels) {
+  std::vector<PoseRow> rows;
+  for (std::span<const Row> rest = table.rows; !rest.empty(); rest = rest.subspan(labels + 4)) {
+    if (labels > 0 && rest[0].fields.size() != 3) rest[0].fail(wrong_length(rest[0], 3));
+    if (rest.size() < labels + 4) rest.back().fail("the file ends inside a matrix");
+    rows.push_back(matrix_row(rest.subspan(labels, 4), 4));
+  }
+  return rows;
+}
+
+// The first line alone does not decide, since it may be the damaged one.
+std::size_t usual_length(const Table& table) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const Row& row : table.rows) ++counts[row.fields.size()];
+  const auto rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  return std::max_element(counts.rbegin(), counts.rend(), rarer)->first;
+}
+
+}  // namespace
+
+Pose pose_from_numbers(const std::vector<double>& numbers) {
+  if (numbers.size() != 12 && numbers.size() != 16) {
+    throw Error(fmt::format("the pose has {} numbers, not 12 or 16", numbers.size()));
+  }
+  std::array<double, 16> matrix = Pose().matrix();
+  std::copy(numbers.begin(), numbers.end(), matrix.begin());
+  return checked_pose([&] { return Pose::from_matrix(matrix); });
+}
+
+Pose with_axes(const Pose& pose, const std::array<int, 3>& camera,
+               const std::array<int, 3>& world) {
+  std::array<double, 16> matrix = pose.matrix();
+  for (std::size_t row = 0; row < 3; ++row) {
+    for (std::size_t column = 0; column < 4; ++column) {
+      matrix[4 * row + column] *= world[row] * (column < 3 ? camera[column] : 1);
+    }
+  }
+  return Pose::from_matrix(matrix);
+}
+
+const Pose& PoseRow::get() const {
+  if (!pose) throw Error(problem);
+  return *pose;
+}
+
+std::array<std::size_t, 7> pose_columns(const Table& table, std::size_t first) {
+  constexpr std::array<std::string_view, 7> kNames = {"x", "y", "z", "qx", "qy", "qz", "qw"};
+  std::array<std::size_t, 7> columns{};
+  for (std::size_t i = 0; i < kNames.size(); ++i) {
+    std::optional<std::size_t> column = table.column(kNames[i]);
+    if (!column) column = table.column(fmt::format("t{}", kNames[i]));
+    if (!column) {
+      std::iota(columns.begin(), columns.end(), first);
+      return columns;
+    }
+    columns[i] = *column;
+  }
+  // Words before them may be prose, as in "# format: time in s, x y z qx qy qz qw".
+  const std::size_t start = *std::min_element(columns.begin(), columns.end());
+  const std::size_t width = table.rows.empty() ? 0 : table.rows[0].fields.size();
+  if (table.header.size() > width && start > first) {
+    for (std::size_t& column : columns) column -= start - first;
+  }
+  return columns;
+}
+
+PoseRow quaternion_row(const Row& row, const std::array<std::size_t, 7>& columns) {
+  return attempt(row, [&] {
+    std::array<double, 7> v{};
+    for (std::size_t i = 0; i < v.size(); ++i) v[i] = row.number(columns[i]);
+    return checked_pose([&] {
+      return Pose::from_quaternion({v[0], v[1], v[2]}, {v[3], v[4], v[5], v[6]});
+    });
+  });
+}
+
+PoseFile parse_pose_file(std::string_view text) {
+  const Table table = parse_table(text);
+  if (table.rows.empty()) throw Error("it holds no poses");
+  const std::size_t length = usual_length(table);
+  if (length == 8) return {true, tum_rows(table)};
+  if (length == 4)
+    return {false, stacked_matrices(table, table.rows[0].fields.size() == 3 ? 1 : 0)};
+  if (length != 12 && length != 16) {
+    throw Error(
+        fmt::format("its lines have {} values; poses are TUM rows (t tx ty tz qx qy qz qw), "
+                    "a .log file, or 12 or 16 numbers a line",
+                    length));
+  }
+  PoseFile file;
+  for (const Row& row : table.rows) file.rows.push_back(matrix_row({&row, 1}, length));
+  return file;
+}
+
+}  // namespace voxweld::scan_io

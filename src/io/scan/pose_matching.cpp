@@ -1,0 +1,152 @@
+#include "io/scan/pose_matching.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "io/scan/pose_file.hpp"
+
+namespace voxweld::scan_io {
+namespace {
+
+using PoseAt = std::function<Pose(std::size_t)>;
+using Rows = std::vector<PoseRow>;
+
+// Trajectories print microseconds.
+constexpr double kSameTimeSeconds = 2e-6;
+// Beside a gap or an end, a pose this near still serves.
+constexpr double kNearSeconds = 0.02;
+constexpr double kLongGapSeconds = 0.25;
+
+std::vector<double> stamps_of(const Rows& rows) {
+  std::vector<double> stamps;
+  for (const PoseRow& row : rows) stamps.push_back(row.stamp);
+  return stamps;
+}
+
+// Straight in position, and along the shortest arc in rotation.
+Pose interpolate(const Pose& from, const Pose& to, double share) {
+  const Pose step = from.inverse() * to;
+  std::array<double, 3> translation = step.translation();
+  std::array<double, 3> rotation = step.rotation_vector();
+  for (double& value : translation) value *= share;
+  for (double& value : rotation) value *= share;
+  return from * Pose::from_rotation_vector(translation, rotation);
+}
+
+double median_interval(const std::vector<double>& times) {
+  std::vector<double> intervals;
+  for (std::size_t i = 1; i < times.size(); ++i) intervals.push_back(times[i] - times[i - 1]);
+  std::sort(intervals.begin(), intervals.end());
+  return intervals.empty() ? 0 : intervals[(intervals.size() - 1) / 2];
+}
+
+PoseAt by_time(Rows rows, std::vector<double> frames, Warnings& warnings) {
+  std::vector<double> times = stamps_of(rows);
+  const double interval = median_interval(times);
+  if (interval > kLongGapSeconds && interval > 1.5 * median_interval(frames)) {
+    warnings.push_back(
+        fmt::format("the poses are {:.2g} s apart, so those between them are rough", interval));
+  }
+  return [rows = std::move(rows), times = std::move(times), frames = std::move(frames),
+          longest_gap = std::max(kLongGapSeconds, 2.5 * interval)](std::size_t position) {
+    const double time = frames[position];
+    const std::size_t closest = nearest(times, time);
+    const double distance = std::abs(times[closest] - time);
+    if (distance > kSameTimeSeconds && time > times.front() && time < times.back()) {
+      const std::size_t next = std::upper_bound(times.begin(), times.end(), time) - times.begin();
+      const double gap = times[next] - times[next - 1];
+      if (gap <= longest_gap && std::isfinite(gap)) {
+        return interpolate(rows[next - 1].get(), rows[next].get(), (time - times[next - 1]) / gap);
+      }
+    }
+    if (distance > kNearSeconds) {
+      throw Error(fmt::format("no pose at {:.6f} s; the nearest is {:.3g} s away", time, distance));
+    }
+    return rows[closest].get();
+  };
+}
+
+PoseAt by_number(Rows rows, std::vector<double> frames) {
+  std::vector<double> numbers = stamps_of(rows);
+  return [rows = std::move(rows), numbers = std::move(numbers),
+          frames = std::move(frames)](std::size_t position) {
+    const PoseRow& row = rows[nearest(numbers, frames[position])];
+    if (row.stamp != frames[position]) {
+      throw Error(fmt::format("no pose for frame {}", frames[position]));
+    }
+    return row.get();
+  };
+}
+
+// Whether the rows' stamps are these frames' numbers. Rows 1 to N for frames 0 to N-1 are not.
+bool are_frame_numbers(const std::vector<double>& stamps, const std::vector<double>& frames) {
+  const auto is_whole = [](double stamp) { return stamp == std::floor(stamp); };
+  if (!std::all_of(stamps.begin(), stamps.end(), is_whole)) return false;
+  const std::size_t matched = std::count_if(frames.begin(), frames.end(), [&](double number) {
+    return std::binary_search(stamps.begin(), stamps.end(), number);
+  });
+  return stamps.size() == frames.size() ? matched == frames.size() : matched > 0;
+}
+
+PoseAt match(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings) {
+  std::vector<double> frames;
+  for (const FrameFiles& frame : listing.frames) frames.push_back(frame.timestamp);
+  if (file.has_stamps) {
+    const std::vector<double> stamps = stamps_of(file.rows);
+    if (listing.clock == Clock::seconds) {
+      const bool overlap = stamps.front() <= frames.back() + kNearSeconds &&
+                           stamps.back() >= frames.front() - kNearSeconds;
+      if (overlap) return by_time(std::move(file.rows), std::move(frames), warnings);
+    } else if (has_ids || are_frame_numbers(stamps, frames)) {
+      return by_number(std::move(file.rows), std::move(frames));
+    }
+  }
+  const std::string stamps_differ =
+      fmt::format("the poses' timestamps ({} to {}) are not the frames' ({} to {})",
+                  file.rows.front().stamp, file.rows.back().stamp, frames.front(), frames.back());
+  if (file.rows.size() != frames.size()) {
+    throw Error(fmt::format("it has {} poses for {} depth frames{}", file.rows.size(),
+                            frames.size(), file.has_stamps ? ", and " + stamps_differ : ""));
+  }
+  if (file.has_stamps)
+    warnings.push_back(stamps_differ + ": there are as many, so paired in order");
+  return [rows = std::move(file.rows)](std::size_t position) { return rows[position].get(); };
+}
+
+}  // namespace
+
+Poses read_poses(const std::string& path, const Listing& listing, Warnings& warnings) {
+  // ICL-NUIM's poses are for a camera whose y points up, wherever the file is used.
+  const bool is_icl_nuim = has_suffix(path, ".gt.freiburg");
+  PoseAt stored = parse_file(path, [&](std::string_view text) {
+    return match(parse_pose_file(text), listing, is_icl_nuim, warnings);
+  });
+  const std::string name = file_name(path);
+  return {name, [name, is_icl_nuim, stored = std::move(stored)](std::size_t position) {
+            const Pose pose = with_context(name, [&] { return stored(position); });
+            return is_icl_nuim ? with_axes(pose, {1, -1, 1}, {1, -1, 1}) : pose;
+          }};
+}
+
+void set_pose_file(Listing& listing, const std::string& path) {
+  if (path.empty()) return;
+  listing.poses = [path](const Listing& self, Warnings& warnings) {
+    return read_poses(path, self, warnings);
+  };
+}
+
+void set_pose_files(Listing& listing, const Sequence& files, const std::string& source) {
+  if (files.empty()) return;
+  listing.poses = [files, source](const Listing& self, Warnings&) {
+    return Poses{source, [&files, &self](std::size_t position) {
+                   return parse_file(files.at(self.frames[position].timestamp), [](auto text) {
+                     return pose_from_numbers(parse_table(text).numbers());
+                   });
+                 }};
+  };
+}
+
+}  // namespace voxweld::scan_io

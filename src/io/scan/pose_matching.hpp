@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "io/scan/listing.hpp"
+
+namespace voxweld::scan_io {
+
+/// Matches a file of poses to the frames: by time, by frame number or in order, as the two allow.
+/// Throws if they cannot be matched.
+Poses read_poses(const std::string& path, const Listing& listing, Warnings& warnings);
+
+/// Makes this file, unless the path is empty, the listing's poses.
+void set_pose_file(Listing& listing, const std::string& path);
+
+/// Makes these files, a matrix for each frame number, the listing's poses, if there are any.
+void set_pose_files(Listing& listing, const Sequence& files, const std::string& source);
+
+}  // namespace voxweld::scan_io

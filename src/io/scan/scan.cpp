@@ -1,0 +1,142 @@
+#include "voxweld/scan.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "io/scan/read_ahead.hpp"
+#include "io/scan/survey.hpp"
+
+namespace voxweld {
+namespace {
+
+using scan_io::Pixels;
+using scan_io::Scratch;
+
+constexpr std::size_t kReadAheadBytes = std::size_t{512} << 20;
+// Beyond this no consumer keeps up, and threads only cost memory.
+constexpr int kMostDefaultThreads = 32;
+
+// Lends frames their memory and takes it back, since fresh pages cost a fault each.
+class PixelPool : public std::enable_shared_from_this<PixelPool> {
+ public:
+  explicit PixelPool(std::size_t most_spare) { spare_.reserve(most_spare); }
+
+  std::shared_ptr<Pixels> lend() {
+    std::unique_ptr<Pixels> pixels = take_spare();
+    if (!pixels) pixels = std::make_unique<Pixels>();
+    return {pixels.release(), [weak_pool = weak_from_this()](Pixels* returned) {
+              std::unique_ptr<Pixels> owned(returned);
+              if (const auto pool = weak_pool.lock()) pool->keep_if_room(owned);
+            }};
+  }
+
+ private:
+  std::unique_ptr<Pixels> take_spare() {
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty()) return nullptr;
+    std::unique_ptr<Pixels> pixels = std::move(spare_.back());
+    spare_.pop_back();
+    return pixels;
+  }
+
+  void keep_if_room(std::unique_ptr<Pixels>& pixels) {
+    const std::lock_guard lock(mutex_);
+    if (spare_.size() < spare_.capacity()) spare_.push_back(std::move(pixels));
+  }
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Pixels>> spare_;
+};
+
+// A frame, a problem, or both.
+struct Outcome {
+  std::optional<ScanFrame> frame;
+  std::optional<FrameProblem> problem;
+};
+
+Outcome read_frame(const scan_io::FrameReader& reader, const scan_io::SelectedFrame& selected,
+                   PixelPool& pool, Scratch& scratch) {
+  const std::size_t position = selected.position;
+  const scan_io::FrameFiles& files = reader.listing.frames[position];
+  const std::string name = reader.relative(files.depth);
+  Outcome outcome;
+  try {
+    if (!selected.pose_problem.empty()) throw Error(selected.pose_problem);
+    const std::shared_ptr<Pixels> pixels = pool.lend();
+    std::string color_problem;
+    const Frame frame = reader.read(position, *pixels, scratch, color_problem);
+    outcome.frame = {frame, position, files.timestamp, name, selected.pose, pixels};
+    if (!color_problem.empty()) {
+      outcome.problem = {position, name, "no colour: " + color_problem, false};
+    }
+  } catch (const Error& error) {
+    outcome.problem = {position, name, error.what(), true};
+  }
+  return outcome;
+}
+
+}  // namespace
+
+struct Scan::State {
+  scan_io::Survey survey;
+  bool strict = false;
+  std::size_t threads = 1;
+  std::vector<FrameProblem> problems;
+  // Last, so that its workers stop before what they read is destroyed.
+  std::optional<scan_io::ReadAhead<Outcome, Scratch>> read_ahead;
+
+  void start() {
+    const ScanInfo& info = survey.info;
+    const std::size_t frame_bytes = std::size_t{5} * info.width * info.height +
+                                    std::size_t{3} * info.color_width * info.color_height;
+    // Two frames a thread keep each busy while the consumer waits for a slow one.
+    const std::size_t window =
+        std::clamp<std::size_t>(kReadAheadBytes / frame_bytes, 2, 2 * threads + 2);
+    read_ahead.emplace(
+        survey.frames.size(), threads, window,
+        [this, pool = std::make_shared<PixelPool>(window)](std::size_t index, Scratch& scratch) {
+          return read_frame(survey.reader, survey.frames[index], *pool, scratch);
+        });
+  }
+};
+
+Scan::Scan(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Scan::Scan(Scan&&) noexcept = default;
+Scan& Scan::operator=(Scan&&) noexcept = default;
+Scan::~Scan() = default;
+
+const ScanInfo& Scan::info() const { return state_->survey.info; }
+
+const std::vector<FrameProblem>& Scan::problems() const { return state_->problems; }
+
+std::optional<ScanFrame> Scan::next() {
+  if (!state_->read_ahead) state_->start();
+  while (std::optional<Outcome> outcome = state_->read_ahead->take()) {
+    if (const std::optional<FrameProblem>& problem = outcome->problem) {
+      if (state_->strict) throw Error(fmt::format("{}: {}", problem->name, problem->cause));
+      state_->problems.push_back(*problem);
+    }
+    if (outcome->frame) return std::move(outcome->frame);
+  }
+  return std::nullopt;
+}
+
+Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(folder, ignored)) {
+    throw Error(fmt::format("{} is a file; give the scan's folder", folder.string()));
+  }
+  auto state = std::make_unique<Scan::State>();
+  state->survey = scan_io::survey_scan(folder.string(), options);
+  state->strict = options.strict;
+  // Unlike std::thread's count, this one heeds the process's affinity.
+  state->threads =
+      options.threads > 0 ? options.threads : std::min(omp_get_num_procs(), kMostDefaultThreads);
+  return Scan(std::move(state));
+}
+
+}  // namespace voxweld

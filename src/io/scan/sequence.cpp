@@ -1,0 +1,158 @@
+#include "io/scan/sequence.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "io/scan/table.hpp"
+
+namespace voxweld::scan_io {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+
+// The path without its extension.
+std::string_view stem(std::string_view path) {
+  const std::size_t dot = path.find_last_of("./");
+  return dot != path.npos && path[dot] == '.' ? path.substr(0, dot) : path;
+}
+
+// The name with one '#' for each number, whole or not.
+std::string pattern(std::string_view path) {
+  std::string result;
+  for (const char letter : lower_case(file_name(stem(path)))) {
+    if (kDigits.find(letter) == kDigits.npos) {
+      result += letter;
+    } else if (result.ends_with("#.")) {
+      result.pop_back();
+    } else if (!result.ends_with('#')) {
+      result += '#';
+    }
+  }
+  return result;
+}
+
+// A path round the last number in its file's name.
+struct NumberedPath {
+  std::string_view before;
+  std::string_view digits;
+  std::string_view after;
+};
+
+NumberedPath split_at_number(std::string_view path) {
+  const std::size_t last = stem(path).find_last_of("/0123456789");
+  if (last == path.npos || path[last] == '/') return {path, {}, {}};
+  const std::size_t first = path.find_last_not_of(kDigits, last) + 1;
+  return {path.substr(0, first), path.substr(first, last + 1 - first), path.substr(last + 1)};
+}
+
+// Names such as 1305031102.160407.png.
+std::vector<double> times_in_names(const Paths& paths) {
+  std::vector<double> times;
+  bool has_fraction = false;
+  for (const std::string& path : paths) {
+    const std::string name = file_name(stem(path));
+    const std::optional<double> time = to_number(name);
+    if (!time || name.find_first_not_of("0123456789.") != name.npos) return {};
+    has_fraction |= name.find('.') != name.npos;
+    times.push_back(*time);
+  }
+  return has_fraction ? times : std::vector<double>();
+}
+
+std::vector<double> numbers_in_names(const Paths& paths) {
+  std::vector<double> numbers;
+  for (const std::string& path : paths) {
+    const auto [before, digits, after] = split_at_number(path);
+    const bool is_fraction = before.size() > 1 && before.ends_with('.') &&
+                             kDigits.find(before[before.size() - 2]) != kDigits.npos;
+    const std::optional<double> number = to_number(digits);
+    if (!number || is_fraction || (!numbers.empty() && *number <= numbers.back())) return {};
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+// The files that share the commonest pattern, or all if no two share one.
+Paths named_alike(const Paths& paths, Paths& left_out) {
+  std::map<std::string, Paths> groups;
+  std::set<std::string_view> stems;
+  Paths distinct;
+  for (const std::string& path : paths) {
+    const bool is_new = stems.insert(stem(path)).second;
+    (is_new ? distinct : left_out).push_back(path);
+    if (is_new) groups[pattern(path)].push_back(path);
+  }
+  const auto rank = [](const auto& group) {
+    return std::pair(group.second.size(), group.first.find('#') != std::string::npos);
+  };
+  const auto& largest =
+      *std::max_element(groups.begin(), groups.end(),
+                        [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  const Paths& chosen = largest.second;
+  if (chosen.size() == 1) return distinct;
+  for (const auto& [name, group] : groups) {
+    if (name == largest.first) continue;
+    if (group.size() > 1 && 2 * group.size() > chosen.size()) {
+      throw Error(
+          fmt::format("{} and {} belong to several sequences in one folder; give each "
+                      "sequence a folder of its own",
+                      chosen[0], group[0]));
+    }
+    left_out.insert(left_out.end(), group.begin(), group.end());
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Clock read_stamps(const Paths& paths, std::vector<double>& stamps) {
+  stamps = times_in_names(paths);
+  if (!stamps.empty()) return Clock::seconds;
+  stamps = numbers_in_names(paths);
+  if (!stamps.empty()) return Clock::frame_numbers;
+  stamps.resize(paths.size());
+  std::iota(stamps.begin(), stamps.end(), 0.0);
+  return Clock::positions;
+}
+
+Sequence::Sequence(const Paths& paths, Warnings& warnings) {
+  if (paths.empty()) return;
+  Paths left_out;
+  const Paths alike = named_alike(paths, left_out);
+  if (!left_out.empty()) {
+    warnings.push_back("ignored, as not named like the other frames: " + name_some(left_out));
+  }
+  std::vector<double> stamps;
+  clock_ = read_stamps(alike, stamps);
+  // Natural order puts 0.5 before 0.25.
+  std::multimap<double, std::string> in_order;
+  for (std::size_t i = 0; i < alike.size(); ++i) in_order.emplace(stamps[i], alike[i]);
+  for (auto& [stamp, path] : in_order) {
+    stamps_.push_back(stamp);
+    files_.push_back(std::move(path));
+  }
+}
+
+bool Sequence::has(double stamp) const {
+  return std::binary_search(stamps_.begin(), stamps_.end(), stamp);
+}
+
+std::string Sequence::at(double stamp) const {
+  if (has(stamp)) return files_[nearest(stamps_, stamp)];
+  const auto [before, digits, after] = split_at_number(files_.front());
+  return fmt::format("{}{:0{}.0f}{}", before, stamp, std::max<std::size_t>(digits.size(), 1),
+                     after);
+}
+
+std::size_t nearest(const std::vector<double>& times, double time) {
+  const std::size_t next = std::lower_bound(times.begin(), times.end(), time) - times.begin();
+  if (next == 0) return 0;
+  return next == times.size() || time - times[next - 1] <= times[next] - time ? next - 1 : next;
+}
+
+}  // namespace voxweld::scan_io

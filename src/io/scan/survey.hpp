@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/scan/frame_reader.hpp"
+#include "voxweld/scan.hpp"
+
+namespace voxweld::scan_io {
+
+struct SelectedFrame {
+  std::size_t position = 0;
+  std::optional<Pose> pose = std::nullopt;
+  /// Set if the frame is to be skipped for lack of a pose.
+  std::string pose_problem = {};
+};
+
+/// All that is settled before the first frame is handed out.
+struct Survey {
+  FrameReader reader;
+  std::vector<SelectedFrame> frames;
+  ScanInfo info;
+};
+
+/// Finds the scan, and settles its cameras, depth scale and poses against the options.
+Survey survey_scan(const std::string& folder, const ScanOptions& options);
+
+}  // namespace voxweld::scan_io
