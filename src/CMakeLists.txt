@@ -23,4 +23,15 @@ add_subdirectory(backend)
 add_subdirectory(io/scan)
 add_subdirectory(io/output)
 add_subdirectory(simulate)
-target_sources(voxweld PRIVATE core/pose.cpp)
+target_sources(voxweld PRIVATE
+  core/pose.cpp
+  frame/capture.cpp
+  pipeline/scanner.cpp
+  pipeline/search.cpp
+  pipeline/volume.cpp
+  surface/components.cpp
+  tracking/thumbnail.cpp
+  volume/viewpoints.cpp
+  volume/voxels_check.cpp)
+set_source_files_properties(pipeline/volume.cpp PROPERTIES
+  COMPILE_DEFINITIONS VOXWELD_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <span>
+#include <vector>
+
+#include "backend/cpu/simd.hpp"
+#include "pipeline/align_job.hpp"
+
+namespace voxweld {
+
+/// Memory and loops on the host's threads. CudaExecutor has the same members; there, the work
+/// that they start runs in order but has finished only after wait() or download().
+class CpuExecutor {
+ public:
+  explicit CpuExecutor(int threads);
+
+  /// Held for the length of an engine call.
+  struct [[maybe_unused]] Scope {};
+  Scope enter();
+
+  /// Zeros, for keeping. An empty array is null.
+  template <class T>
+  Array<T> allocate(std::size_t count) {
+    return {std::static_pointer_cast<T>(allocate_bytes(count * sizeof(T))), count, Memory::host};
+  }
+  /// Of unknown content, and quick to get.
+  template <class T>
+  Array<T> temporary(std::size_t count) {
+    return allocate<T>(count);
+  }
+  /// One value that a loop writes and the host reads.
+  template <class T>
+  Array<T> mailbox() {
+    return allocate<T>(1);
+  }
+
+  template <class T>
+  void copy(T* to, const T* from, std::size_t count) {
+    std::copy_n(from, count, to);
+  }
+  template <class T>
+  void upload(T* to, const T* from_host, std::size_t count) {
+    copy(to, from_host, count);
+  }
+  template <class T>
+  void download(T* to_host, const T* from, std::size_t count) {
+    copy(to_host, from, count);
+  }
+  template <class T>
+  void zero(T* values, std::size_t count) {
+    std::fill_n(values, count, T{});
+  }
+
+  /// Points the images of a pass's frame at memory that loops can read.
+  void fetch(Capture& /*capture*/, int /*frame_number*/) {}
+  /// The caller's values, in memory that loops can read.
+  template <class T>
+  Array<T> receive(std::span<const T> values, Memory /*memory*/, void* /*cuda_stream*/) {
+    return {{std::shared_ptr<T>(), const_cast<T*>(values.data())}, values.size(), Memory::host};
+  }
+  /// A finished array, in the memory that the caller asked for.
+  template <class T>
+  Array<T> deliver(const Array<T>& array, Memory /*memory*/) {
+    return array;
+  }
+
+  /// Calls loop(i) for each i below loop.count, in any order.
+  template <class Loop>
+  void for_each(const Loop& loop) {
+    in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
+      // A copy, which the loop's stores cannot alias.
+      const Loop own = loop;
+      for (std::uint32_t i = begin; i < end; ++i) own(i);
+    });
+  }
+
+  /// The same, adding what the calls return to `*total`.
+  template <class Loop>
+  void sum(const Loop& loop, Word64* total) {
+    in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
+      const Loop own = loop;
+      Word64 part = 0;
+      for (std::uint32_t i = begin; i < end; ++i) part += own(i);
+      atomic_add(*total, part);
+    });
+  }
+
+  void sort(const BlockKey* keys, const Array<BlockKey>& sorted);
+  /// Replaces each value by the sum of those before it, and returns the last of these.
+  Word64 exclusive_sum(const Array<Word64>& values);
+  void update_voxels(const UpdateJob& job);
+  void align(const AlignJob& job);
+
+  /// What `work` starts may overlap what follows it, until rejoin().
+  template <class Work>
+  void aside(Work work) {
+    work();
+  }
+  void rejoin() {}
+  void wait() {}
+  /// For StageTimes.
+  void end_stage(const char* name);
+
+ private:
+  static std::shared_ptr<void> allocate_bytes(std::size_t bytes);
+
+  template <class Chunk>
+  void in_chunks(std::uint32_t count, Chunk chunk) {
+    constexpr std::uint32_t kChunksPerThread = 8;
+    const std::uint32_t size = std::max(count / (kChunksPerThread * threads_), 64U);
+#pragma omp parallel for schedule(dynamic) num_threads(threads_) if (count > size)
+    for (std::uint32_t begin = 0; begin < count; begin += size) {
+      chunk(begin, std::min(begin + size, count));
+    }
+  }
+
+  int threads_;
+  UpdateBlock update_block_;
+  std::vector<Sums> row_sums_;
+  std::chrono::steady_clock::time_point stage_start_;
+};
+
+}  // namespace voxweld

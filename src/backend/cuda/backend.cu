@@ -1,0 +1,102 @@
+#include <cub/device/device_merge_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "backend/cuda/context.hpp"
+#include "backend/cuda/kernels.cuh"
+#include "pipeline/engine.hpp"
+
+namespace voxweld {
+namespace {
+
+struct KeyOrder {
+  __device__ bool operator()(BlockKey a, BlockKey b) const { return a < b; }
+};
+
+/// See CpuExecutor for what the members do.
+class CudaExecutor : public CudaContext {
+ public:
+  explicit CudaExecutor(int ordinal)
+      : CudaContext(ordinal),
+        block_sums_(allocate<Sums>(2 * static_cast<std::size_t>(multiprocessors()))),
+        total_(mailbox<Word64>()) {}
+
+  template <class Loop>
+  void for_each(const Loop& loop) {
+    if (loop.count > 0) launch(for_each_kernel<Loop>, blocks_for(loop), kLoopThreads, loop);
+  }
+
+  template <class Loop>
+  void sum(const Loop& loop, Word64* total) {
+    if (loop.count > 0) launch(sum_kernel<Loop>, blocks_for(loop), kLoopThreads, loop, total);
+  }
+
+  void sort(const BlockKey* keys, const Array<BlockKey>& sorted) {
+    if (sorted.empty()) return;
+    run_cub("sorting blocks", [&](void* memory, std::size_t& bytes) {
+      return cub::DeviceMergeSort::SortKeysCopy(memory, bytes, keys, sorted.data(),
+                                                static_cast<int>(sorted.size()), KeyOrder{},
+                                                stream());
+    });
+  }
+
+  Word64 exclusive_sum(const Array<Word64>& values) {
+    run_cub("counting the mesh", [&](void* memory, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveSum(memory, bytes, values.data(),
+                                           static_cast<int>(values.size()), stream());
+    });
+    download(total_.data(), values.data() + values.size() - 1, 1);
+    return *total_.data();
+  }
+
+  void update_voxels(const UpdateJob& job) {
+    // The host does not know how much work there is. Spare thread blocks end at once.
+    static const int kBlocksPerMultiprocessor = getenv("UB") ? atoi(getenv("UB")) : 24;
+    launch(job.map.has_color ? update_kernel<true> : update_kernel<false>,
+           kBlocksPerMultiprocessor * multiprocessors(), kUpdateThreads, job);
+  }
+
+  void align(const AlignJob& job) {
+    const Image<Surfel>& finest = job.frame.levels[0].surfels;
+    const int blocks =
+        lesser(ceil_div(finest.cols * finest.rows, kAlignThreads), multiprocessors());
+    Sums* block_sums = block_sums_.data();
+    void* arguments[] = {const_cast<AlignJob*>(&job), &block_sums};
+    check_cuda(
+        cudaLaunchCooperativeKernel(align_kernel, blocks, kAlignThreads, arguments, 0, stream()),
+        "starting a GPU kernel");
+  }
+
+ private:
+  template <class Loop>
+  static unsigned blocks_for(const Loop& loop) {
+    return (loop.count + kLoopThreads - 1) / kLoopThreads;
+  }
+
+  template <class... Args>
+  void launch(void (*kernel)(Args...), unsigned blocks, unsigned threads, const Args&... args) {
+    void* arguments[] = {const_cast<Args*>(&args)...};
+    check_cuda(cudaLaunchKernel(kernel, blocks, threads, arguments, 0, stream()),
+               "starting a GPU kernel");
+  }
+
+  /// CUB's calls first say how much memory they need.
+  template <class Call>
+  void run_cub(const char* what, Call call) {
+    std::size_t bytes = 0;
+    check_cuda(call(nullptr, bytes), what);
+    const auto memory = temporary<unsigned char>(bytes + 1);
+    check_cuda(call(memory.data(), bytes), what);
+  }
+
+  Array<Sums> block_sums_;
+  Array<Word64> total_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cuda_backend(const VolumeOptions& options, int ordinal) {
+  const DeviceScope scope(ordinal);
+  return std::make_unique<Engine<CudaExecutor>>(options, ordinal);
+}
+
+}  // namespace voxweld

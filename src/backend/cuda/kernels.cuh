@@ -1,0 +1,162 @@
+// The GPU's loops and reductions. The arithmetic that they run is shared with the CPU.
+#pragma once
+
+#include <cooperative_groups.h>
+
+#include "pipeline/align_job.hpp"
+#include "volume/update.hpp"
+
+namespace voxweld {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kWholeWarp = 0xffffffff;
+inline constexpr int kLoopThreads = 128;
+
+template <class Loop>
+__global__ void __launch_bounds__(kLoopThreads, 4)
+    for_each_kernel(const __grid_constant__ Loop loop) {
+  const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < loop.count) loop(index);
+}
+
+template <class Loop>
+__global__ void __launch_bounds__(kLoopThreads, 4)
+    sum_kernel(const __grid_constant__ Loop loop, Word64* total) {
+  const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
+  Word64 part = index < loop.count ? loop(index) : 0;
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+    part += __shfl_xor_sync(kWholeWarp, part, distance);
+  }
+  if (threadIdx.x % kWarp == 0 && part != 0) atomicAdd(total, part);
+}
+
+struct OneLane {
+  using Float = float;
+  using Int = std::int32_t;
+
+  VOXWELD_INLINE static Int iota() { return 0; }
+  VOXWELD_INLINE static Int to_int(Float value) { return static_cast<Int>(value); }
+  VOXWELD_INLINE static Float to_float(Int value) { return static_cast<Float>(value); }
+  VOXWELD_INLINE static bool any(Int value) { return value != 0; }
+  VOXWELD_INLINE static Int gather(const Int* base, Int index) { return base[index]; }
+
+  VOXWELD_INLINE static WordPair<OneLane> load(const void* pair) {
+    const int2 words = *static_cast<const int2*>(pair);
+    return {words.x, words.y};
+  }
+  VOXWELD_INLINE static void store(void* pair, const WordPair<OneLane>& words) {
+    *static_cast<int2*>(pair) = {words.low, words.high};
+  }
+};
+
+inline constexpr int kUpdateThreads = 128;
+
+/// A thread block takes one voxel block at a time.
+template <bool kColor>
+__global__ void __launch_bounds__(kUpdateThreads, 8)
+    update_kernel(const __grid_constant__ UpdateJob job) {
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) job.hand_over();
+  const std::uint32_t work = job.work();
+  for (std::uint32_t i = blockIdx.x; i < work; i += gridDim.x) {
+    Slot& shared_slot = job.map.slots[job.map.pending[i]];
+    const Slot slot = shared_slot;
+    VoxelUpdate<OneLane>::run<kBlockVoxels / kUpdateThreads, kColor>(job, slot, threadIdx.x,
+                                                                     kUpdateThreads);
+    __syncthreads();
+    if (threadIdx.x == 0) shared_slot.tasks = 0;
+  }
+}
+
+inline constexpr int kAlignThreads = 256;
+inline constexpr int kAlignWarps = kAlignThreads / kWarp;
+
+/// Sums each of `kCount` values over a warp with about as many shuffles as values: at each step a
+/// lane hands half of its values to a partner and takes the other half from it. At the end a lane
+/// holds the totals of `values[0]` to `values[kept - 1]`, which are numbers `first` and on.
+template <int kCount, int kDistance = kWarp / 2>
+__device__ __forceinline__ void store_warp_totals(float* values, int first, int end,
+                                                  float* totals) {
+  if constexpr (kDistance == 0) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      if (first + i < end) totals[first + i] = values[i];
+    }
+  } else {
+    constexpr int kHalf = (kCount + 1) / 2;
+    const bool upper = (threadIdx.x & kDistance) != 0;
+#pragma unroll
+    for (int i = 0; i < kHalf; ++i) {
+      const float low = values[i];
+      const float high = kHalf + i < kCount ? values[kHalf + i] : 0;
+      values[i] = (upper ? high : low) + __shfl_xor_sync(kWholeWarp, upper ? low : high, kDistance);
+    }
+    store_warp_totals<kHalf, kDistance / 2>(values, upper ? first + kHalf : first,
+                                            upper ? end : min(end, first + kHalf), totals);
+  }
+}
+
+/// Adds up the first `count` rows of shared sums. Every thread of the block calls it.
+__device__ __forceinline__ void add_rows(const Sums* rows, int count, Sums& total) {
+  __syncthreads();
+  if (threadIdx.x < kSumCount) {
+    float sum = 0;
+    for (int row = 0; row < count; ++row) sum += rows[row][threadIdx.x];
+    total[threadIdx.x] = sum;
+  }
+}
+
+/// The whole alignment, with one grid barrier for each step. Every block adds the blocks' sums in
+/// the same order and solves for itself, which saves a second barrier. `block_sums` holds two
+/// sets, used in turn, since a fast block writes the next while a slow one still reads the last.
+__global__ void __launch_bounds__(kAlignThreads)
+    align_kernel(const __grid_constant__ AlignJob job, Sums* block_sums) {
+  constexpr int kReaders = kAlignThreads / kSumCount;
+  __shared__ Solver solver;
+  __shared__ Sums rows[kAlignWarps];
+  __shared__ Sums total;
+  if (threadIdx.x == 0) solver.start(job.tuning);
+  __syncthreads();
+
+  for (unsigned step = 0; !solver.finished; ++step) {
+    const Estimate estimate = solver.estimate;
+    const Image<Surfel>& surfels = job.frame.levels[estimate.level].surfels;
+    const int pixels = surfels.cols * surfels.rows;
+    const int busy_blocks = min(ceil_div(pixels, kAlignThreads), static_cast<int>(gridDim.x));
+    Sums* const turn = block_sums + step % 2 * gridDim.x;
+    if (blockIdx.x < busy_blocks) {
+      const PixelResiduals residuals = job.residuals(estimate);
+      Sums sums{};
+      for (int i = blockIdx.x * kAlignThreads + threadIdx.x; i < pixels;
+           i += gridDim.x * kAlignThreads) {
+        residuals.add(i % surfels.cols, i / surfels.cols, sums);
+      }
+      store_warp_totals<kSumCount>(sums.values, 0, kSumCount, rows[threadIdx.x / kWarp].values);
+      add_rows(rows, kAlignWarps, turn[blockIdx.x]);
+    }
+    cooperative_groups::this_grid().sync();
+
+    if (const int reader = threadIdx.x / kSumCount; reader < kReaders) {
+      constexpr int kLoadsInFlight = 13;
+      const int index = threadIdx.x % kSumCount;
+      float sum = 0;
+      for (int first = reader; first < busy_blocks; first += kReaders * kLoadsInFlight) {
+        float parts[kLoadsInFlight];
+#pragma unroll
+        for (int i = 0; i < kLoadsInFlight; ++i) {
+          const int block = first + i * kReaders;
+          parts[i] = block < busy_blocks ? __ldcg(&turn[block].values[index]) : 0;
+        }
+#pragma unroll
+        for (const float part : parts) sum += part;
+      }
+      rows[reader][index] = sum;
+    }
+    add_rows(rows, kReaders, total);
+    __syncthreads();
+    if (threadIdx.x == 0) solver.advance(total);
+    __syncthreads();
+  }
+  if (blockIdx.x == 0 && threadIdx.x == 0) job.finish(solver, total);
+}
+
+}  // namespace voxweld

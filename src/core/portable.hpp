@@ -1,0 +1,107 @@
+// What lets one text compile for the host and for the GPU.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "voxweld/kit/config.hpp"
+
+#define VOXWELD_INLINE VOXWELD_HOST_DEVICE inline __attribute__((always_inline))
+
+#ifdef __CUDA_ARCH__
+#define VOXWELD_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define VOXWELD_UNROLL
+#else
+#define VOXWELD_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+namespace voxweld {
+
+// These three also take SIMD packs.
+template <class T>
+VOXWELD_INLINE T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+VOXWELD_INLINE T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
+/// NaN becomes `low`.
+template <class T>
+VOXWELD_INLINE T clamped(T value, T low, T high) {
+  return lesser(greater(value, low), high);
+}
+
+template <class T>
+VOXWELD_INLINE T squared(T value) {
+  return value * value;
+}
+
+template <class To, class From>
+VOXWELD_INLINE To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+VOXWELD_INLINE int ceil_div(int count, int divisor) { return (count + divisor - 1) / divisor; }
+
+VOXWELD_INLINE int floor_to_int(float value) {
+#ifdef __CUDA_ARCH__
+  return __float2int_rd(value);
+#else
+  // Baseline x86-64 has no rounding instruction.
+  const int truncated = static_cast<int>(value);
+  return truncated - static_cast<int>(value < static_cast<float>(truncated));
+#endif
+}
+
+/// For results that need not match between back ends: the GPU's is off by up to 2 ulp.
+VOXWELD_INLINE float quick_divide(float dividend, float divisor) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(dividend, divisor);
+#else
+  return dividend / divisor;
+#endif
+}
+
+VOXWELD_INLINE float quick_inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(value);
+#else
+  return 1 / sqrtf(value);
+#endif
+}
+
+/// sum + a b, fused where that is free. The engine is compiled without implicit fusing.
+VOXWELD_INLINE float quick_multiply_add(float a, float b, float sum) {
+#ifdef __CUDA_ARCH__
+  return fmaf(a, b, sum);
+#else
+  return a * b + sum;
+#endif
+}
+
+VOXWELD_INLINE int count_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+/// `bits` is not zero.
+VOXWELD_INLINE int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+}  // namespace voxweld

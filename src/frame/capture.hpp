@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/camera.hpp"
+#include "voxweld/frame.hpp"
+#include "voxweld/volume.hpp"
+
+namespace voxweld {
+
+/// A frame that has been checked, with its defaults filled in.
+struct Capture {
+  ImageView depth;
+  ImageView weight;
+  ImageView color;
+  Pinhole camera;
+  /// Takes (u z, v z, z) in the depth image to the same in the colour image.
+  Affine3f color_from_depth;
+  float units_per_metre;
+  float min_depth;
+  float max_depth;
+  void* cuda_stream;
+};
+
+/// The farthest reading or rendered surface, in voxels. Floats still resolve a voxel there.
+inline constexpr int kMaxRangeVoxels = 1 << 15;
+
+/// Throws std::invalid_argument, naming what is wrong.
+Capture check_frame(const Frame& frame, const VolumeOptions& options);
+
+void check_image_size(const char* name, int width, int height);
+void check_intrinsics(const char* name, const Intrinsics& intrinsics, int width, int height);
+
+std::size_t element_bytes(PixelType type);
+
+}  // namespace voxweld

@@ -1,0 +1,178 @@
+// The stages of a fusion pass: ingest frames, request their blocks, update the voxels.
+#pragma once
+
+#include <array>
+
+#include "pipeline/backend.hpp"
+#include "pipeline/scratch.hpp"
+#include "volume/block_store.hpp"
+#include "volume/update.hpp"
+
+namespace voxweld {
+
+/// Ingests a cell of a frame whose pose is known, and requests its band.
+struct IngestAndRequest {
+  IngestDepth ingest;
+  RequestBand request;
+  PlacedFrame frame;
+  PlacedFrame* frame_for_update;
+
+  VOXWELD_INLINE Word64 operator()(int x, int y) const {
+    if (x == 0 && y == 0) *frame_for_update = frame;
+    Cell cell;
+    const Word64 counts = ingest(x, y, cell);
+    request(frame, x, y, cell);
+    return counts;
+  }
+};
+
+/// Requests the band of a cell that is already ingested. A frame without readings has none.
+struct RequestIngested {
+  RequestBand request;
+  const PlacedFrame* frame;
+
+  VOXWELD_INLINE void operator()(int x, int y) const {
+    if (frame->images.readings.data == nullptr) return;
+    Cell cell;
+    VOXWELD_UNROLL
+    for (int row = 0; row < kCellSide; ++row) {
+      cell.rows[row] = cell_row(frame->images.readings, x, y * kCellSide + row);
+    }
+    request(*frame, x, y, cell);
+  }
+};
+
+struct RequestCarving {
+  std::uint32_t count;
+  BlockMap map;
+  const PlacedFrame* frame;
+  float truncation;
+
+  VOXWELD_INLINE void operator()(std::uint32_t block) const {
+    if (frame->images.readings.data == nullptr) return;
+    request_carving(map, *frame, static_cast<int>(block), truncation);
+  }
+};
+
+template <class Body>
+OverPixels<Body> over_cells(const Image<Reading>& readings, const Body& body) {
+  return {readings.cols / kCellSide, readings.rows / kCellSide, body};
+}
+
+template <class Executor>
+class Fuser {
+ public:
+  Fuser(Executor& executor, BlockStore<Executor>& store, const Grid& grid)
+      : executor_(executor),
+        store_(store),
+        grid_(grid),
+        frames_(executor.template allocate<PlacedFrame>(kPassFrames)),
+        tally_(executor.template mailbox<Tally>()) {}
+
+  FusionResult fuse(std::span<const PosedCapture> frames, Change change) {
+    FusionResult total;
+    while (!frames.empty()) {
+      const auto pass = frames.first(change == Change::add_and_carve ? 1 : pass_size(frames));
+      std::optional<FusionResult> counts;
+      while (!counts) {
+        request_posed(pass, change);
+        counts = update(change);
+      }
+      total.readings += counts->readings;
+      total.dropped += counts->dropped;
+      frames = frames.subspan(pass.size());
+    }
+    return total;
+  }
+
+  /// A frame's images in the engine's form, and the stage that fills its depth.
+  struct Intake {
+    Images images;
+    IngestDepth ingest;
+  };
+
+  /// Makes the capture's images readable by the executor, and starts to ingest its colour.
+  Intake take_in(Capture capture, int number) {
+    const auto padded = [](int size) { return ceil_div(size, kCellSide) * kCellSide; };
+    Images images{{}, {}, capture.camera, capture.color_from_depth};
+    images.readings =
+        readings_[number].get(executor_, padded(capture.depth.width), padded(capture.depth.height));
+    executor_.fetch(capture, number);
+    if (const ImageView& color = capture.color; !color.empty()) {
+      images.colors = colors_[number].get(executor_, padded(color.width), color.height);
+      images.colors.cols = color.width;
+      executor_.for_each(OverPixels(ceil_div(color.width, kCellSide), color.height,
+                                    IngestColor(color, images.colors)));
+    }
+    return {images, IngestDepth(capture, images.readings)};
+  }
+
+  /// Where an earlier stage leaves a frame for request_placed(), or one without readings.
+  [[nodiscard]] PlacedFrame* placed_frame() const { return frames_.data(); }
+
+  void request_placed(const Image<Reading>& readings, Change change) {
+    const RequestBand band(store_.view(), grid_, 1, true);
+    executor_.for_each(
+        Both(over_cells(readings, RequestIngested{band, placed_frame()}), carving(change)));
+    executor_.end_stage("blocks");
+  }
+
+  /// Ends the pass, and waits for it. Without a result the map had to grow: replay the pass.
+  std::optional<FusionResult> update(Change change) {
+    executor_.update_voxels(
+        UpdateJob{store_.view(), frames_.data(), static_cast<float>(grid_.truncation),
+                  static_cast<float>(kDistanceSteps / grid_.truncation), change == Change::remove,
+                  store_.next_tally(), tally_.data()});
+    executor_.end_stage("voxels");
+    executor_.wait();
+    const Tally tally = *tally_.data();
+    if (!store_.commit(tally)) return std::nullopt;
+    return ReadingCounts::unpack(tally.reading_counts);
+  }
+
+ private:
+  /// A pass shares one trip through the voxels among its frames, but holds all of their images.
+  static std::size_t pass_size(std::span<const PosedCapture> frames) {
+    constexpr std::size_t kPassPixels = std::size_t{8} << 20;
+    std::size_t count = 0;
+    for (std::size_t pixels = 0;
+         count < frames.size() && count < kPassFrames && pixels < kPassPixels;) {
+      const ImageView& depth = frames[count++].capture.depth;
+      pixels += static_cast<std::size_t>(depth.width) * static_cast<std::size_t>(depth.height);
+    }
+    return count;
+  }
+
+  void request_posed(std::span<const PosedCapture> pass, Change change) {
+    for (const PosedCapture& posed : pass) {
+      if (change != Change::remove && !posed.capture.color.empty()) store_.add_color();
+    }
+    const BlockMap map = store_.view();
+    for (int number = 0; number < std::ssize(pass); ++number) {
+      const auto [images, ingest] = take_in(pass[number].capture, number);
+      const IngestAndRequest stage{
+          ingest, RequestBand(map, grid_, 1U << number, change != Change::remove),
+          PlacedFrame::from(images, GridPose::from(pass[number].world_from_camera, grid_)),
+          frames_.data() + number};
+      executor_.sum(over_cells(images.readings, stage), &map.tally->reading_counts);
+    }
+    executor_.for_each(carving(change));
+    executor_.end_stage("ingest and blocks");
+  }
+
+  [[nodiscard]] RequestCarving carving(Change change) const {
+    const std::size_t blocks = change == Change::add_and_carve ? store_.count() : 0;
+    return {static_cast<std::uint32_t>(blocks), store_.view(), placed_frame(),
+            static_cast<float>(grid_.truncation)};
+  }
+
+  Executor& executor_;
+  BlockStore<Executor>& store_;
+  Grid grid_;
+  Array<PlacedFrame> frames_;
+  Array<Tally> tally_;
+  std::array<ScratchImage<Reading>, kPassFrames> readings_;
+  std::array<ScratchImage<PackedColor>, kPassFrames> colors_;
+};
+
+}  // namespace voxweld

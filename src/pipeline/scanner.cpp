@@ -1,0 +1,143 @@
+#include "voxweld/scanner.hpp"
+
+#include <cstdio>
+#include "pipeline/search.hpp"
+#include "pipeline/volume_state.hpp"
+#include "volume/voxels_check.hpp"
+
+namespace voxweld {
+namespace {
+
+/// Where the camera should be next, from where it has been.
+class MotionPrior {
+ public:
+  /// Whether the camera was seen recently enough to be near where it was.
+  [[nodiscard]] bool fresh() const { return seen_ && missed_ <= kMaxMissedFrames; }
+  [[nodiscard]] const Pose& last() const { return last_; }
+  [[nodiscard]] Pose predict() const { return fresh() ? coasting_ * velocity_ : last_; }
+
+  void miss() {
+    coasting_ = predict();
+    if (fresh()) ++missed_;
+  }
+
+  /// `continues` says that the camera came here from the last pose in the ordinary way.
+  void observe(const Pose& pose, bool continues) {
+    if (!continues) {
+      velocity_ = {};
+    } else if (missed_ == 0) {
+      const Pose step = last_.inverse() * pose;
+      velocity_ =
+          Pose::from_rotation_vector(damped(step.translation()), damped(step.rotation_vector()));
+    }
+    last_ = coasting_ = pose;
+    seen_ = true;
+    missed_ = 0;
+  }
+
+ private:
+  static constexpr int kMaxMissedFrames = 3;
+
+  // Without damping, a direction that nothing holds would run away.
+  static std::array<double, 3> damped(const std::array<double, 3>& v) {
+    constexpr double kKept = 0.97;
+    return {kKept * v[0], kKept * v[1], kKept * v[2]};
+  }
+
+  bool seen_ = false;
+  int missed_ = 0;
+  Pose last_;
+  Pose coasting_;
+  Pose velocity_;
+};
+
+}  // namespace
+
+struct Scanner::State {
+  std::shared_ptr<Volume::State> volume;
+  Change change;
+  Search search;
+  MotionPrior prior = {};
+  bool lost = false;
+
+  TrackResult track(const Capture& capture, const std::optional<Pose>& hint) {
+    Backend& backend = *volume->backend;
+    const bool map_is_empty = backend.block_count() == 0;
+    const bool has_prior = hint || prior.fresh();
+    const Pose guess = hint ? *hint : prior.predict();
+
+    backend.load_frame(capture);
+    const Alignment first =
+        backend.align(to_affine(guess), has_prior ? std::optional(change) : std::nullopt);
+    {
+      auto& f = first.fit;
+      if (getenv("TRACE"))
+        printf(
+            "first us %.2f ov %.2f in %.2f oc %.2f res %.4f cor %.2f corr %.4f step %.5f it %d deg "
+            "%d fused %d\n",
+            f.usable_share, f.overlap_share, f.inlier_share, f.occluder_share, f.residual,
+            f.correlation, f.correction, f.last_step, f.iterations, f.degenerate, first.fused);
+    }
+    if (first.fused) return accept(first.fit, first.readings, status_of(first.fit));
+    if (first.fit.usable_share < Fit::kMinUsableShare) return reject(first, TrackStatus::no_depth);
+
+    const auto fuse = [&](const Fit& fit, TrackStatus status) {
+      const PosedCapture posed{capture, fit.world_from_camera};
+      return accept(fit, backend.fuse({&posed, 1}, change), status);
+    };
+    if (map_is_empty) return fuse(first.fit, TrackStatus::started);
+    if (has_prior) {
+      if (const auto fit = search.nearby(first.fit, {guess, prior.last()})) {
+        return fuse(*fit, status_of(*fit));
+      }
+    }
+    if (const auto fit = search.anywhere(volume->viewpoints, prior.last())) {
+      return fuse(*fit, TrackStatus::relocalized);
+    }
+    return reject(first, TrackStatus::lost);
+  }
+
+  [[nodiscard]] TrackStatus status_of(const Fit& fit) const {
+    if (fit.degenerate) return TrackStatus::degenerate;
+    return lost ? TrackStatus::relocalized : TrackStatus::tracked;
+  }
+
+  TrackResult accept(const Fit& fit, const FusionResult& readings, TrackStatus status) {
+    const Pose pose = to_pose(fit.world_from_camera);
+    prior.observe(pose, prior.fresh() && status != TrackStatus::relocalized);
+    volume->viewpoints.add(pose);
+    search.forget_views();
+    lost = false;
+    return {status, pose, fit.inlier_share, fit.residual, readings};
+  }
+
+  TrackResult reject(const Alignment& first, TrackStatus status) {
+    prior.miss();
+    lost |= status == TrackStatus::lost;
+    return {status, std::nullopt, first.fit.inlier_share, first.fit.residual, first.readings};
+  }
+};
+
+std::string_view to_string(TrackStatus status) {
+  constexpr std::string_view kNames[] = {"started",     "tracked", "degenerate",
+                                         "relocalized", "lost",    "no_depth"};
+  return kNames[static_cast<int>(status)];
+}
+
+Scanner::Scanner(Volume& volume, const ScannerOptions& options)
+    : state_(new State{volume.state_, options.carve ? Change::add_and_carve : Change::add,
+                       Search(*volume.state_->backend)}) {}
+
+Scanner::Scanner(Scanner&&) noexcept = default;
+Scanner& Scanner::operator=(Scanner&&) noexcept = default;
+Scanner::~Scanner() = default;
+
+TrackResult Scanner::track(const Frame& frame, const std::optional<Pose>& hint) {
+  Volume::State& volume = *state_->volume;
+  const Capture capture = check_frame(frame, volume.options);
+  if (hint) check_position(*hint, volume.grid);
+  const std::lock_guard lock(volume.mutex);
+  return state_->track(capture, hint);
+}
+
+}  // namespace voxweld

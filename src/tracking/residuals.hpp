@@ -1,0 +1,163 @@
+// What one frame pixel adds to the normal equations: its distance from the map's plane, and its
+// difference from the map's intensity. The unknown is a small rotation and a translation in the
+// frame of the map's view.
+#pragma once
+
+#include "frame/pyramid.hpp"
+
+namespace voxweld {
+
+struct Tuning {
+  float k[24];
+};
+
+/// Indices of the sums over a level's pixels.
+enum Sum : int {
+  kHessian = 0,  ///< The lower triangle, by rows.
+  kGradient = 21,
+  kWeight = 27,   ///< Of the geometric terms.
+  kUsable,        ///< Frame pixels with a normal.
+  kDepth,         ///< Their depths.
+  kOverlap,       ///< Those that fall on the map's surface.
+  kInliers,       ///< Those that agree with it.
+  kOccluders,     ///< Those well in front of it, as a passer-by is.
+  kSquaredError,  ///< Of the inliers.
+  kColored,       ///< Pairs of intensities, then their moments about mid-grey.
+  kMapMean,
+  kFrameMean,
+  kMapSquare,
+  kFrameSquare,
+  kProduct,
+  kSumCount,
+};
+
+struct Sums {
+  float values[kSumCount];
+
+  VOXWELD_INLINE float& operator[](int index) { return values[index]; }
+  VOXWELD_INLINE float operator[](int index) const { return values[index]; }
+};
+
+/// Where the solver stands.
+struct Estimate {
+  Affine3f view_from_frame;
+  int level;
+  /// Take the frame's intensities, about mid-grey, to the map's exposure.
+  float gain, bias;
+  /// The inverse variance of the intensity differences; 0 while the exposure is unknown.
+  float intensity_weight;
+};
+
+/// A depth camera's error at a depth, plus the map's own.
+VOXWELD_INLINE float depth_sigma(float depth, float voxel_size, const Tuning& t) {
+  return greater(t.k[0] * voxel_size, t.k[0] * 0.01F) + t.k[1] * depth * depth;
+}
+
+class PixelResiduals {
+ public:
+  VOXWELD_INLINE PixelResiduals(const Level& frame, const Level& view, const Estimate& estimate,
+                                float voxel_size, const Tuning& tuning)
+      : frame_(frame), view_(view), estimate_(estimate), voxel_size_(voxel_size), t(tuning) {}
+
+  VOXWELD_INLINE void add(int x, int y, Sums& sums) const {
+    const Surfel own = at(frame_.surfels, x, y);
+    if (own.depth <= 0) return;
+    sums[kUsable] += 1;
+    sums[kDepth] += own.depth;
+
+    const Vec3f point = estimate_.view_from_frame * (frame_.camera.pixel_ray(x, y) * own.depth);
+    const Pinhole& camera = view_.camera;
+    const float inverse_z = quick_divide(1, point.z);
+    const float u = point.x * inverse_z * camera.fx + camera.cx;
+    const float v = point.y * inverse_z * camera.fy + camera.cy;
+    if (!(point.z > 0 && u >= 0 && v >= 0 && u < static_cast<float>(view_.surfels.cols) &&
+          v < static_cast<float>(view_.surfels.rows))) {
+      return;
+    }
+    const auto column = static_cast<int>(u);
+    const auto row = static_cast<int>(v);
+    const Surfel match = at(view_.surfels, column, row);
+    if (match.depth <= 0) return;
+    sums[kOverlap] += 1;
+
+    const Vec3f offset = point - camera.pixel_ray(column, row) * match.depth;
+    const float distance = dot(match.normal, offset);
+    const float sigma = depth_sigma(own.depth, voxel_size_, t);
+    const auto coarseness = static_cast<float>(1 << estimate_.level);
+    const float facing = dot(match.normal, estimate_.view_from_frame.linear(own.normal));
+    const bool inlier = fabsf(distance) < t.k[2] * sigma && facing > t.k[3];
+    sums[kInliers] += inlier ? 1.0F : 0.0F;
+    sums[kSquaredError] += inlier ? distance * distance : 0.0F;
+    sums[kOccluders] += distance > 3 * t.k[2] * sigma ? 1.0F : 0.0F;
+    if (facing < t.k[3] || fabsf(offset.z) > coarseness * (t.k[4] * own.depth + 3 * sigma)) return;
+
+    // Cauchy's weight, wider on coarse levels, where the pose is still far off.
+    const float spread = t.k[5] * coarseness * coarseness;
+    const float weight =
+        quick_divide(1, sigma * sigma + quick_divide(distance * distance, spread * spread));
+    add_row(point, match.normal, distance, weight, sums);
+    sums[kWeight] += weight;
+    if (own.intensity >= 0 && match.intensity >= 0) {
+      add_intensity(own, match, point, u, v, weight * sigma * sigma, sums);
+    }
+  }
+
+ private:
+  /// A residual that grows along `direction` as `point` moves.
+  VOXWELD_INLINE static void add_row(const Vec3f& point, const Vec3f& direction, float residual,
+                                     float weight, Sums& sums) {
+    const Vec3f turn = cross(point, direction);
+    const float jacobian[6] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z};
+    VOXWELD_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      const float weighted = weight * jacobian[i];
+      VOXWELD_UNROLL
+      for (int j = 0; j <= i; ++j) {
+        float& entry = sums[kHessian + i * (i + 1) / 2 + j];
+        entry = quick_multiply_add(weighted, jacobian[j], entry);
+      }
+      sums[kGradient + i] = quick_multiply_add(weighted, residual, sums[kGradient + i]);
+    }
+  }
+
+  VOXWELD_INLINE void add_intensity(const Surfel& own, const Surfel& match, const Vec3f& point,
+                                    float u, float v, float trust, Sums& sums) const {
+    // The match has a gradient, so it is not on the border and these four pixels exist.
+    const auto left = static_cast<int>(u - 0.5F);
+    const auto top = static_cast<int>(v - 0.5F);
+    const float a = at(view_.samples, left, top).intensity;
+    const float b = at(view_.samples, left + 1, top).intensity;
+    const float c = at(view_.samples, left, top + 1).intensity;
+    const float d = at(view_.samples, left + 1, top + 1).intensity;
+    if (lesser(lesser(a, b), lesser(c, d)) < 0) return;
+    const float right_share = u - 0.5F - static_cast<float>(left);
+    const float upper = a + (b - a) * right_share;
+    const float lower = c + (d - c) * right_share;
+    const float mapped = upper + (lower - upper) * (v - 0.5F - static_cast<float>(top)) - 0.5F;
+    const float seen = own.intensity - 0.5F;
+    sums[kColored] += trust;
+    sums[kMapMean] += trust * mapped;
+    sums[kFrameMean] += trust * seen;
+    sums[kMapSquare] += trust * mapped * mapped;
+    sums[kFrameSquare] += trust * seen * seen;
+    sums[kProduct] += trust * mapped * seen;
+
+    const float residual = mapped - (estimate_.gain * seen + estimate_.bias);
+    const float inverse_z = quick_divide(1, point.z);
+    const float along_x = match.gradient_x * view_.camera.fx * inverse_z;
+    const float along_y = match.gradient_y * view_.camera.fy * inverse_z;
+    const Vec3f direction{along_x, along_y, -(along_x * point.x + along_y * point.y) * inverse_z};
+    const float weight =
+        quick_divide(t.k[6] * trust * estimate_.intensity_weight,
+                     1 + t.k[7] * residual * residual * estimate_.intensity_weight);
+    add_row(point, direction, residual, weight, sums);
+  }
+
+  const Level& frame_;
+  const Level& view_;
+  const Estimate& estimate_;
+  float voxel_size_;
+  const Tuning& t;
+};
+
+}  // namespace voxweld

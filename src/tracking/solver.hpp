@@ -1,0 +1,201 @@
+// Coarse-to-fine Gauss-Newton. It runs wherever the sums are, so a GPU never waits for the host.
+#pragma once
+
+#include "tracking/cholesky.hpp"
+#include "tracking/residuals.hpp"
+
+namespace voxweld {
+
+/// How a frame fits the map, at the end of one alignment.
+struct Fit {
+  Affine3d world_from_camera;
+  float usable_share;    ///< Of the frame's pixels, those with a normal.
+  float overlap_share;   ///< Of those, the ones that fall on the map's surface.
+  float inlier_share;    ///< Of those, the ones that agree with it,
+  float occluder_share;  ///< and the ones well in front of it.
+  float residual;
+  /// Of the intensities; 1 where either side is too plain to tell.
+  float correlation;
+  /// How far the scene moved from where the guess had it, over its depth.
+  float correction;
+  float last_step;
+  int iterations;
+  bool degenerate;
+
+  /// Good enough to fuse without a second look.
+  VOXWELD_INLINE bool confident() const {
+    return usable_share >= kMinUsableShare && overlap_share > 0.4F && inlier_share > 0.75F &&
+           correlation > 0.5F && correction < 0.06F && last_step < 1e-3F;
+  }
+
+  static constexpr float kMinUsableShare = 0.02F;
+};
+
+class Solver {
+ public:
+  VOXWELD_INLINE void start(const Tuning& tuning) {
+    t = tuning;
+    estimate = {Affine3f::identity(), kLevels - 1, 1, 0, 0};
+    turn_ = {0, 0, 0};
+    turn_w_ = 1;
+    level_steps_ = 0;
+    steps_ = 0;
+    last_step_ = 0;
+    finished = false;
+  }
+
+  /// Takes one step from the sums at `estimate`.
+  VOXWELD_INLINE void advance(const Sums& sums) {
+    constexpr float kMinPairs = 12;
+    ++steps_;
+    ++level_steps_;
+    const bool exposure_was_unknown = estimate.intensity_weight == 0;
+    match_exposure(sums);
+    bool settled = true;
+    if (sums[kOverlap] >= kMinPairs && sums[kWeight] > 0) {
+      step(sums);
+      settled = last_step_ < t.k[8] * static_cast<float>(1 << 2 * estimate.level) &&
+                !(exposure_was_unknown && estimate.intensity_weight > 0);
+    }
+    if (!settled && level_steps_ < t.k[9 + estimate.level]) return;
+    level_steps_ = 0;
+    finished = estimate.level == 0;
+    if (!finished) --estimate.level;
+  }
+
+  /// From the last sums. The view was rendered at `guess`.
+  VOXWELD_INLINE Fit fit(const Sums& sums, const Affine3d& guess, int pixels) const {
+    // Two steps of Newton's method bring the quaternion's length to 1 in double precision.
+    Vec3d turn = turn_.as<double>();
+    double turn_w = turn_w_;
+    for (int i = 0; i < 2; ++i) {
+      const double scale = 1.5 - 0.5 * (dot(turn, turn) + turn_w * turn_w);
+      turn = turn * scale;
+      turn_w *= scale;
+    }
+    const Vec3f& shift = estimate.view_from_frame.origin;
+    const auto share = [](float part, float whole) { return part / greater(whole, 1.0F); };
+    Fit fit{};
+    fit.world_from_camera = guess * Affine3d::rigid(turn, turn_w, shift.as<double>());
+    fit.usable_share = share(sums[kUsable], static_cast<float>(pixels));
+    fit.overlap_share = share(sums[kOverlap], sums[kUsable]);
+    fit.inlier_share = share(sums[kInliers], sums[kOverlap]);
+    fit.occluder_share = share(sums[kOccluders], sums[kOverlap]);
+    fit.residual = sqrtf(share(sums[kSquaredError], sums[kInliers]));
+    fit.correlation = Moments(sums).correlation();
+    fit.last_step = last_step_;
+    fit.iterations = steps_;
+    fit.degenerate = true;
+    if (sums[kWeight] > 0) {
+      const System system(sums);
+      fit.correction = sqrtf(4 * dot(turn_, turn_) + dot(shift, shift) / squared(system.depth));
+      fit.degenerate = !Cholesky6(system.hessian, -t.k[12]).positive();
+    }
+    return fit;
+  }
+
+  Estimate estimate;
+  bool finished;
+  Tuning t;
+
+ private:
+  /// The normal equations over the total weight, with translations in units of the mean depth.
+  /// An eigenvalue is then about the share of the pixels that hold its direction.
+  struct System {
+    float depth;
+    float hessian[21];
+    float gradient[6];
+
+    VOXWELD_INLINE explicit System(const Sums& sums)
+        : depth(quick_divide(sums[kDepth], sums[kUsable])) {
+      const float inverse_depth = quick_divide(1, depth);
+      const float inverse_weight = quick_divide(1, sums[kWeight]);
+      VOXWELD_UNROLL
+      for (int i = 0; i < 6; ++i) {
+        const float row_scale = i < 3 ? inverse_weight * inverse_depth : inverse_weight;
+        VOXWELD_UNROLL
+        for (int j = 0; j <= i; ++j) {
+          const int index = Cholesky6::index(i, j);
+          hessian[index] = sums[kHessian + index] * (j < 3 ? row_scale * inverse_depth : row_scale);
+        }
+        gradient[i] = sums[kGradient + i] * (row_scale * inverse_depth);
+      }
+    }
+  };
+
+  struct Moments {
+    float map_mean, frame_mean, map_variance, frame_variance, covariance;
+
+    VOXWELD_INLINE explicit Moments(const Sums& sums) {
+      const float inverse = quick_divide(1, greater(sums[kColored], 1e-6F));
+      map_mean = sums[kMapMean] * inverse;
+      frame_mean = sums[kFrameMean] * inverse;
+      map_variance = greater(sums[kMapSquare] * inverse - squared(map_mean), 0.0F);
+      frame_variance = greater(sums[kFrameSquare] * inverse - squared(frame_mean), 0.0F);
+      covariance = sums[kProduct] * inverse - map_mean * frame_mean;
+    }
+
+    VOXWELD_INLINE float correlation() const {
+      constexpr float kPlainVariance = 0.02F * 0.02F;
+      if (lesser(map_variance, frame_variance) < kPlainVariance) return 1;
+      return covariance * quick_inverse_root(map_variance * frame_variance);
+    }
+  };
+
+  /// Gives the frame's intensities the map's mean and contrast. What differs after that sets
+  /// their weight, so colour that is badly registered, blurred or differently lit counts little.
+  VOXWELD_INLINE void match_exposure(const Sums& sums) {
+    constexpr float kMinPairs = 12;
+    constexpr float kNoiseVariance = 0.01F * 0.01F;
+    estimate.intensity_weight = 0;
+    if (sums[kColored] < kMinPairs) return;
+    const Moments m(sums);
+    const float gain = quick_inverse_root(
+        quick_divide(m.frame_variance + kNoiseVariance, m.map_variance + kNoiseVariance));
+    const float variance = m.map_variance + gain * (gain * m.frame_variance - 2 * m.covariance);
+    estimate.gain = gain;
+    estimate.bias = m.map_mean - gain * m.frame_mean;
+    estimate.intensity_weight = quick_divide(1, greater(variance, 0.0F) + t.k[13] * t.k[13]);
+  }
+
+  /// With P = w (H + w)^-1, which keeps the directions weaker than w and little else, the step
+  /// is the damped Gauss-Newton step minus P^3 times the way from the guess. Weak directions so
+  /// return to the guess, and strong ones feel no pull at all.
+  VOXWELD_INLINE void step(const Sums& sums) {
+    const float weak = t.k[14];
+    System system(sums);
+    const Cholesky6 damped(system.hessian, weak);
+    const Vec3f shift = estimate.view_from_frame.origin * quick_divide(1, system.depth);
+    float pull[6] = {2 * turn_.x, 2 * turn_.y, 2 * turn_.z, shift.x, shift.y, shift.z};
+    damped.solve(pull);
+    damped.solve(pull);
+    float* delta = system.gradient;
+    VOXWELD_UNROLL
+    for (int i = 0; i < 6; ++i) delta[i] = -delta[i] - weak * weak * weak * pull[i];
+    damped.solve(delta);
+
+    const Vec3f half_turn = Vec3f{delta[0], delta[1], delta[2]} * 0.5F;
+    const Vec3f move{delta[3], delta[4], delta[5]};
+    const float size = sqrtf(4 * dot(half_turn, half_turn) + dot(move, move));
+    last_step_ = size < 1 ? size : 1;
+    if (!damped.positive() || !(size < 1)) return;
+
+    const Vec3f turn = turn_ + half_turn * turn_w_ + cross(half_turn, turn_);
+    const float turn_w = turn_w_ - dot(half_turn, turn_);
+    const float scale = quick_inverse_root(dot(turn, turn) + turn_w * turn_w);
+    turn_ = turn * scale;
+    turn_w_ = turn_w * scale;
+    const Vec3f& origin = estimate.view_from_frame.origin;
+    estimate.view_from_frame = Affine3f::rigid(
+        turn_, turn_w_, origin + cross(half_turn, origin) * 2 + move * system.depth);
+  }
+
+  /// The rotation, as a unit quaternion.
+  Vec3f turn_;
+  float turn_w_;
+  int level_steps_;
+  int steps_;
+  float last_step_;
+};
+
+}  // namespace voxweld

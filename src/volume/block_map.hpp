@@ -1,0 +1,111 @@
+// The hashed blocks, as kernels see them.
+#pragma once
+
+#include "volume/grid.hpp"
+
+namespace voxweld {
+
+/// A slot of the open-addressed table. Key 0 marks a free one.
+struct alignas(16) Slot {
+  BlockKey key;
+  std::int32_t block;
+  /// The work that the current pass has for the block. It is 0 between passes.
+  std::uint32_t tasks;
+};
+
+inline constexpr int kNoBlock = -1;
+inline constexpr int kPageBlocks = 64;
+
+/// Blocks live in pages, so that growing the map moves no voxel.
+struct alignas(16) Page {
+  Voxel* voxels;
+  VoxelColor* colors;  ///< Null until colour is first fused.
+};
+
+/// What one pass over some frames found. It starts as zeros.
+struct Tally {
+  Word64 reading_counts;
+  std::uint32_t created;   ///< Blocks added to the table.
+  std::uint32_t pending;   ///< Slots with tasks.
+  std::uint32_t overflow;  ///< Not 0 if a block found no room. The pass then changes no voxel.
+};
+
+struct BlockMap {
+  Slot* slots;
+  std::uint32_t slot_mask;
+  std::int32_t count;  ///< Blocks before the current pass.
+  std::int32_t capacity;
+  bool has_color;
+  BlockKey* keys;  ///< By block.
+  const Page* pages;
+  std::uint32_t* pending;  ///< The slots with tasks, in no particular order.
+  Tally* tally;
+
+  VOXWELD_INLINE Voxel* voxels(int block) const {
+    const auto index = static_cast<std::uint32_t>(block);
+    return pages[index / kPageBlocks].voxels + index % kPageBlocks * kBlockVoxels;
+  }
+
+  VOXWELD_INLINE VoxelColor* colors(int block) const {
+    const auto index = static_cast<std::uint32_t>(block);
+    return pages[index / kPageBlocks].colors + index % kPageBlocks * kBlockVoxels;
+  }
+
+  VOXWELD_INLINE std::uint32_t home_slot(const Vec3i& block) const {
+    const auto bits = block.as<std::uint32_t>();
+    std::uint32_t hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
+    hash = (hash ^ hash >> 15) * 0x2c1b3c6dU;
+    return (hash ^ hash >> 16) & slot_mask;
+  }
+
+  /// The block's number, or kNoBlock. Not for use while blocks are being added.
+  VOXWELD_INLINE int find(const Vec3i& block) const {
+    if (!within_limits(block)) return kNoBlock;
+    const BlockKey key = key_of(block);
+    for (std::uint32_t index = home_slot(block);; index = (index + 1) & slot_mask) {
+      const Slot slot = slots[index];
+      if (slot.key == key) return slot.block;
+      if (slot.key == 0) return kNoBlock;
+    }
+  }
+
+  /// The block's slot, which it takes if `create`; else null. `is_new` tells one caller alone.
+  VOXWELD_INLINE Slot* locate(const Vec3i& block, bool create, bool& is_new) const {
+    const BlockKey key = key_of(block);
+    std::uint32_t index = home_slot(block);
+    // An overflowing pass may fill the table.
+    for (std::uint32_t probes = 0; probes <= slot_mask; ++probes, index = (index + 1) & slot_mask) {
+      BlockKey found = atomic_peek(slots[index].key);
+      if (found == 0) {
+        if (!create || atomic_peek(tally->overflow) != 0) return nullptr;
+        found = atomic_replace(slots[index].key, BlockKey{0}, key);
+        is_new = found == 0;
+      }
+      if (is_new || found == key) return &slots[index];
+    }
+    return nullptr;
+  }
+
+  /// Gives the block a task, first adding the block if `create`. Any thread may call it.
+  VOXWELD_INLINE void request(const Vec3i& block, std::uint32_t task, bool create) const {
+    if (!within_limits(block)) return;
+    bool is_new = false;
+    Slot* slot = locate(block, create, is_new);
+    if (slot == nullptr) return;
+    if (is_new) {
+      slot->block = count + static_cast<int>(atomic_add(tally->created, 1U));
+      if (slot->block < capacity) {
+        keys[slot->block] = key_of(block);
+      } else {
+        atomic_or(tally->overflow, 1);
+      }
+    }
+    if ((atomic_peek(slot->tasks) & task) == task || atomic_or(slot->tasks, task) != 0) return;
+    const std::uint32_t position = atomic_add(tally->pending, 1U);
+    if (position < static_cast<std::uint32_t>(capacity)) {
+      pending[position] = static_cast<std::uint32_t>(slot - slots);
+    }
+  }
+};
+
+}  // namespace voxweld

@@ -1,0 +1,214 @@
+// Adds frames to voxels, takes them out, and carves.
+//
+// The arithmetic is written once over a `Lanes` type: one value in a GPU thread, a SIMD pack on
+// the CPU. It uses only correctly rounded operations, so every back end gets the same bits.
+#pragma once
+
+#include "volume/band.hpp"
+
+namespace voxweld {
+
+/// A Voxel or a VoxelColor as its two words, in every lane.
+template <class Lanes>
+struct WordPair {
+  typename Lanes::Int low, high;
+};
+
+/// Everything that the voxel update of one pass needs.
+struct UpdateJob {
+  BlockMap map;
+  const PlacedFrame* frames;
+  float truncation;
+  float steps_per_metre;
+  bool remove;
+  Tally* next_tally;
+  Tally* host_tally;
+
+  /// How many of the pending slots to update.
+  VOXWELD_INLINE std::uint32_t work() const {
+    return map.tally->overflow != 0 ? 0 : map.tally->pending;
+  }
+
+  /// One thread calls this once.
+  VOXWELD_INLINE void hand_over() const {
+    *host_tally = *map.tally;
+    *next_tally = Tally{};
+  }
+};
+
+template <class Lanes>
+class VoxelUpdate {
+  using Float = typename Lanes::Float;
+  using Int = typename Lanes::Int;
+  using Pair = WordPair<Lanes>;
+
+ public:
+  /// Does a slot's tasks for kRuns runs of lanes, `stride` voxels apart from voxel `first`.
+  template <int kRuns, bool kColor>
+  VOXWELD_INLINE static void run(const UpdateJob& job, const Slot& slot, int first, int stride) {
+    Voxel* const voxels = job.map.voxels(slot.block) + first;
+    VoxelColor* const colors = kColor ? job.map.colors(slot.block) + first : nullptr;
+    const bool carve = (slot.tasks & kCarveTask) != 0;
+    const std::uint32_t frames = carve ? 1 : slot.tasks;
+
+    for (std::uint32_t left = frames; left != 0; left &= left - 1) {
+      const int number = lowest_bit(left);
+      const PlacedFrame& frame = job.frames[number];
+      Affine3f image_from_voxel = frame.image_from_grid;
+      image_from_voxel.origin = frame.image_from_grid * (frame.pose.corner_of(block_at(slot.key)) +
+                                                         Vec3f{0.5F, 0.5F, 0.5F});
+      // All loads come before the first branch, so that they are in flight together.
+      Sighting sightings[kRuns];
+      Pair states[kRuns];
+      VOXWELD_UNROLL
+      for (int i = 0; i < kRuns; ++i) {
+        states[i] = Lanes::load(voxels + i * stride);
+        sightings[i] = look(frame.images.readings, image_from_voxel, first + i * stride);
+      }
+      VOXWELD_UNROLL
+      for (int i = 0; i < kRuns; ++i) {
+        VoxelColor* const run_colors = kColor ? colors + i * stride : nullptr;
+        bool changed = carve && fade<kColor>(job, frame, sightings[i], states[i], run_colors);
+        if ((slot.tasks >> number & 1) != 0) {
+          changed |= observe<kColor>(job, frame, sightings[i], states[i], run_colors);
+        }
+        if (changed) Lanes::store(voxels + i * stride, states[i]);
+      }
+    }
+  }
+
+ private:
+  // Past this weight a colour is a moving average, which its 8 fraction bits can still follow.
+  static constexpr int kMaxColorWeight = 255 * kFullWeight;
+
+  /// Where voxels fall in the depth image, and the reading there; 0 outside the image.
+  struct Sighting {
+    Float u, v, z;
+    Int reading;
+  };
+
+  VOXWELD_INLINE static Int splat(int value) { return Int{} + value; }
+  VOXWELD_INLINE static Float splat(float value) { return Float{} + value; }
+  VOXWELD_INLINE static Float depth_in(Int reading) {
+    return bits_as<Float>(reading & ~kWeightBits);
+  }
+
+  /// The pixels at (u, v), or `fallback` where that or z is out of bounds.
+  VOXWELD_INLINE static Int fetch(const Image<std::int32_t>& image, Float u, Float v, Float z,
+                                  int fallback) {
+    const auto inside = (z > 0.0F) & (u >= 0.0F) & (v >= 0.0F) &
+                        (u < static_cast<float>(image.cols)) & (v < static_cast<float>(image.rows));
+    const Int index = Lanes::to_int(inside ? v : Float{}) * static_cast<int>(image.step / 4) +
+                      Lanes::to_int(inside ? u : Float{});
+    const Int pixels = Lanes::gather(image.data, index);
+    return inside ? pixels : splat(fallback);
+  }
+
+  VOXWELD_INLINE static Sighting look(const Image<Reading>& readings,
+                                      const Affine3f& image_from_voxel, int first) {
+    const Int index = Lanes::iota() + first;
+    const Vec3<Float> p =
+        image_from_voxel * Vec3<Float>{Lanes::to_float(index & 7), Lanes::to_float(index >> 3 & 7),
+                                       Lanes::to_float(index >> 6)};
+    const Float inverse_z = 1.0F / p.z;
+    const Float u = p.x * inverse_z;
+    const Float v = p.y * inverse_z;
+    return {u, v, p.z, fetch(readings, u, v, p.z, 0)};
+  }
+
+  template <bool kColor>
+  VOXWELD_INLINE static bool observe(const UpdateJob& job, const PlacedFrame& frame,
+                                     const Sighting& seen, Pair& voxel, VoxelColor* colors) {
+    constexpr auto kLimit = static_cast<float>(kDistanceSteps);
+    const Float distance = (depth_in(seen.reading) - seen.z) * job.steps_per_metre;
+    Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
+    if (!Lanes::any(weight)) return false;
+    const Int steps =
+        Lanes::to_int(clamped(distance, splat(-kLimit), splat(kLimit)) + (kLimit + 0.5F)) -
+        kDistanceSteps;
+
+    if (job.remove) {
+      // Only a frame that was never added meets these guards.
+      weight = weight <= voxel.high ? -weight : Int{};
+      voxel.high += weight;
+      const Int bound = voxel.high * kDistanceSteps;
+      voxel.low = clamped(voxel.low + weight * steps, -bound, bound);
+    } else {
+      weight = voxel.high + weight <= kMaxWeight ? weight : Int{};
+      voxel.high += weight;
+      voxel.low += weight * steps;
+    }
+    if constexpr (kColor) {
+      if (frame.images.colors.data != nullptr) {
+        blend(frame.images, seen, steps < kDistanceSteps ? weight : Int{}, colors);
+      }
+      if (job.remove) forget_unobserved(voxel, colors);
+    }
+    return true;
+  }
+
+  /// Moves the mean colour towards that of the point that the depth pixel saw, or with a negative
+  /// weight away from it.
+  VOXWELD_INLINE static void blend(const Images& images, const Sighting& seen, Int weight,
+                                   VoxelColor* colors) {
+    if (!Lanes::any(weight)) return;
+    const Pair old = Lanes::load(colors);
+    const Float depth = depth_in(seen.reading);
+    const Vec3<Float> p =
+        images.color_from_depth * Vec3<Float>{seen.u * depth, seen.v * depth, depth};
+    const Float inverse_z = 1.0F / p.z;
+    const Int pixel = fetch(images.colors, p.x * inverse_z, p.y * inverse_z, p.z, -1);
+    weight = pixel >= 0 ? weight : Int{};
+
+    const Int old_weight = old.high >> 16 & 0xffff;
+    const Int total = old_weight + weight;
+    // If removal uses up a capped weight, the voxel keeps its last colour.
+    const Float share =
+        Lanes::to_float(total > 0 ? weight : Int{}) / Lanes::to_float(greater(total, splat(1)));
+    const auto mix = [&](Int mean, Int level) {
+      const Float from = Lanes::to_float(mean & 0xffff);
+      const Float to = Lanes::to_float((level & 0xff) << 8);
+      return Lanes::to_int(clamped(from + (to - from) * share + 0.5F, Float{}, splat(65280.0F)));
+    };
+    const Int new_weight = clamped(total, lesser(old_weight, splat(1)), splat(kMaxColorWeight));
+    Lanes::store(colors, Pair{mix(old.low, pixel) | mix(old.low >> 16, pixel >> 8) << 16,
+                              mix(old.high, pixel >> 16) | new_weight << 16});
+  }
+
+  VOXWELD_INLINE static void forget_unobserved(const Pair& voxel, VoxelColor* colors) {
+    const Pair old = Lanes::load(colors);
+    Lanes::store(colors, Pair{voxel.high > 0 ? old.low : Int{}, voxel.high > 0 ? old.high : Int{}});
+  }
+
+  /// Takes a quarter of the weight from voxels inside a surface that the frame sees through.
+  template <bool kColor>
+  VOXWELD_INLINE static bool fade(const UpdateJob& job, const PlacedFrame& frame,
+                                  const Sighting& seen, Pair& voxel, VoxelColor* colors) {
+    Int ghost = (voxel.low < 0) & sees_through(depth_in(seen.reading), seen.z, job.truncation)
+                    ? splat(1)
+                    : Int{};
+    if (!Lanes::any(ghost)) return false;
+    // The pixels round about must agree, or small errors of pose would wear outlines away.
+    const float reach = greater(frame.images.camera.fx * 0.005F, 1.0F);
+    const Image<Reading>& readings = frame.images.readings;
+    Int nearest = seen.reading;
+    VOXWELD_UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+      const Int reading = fetch(readings, seen.u + ((corner & 1) != 0 ? reach : -reach),
+                                seen.v + ((corner & 2) != 0 ? reach : -reach), seen.z, 0);
+      nearest = reading != 0 ? lesser(nearest, reading) : nearest;
+    }
+    ghost = sees_through(depth_in(nearest), seen.z, job.truncation) ? ghost : Int{};
+
+    const Int kept = voxel.high - (voxel.high >> 2);
+    const Int weight = kept >= kFullWeight ? kept : Int{};
+    const Float share = Lanes::to_float(weight) / Lanes::to_float(greater(voxel.high, splat(1)));
+    const Int sum =
+        greater(Lanes::to_int(Lanes::to_float(voxel.low) * share), -weight * kDistanceSteps);
+    voxel = {ghost != 0 ? sum : voxel.low, ghost != 0 ? weight : voxel.high};
+    if constexpr (kColor) forget_unobserved(voxel, colors);
+    return true;
+  }
+};
+
+}  // namespace voxweld

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <vector>
+
+#include "voxweld/geometry.hpp"
+
+namespace voxweld {
+
+/// The poses that saw a map, thinned to one for each cell of position and orientation. Their
+/// number is bounded by the space covered, and the set does not depend on the order of adding.
+class Viewpoints {
+ public:
+  explicit Viewpoints(double voxel_size);
+
+  void add(const Pose& camera_to_world);
+  [[nodiscard]] std::vector<Pose> poses() const;
+
+ private:
+  struct Entry {
+    double distance_from_centre;
+    Pose pose;
+  };
+
+  double cell_size_;
+  std::map<std::array<long long, 7>, Entry> cells_;
+};
+
+}  // namespace voxweld
