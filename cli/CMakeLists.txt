@@ -1,0 +1,19 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# A library, so that the Python package can ship the command too.
+add_library(voxweld_command STATIC
+  command.cpp console.cpp fuse.cpp fusion.cpp info.cpp maps.cpp outputs.cpp report.cpp signals.cpp
+  simulate.cpp summary.cpp values.cpp voxel_advice.cpp)
+target_include_directories(voxweld_command PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(voxweld_command PRIVATE
+  voxweld_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+voxweld_warnings(voxweld_command)
+# These run once, and optimising their libraries' templates would only slow the build.
+set_source_files_properties(command.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(voxweld_cli main.cpp)
+set_target_properties(voxweld_cli PROPERTIES OUTPUT_NAME voxweld)
+target_link_libraries(voxweld_cli PRIVATE voxweld_command)
+voxweld_warnings(voxweld_cli)

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -24,11 +25,17 @@ Voxels io::read_map_file(const std::filesystem::path& file) {
   return read_map(stream, file.string());
 }
 
-Volume io::volume_from(const Voxels& map, VolumeOptions options) {
+Volume io::volume_from(const Voxels& map, std::string_view source, VolumeOptions options) {
   options.voxel_size = map.voxel_size;
   options.truncation = map.truncation;
   Volume volume(options);
-  volume.import_voxels(map);
+  try {
+    volume.import_voxels(map);
+  } catch (const std::invalid_argument& error) {
+    throw Error(fmt::format("cannot read the map {}: it is damaged ({})", source, error.what()));
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(fmt::format("cannot load the map {}: {}", source, error.what()));
+  }
   return volume;
 }
 
@@ -40,7 +47,7 @@ void Volume::save(const std::filesystem::path& file) const {
 }
 
 Volume Volume::load(const std::filesystem::path& file, VolumeOptions options) {
-  return io::volume_from(io::read_map_file(file), std::move(options));
+  return io::volume_from(io::read_map_file(file), file.string(), std::move(options));
 }
 
 }  // namespace voxweld

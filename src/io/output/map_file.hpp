@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 #include "voxweld/volume.hpp"
 #include "voxweld/voxels.hpp"
@@ -11,6 +12,7 @@ namespace voxweld::io {
 Voxels read_map_file(const std::filesystem::path& file);
 
 /// A volume that holds `map`, whose voxel size and truncation replace those in `options`.
-Volume volume_from(const Voxels& map, VolumeOptions options);
+/// Throws Error, naming `source`, for voxels that no fusion gives.
+Volume volume_from(const Voxels& map, std::string_view source, VolumeOptions options);
 
 }  // namespace voxweld::io

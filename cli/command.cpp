@@ -1,0 +1,283 @@
+#include "cli/command.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <limits>
+#include <tuple>
+
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "cli/subcommands.hpp"
+#include "cli/values.hpp"
+
+namespace voxweld::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kMaxThreads = 1024;
+constexpr int kMaxSimulatedFrames = 999'999;
+
+constexpr const char* kExamples = R"(Examples:
+  voxweld simulate room                  Write a scan to try it on
+  voxweld info room                      See what a folder holds
+  voxweld fuse room -o room.ply          Make a mesh of it
+  voxweld fuse --help                    List a subcommand's flags
+
+Exit status: 0, 1 on failure, 2 on wrong usage.)";
+
+constexpr const char* kFuseExamples = R"(Examples:
+  voxweld fuse scan -o mesh.ply
+  voxweld fuse scan --poses track -o mesh.ply --trajectory path.txt --preview mesh.png
+  voxweld fuse depth_images --intrinsics 525,525,319.5,239.5 --depth-scale 1000 -o mesh.glb
+  voxweld fuse scan --frames 0:500 --voxel 0.005 --save-map part.vxw
+
+Ctrl-C stops reading, and writes what has been fused so far.)";
+
+using Text = const std::string&;
+
+// Declares flags on one subcommand, under one heading of its help.
+class Flags {
+ public:
+  Flags(CLI::App* app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+
+  CLI::Option* value(Text names, Text placeholder, Text help,
+                     const std::function<void(Text)>& take) {
+    const auto take_or_blame = [take, name = names.substr(0, names.find(','))](Text text) {
+      try {
+        take(text);
+      } catch (const std::invalid_argument& error) {
+        throw CLI::ValidationError(name, error.what());
+      }
+    };
+    return app_->add_option_function<std::string>(names, take_or_blame, help)
+        ->type_name(placeholder)
+        ->group(heading_);
+  }
+
+  template <class Target, class Value>
+  CLI::Option* value(Text names, Text placeholder, Text help, Target& target,
+                     Value (*parse)(std::string_view)) {
+    return value(names, placeholder, help, [&target, parse](Text text) { target = parse(text); });
+  }
+
+  CLI::Option* path(Text names, Text placeholder, Text help, std::filesystem::path& target) {
+    return value(names, placeholder, help, target, parse_path);
+  }
+
+  CLI::Option* toggle(Text name, Text help, const std::function<void()>& set) {
+    return app_->add_flag_callback(name, set, help)->group(heading_);
+  }
+
+ private:
+  CLI::App* app_;
+  std::string heading_;
+};
+
+void declare_scan(Flags flags, ScanOptions& scan) {
+  flags.value("--poses", "track|given|FILE",
+              "By default given where the scan has poses, else track", [&scan](Text text) {
+                scan.poses = text == "track" ? PoseUse::optional : PoseUse::required;
+                if (text != "track" && text != "given") scan.poses_file = parse_path(text);
+              });
+  flags.value("--frames", "START:STOP[:STEP]", "Positions among all depth frames; STOP is excluded",
+              scan.frames, parse_frames);
+  flags.value("--intrinsics", "fx,fy,cx,cy", "The depth camera's, in pixels; replaces the scan's",
+              scan.intrinsics, parse_intrinsics);
+  flags.value("--depth-scale", "UNITS", "Depth units per metre; replaces the scan's",
+              scan.depth_scale, parse_positive);
+  flags.toggle("--no-color", "Ignore the colour images", [&scan] { scan.color = false; });
+}
+
+void declare_surface(Flags flags, SurfaceArguments& surface) {
+  flags.path("-o,--output", "MESH", "The mesh: .ply, .obj, .stl or .glb", surface.mesh);
+  flags.path("--cloud", "FILE", "Its vertices, with normals and colour: .ply or .pcd",
+             surface.cloud);
+  flags.value("--min-weight", "WEIGHT",
+              "Leave out voxels with less weight; an observation weighs 1",
+              surface.options.min_weight, parse_non_negative);
+  flags.value("--min-component", "TRIANGLES", "Leave out connected pieces with fewer triangles",
+              [&surface](Text text) {
+                surface.options.min_component =
+                    parse_count(text, 0, std::numeric_limits<int>::max());
+              });
+}
+
+void declare_device(Flags flags, VolumeOptions& volume) {
+  flags.value("--device", "auto|cpu|cuda[:N]", "By default the first usable GPU, else the CPU",
+              volume.device, parse_device);
+  flags.value("--threads", "N", "The engine's CPU threads; by default every core",
+              [&volume](Text text) {
+                volume.threads = static_cast<int>(parse_count(text, 0, kMaxThreads));
+              });
+}
+
+void declare_map(Flags flags, FuseArguments& arguments) {
+  VolumeOptions& volume = arguments.volume;
+  flags.value("--voxel", "METRES", fmt::format("The voxel size (default {})", volume.voxel_size),
+              [&arguments](Text text) {
+                arguments.volume.voxel_size = parse_positive(text);
+                arguments.voxel_size_given = true;
+              });
+  flags.value("--truncation", "METRES", "Half the band round a surface (default 4 voxels)",
+              volume.truncation, parse_positive);
+  flags.value("--min-depth", "METRES",
+              fmt::format("Drop nearer readings (default {})", volume.min_depth), volume.min_depth,
+              parse_non_negative);
+  flags.value("--max-depth", "METRES",
+              fmt::format("Drop farther readings (default {})", volume.max_depth), volume.max_depth,
+              parse_limit);
+  CLI::Option* const carve =
+      flags.toggle("--carve", "Fade what later frames see through (default when tracking)",
+                   [&arguments] { arguments.carve = true; });
+  flags
+      .toggle("--no-carve", "Keep it (default with given poses)",
+              [&arguments] { arguments.carve = false; })
+      ->excludes(carve);
+  flags.path("--load-map", "FILE", "Carry on in a saved map", arguments.load_map);
+  flags.value("--max-memory", "SIZE", "Stop and save when the map reaches this, such as 500M or 2G",
+              volume.max_memory, parse_bytes);
+}
+
+CLI::App* declare_fuse(CLI::App& app, FuseArguments& arguments) {
+  CLI::App* const command = app.add_subcommand("fuse", "Turn a scan into a mesh and a camera path");
+  command->footer(kFuseExamples);
+  Flags input(command, "Input");
+  input.path("INPUT", "", "The scan's folder", arguments.input)->required();
+  declare_scan(input, arguments.scan);
+  input.toggle("--strict", "Fail on a damaged frame, instead of skipping it",
+               [&arguments] { arguments.scan.strict = true; });
+  Flags output(command, "Output");
+  declare_surface(output, arguments.surface);
+  output.path("--trajectory", "FILE", "The camera path, in TUM format", arguments.trajectory);
+  output.path("--preview", "FILE.png", "A picture of the model with the camera path",
+              arguments.preview);
+  output.path("--report", "FILE.json", "Counts, times and warnings", arguments.report);
+  output.path("--save-map", "FILE", "The map, to resume, merge or mesh later", arguments.save_map);
+  declare_map({command, "Map"}, arguments);
+  declare_device({command, "Device"}, arguments.volume);
+  return command;
+}
+
+CLI::App* declare_info(CLI::App& app, InfoArguments& arguments) {
+  CLI::App* const command =
+      app.add_subcommand("info", "Describe a scan or a map, or list the devices");
+  command->footer("Examples:\n  voxweld info\n  voxweld info scan\n  voxweld info room.vxw");
+  Flags flags(command, "Options");
+  flags.path("INPUT", "", "A scan's folder or a map; without it, the devices", arguments.input);
+  declare_scan(flags, arguments.scan);
+  return command;
+}
+
+CLI::App* declare_mesh(CLI::App& app, MeshArguments& arguments) {
+  CLI::App* const command = app.add_subcommand("mesh", "Turn a saved map into a mesh");
+  command->footer(
+      "Example:\n  voxweld mesh room.vxw -o room.glb --min-weight 3 --min-component 200");
+  Flags flags(command, "Options");
+  flags.path("MAP", "", "A map from --save-map or merge", arguments.map)->required();
+  declare_surface(flags, arguments.surface);
+  declare_device(flags, arguments.volume);
+  return command;
+}
+
+CLI::App* declare_merge(CLI::App& app, MergeArguments& arguments) {
+  CLI::App* const command = app.add_subcommand("merge", "Add up maps that share one world frame");
+  command->footer("Example:\n  voxweld merge first.vxw second.vxw -o both.vxw");
+  command
+      ->add_option_function<std::vector<std::string>>(
+          "MAP",
+          [&arguments](const std::vector<std::string>& maps) {
+            arguments.maps.assign(maps.begin(), maps.end());
+          },
+          "Maps of one voxel size and truncation")
+      ->type_name("")
+      ->required();
+  Flags(command, "Options")
+      .path("-o,--output", "MAP", "The merged map", arguments.output)
+      ->required();
+  return command;
+}
+
+void declare_simulate(CLI::App& app, SimulateArguments& arguments) {
+  CLI::App* const command =
+      app.add_subcommand("simulate", "Write a scan of a furnished room, with exact poses");
+  command->footer("Example:\n  voxweld simulate room --frames 60 --size 320x240");
+  Flags flags(command, "Options");
+  flags.path("DIR", "", "A new or empty folder", arguments.folder)->required();
+  flags.value("--frames", "N", fmt::format("How many (default {}, a full turn)", arguments.frames),
+              [&arguments](Text text) {
+                arguments.frames = static_cast<int>(parse_count(text, 1, kMaxSimulatedFrames));
+              });
+  flags.value("--size", "WIDTHxHEIGHT",
+              fmt::format("Of the images (default {}x{})", arguments.width, arguments.height),
+              [&arguments](Text text) {
+                std::tie(arguments.width, arguments.height) = parse_image_size(text);
+              });
+  flags.value("--seed", "N", "Picks the room, the path and the noise (default 0)",
+              [&arguments](Text text) {
+                arguments.seed = parse_count(text, 0, std::numeric_limits<std::uint32_t>::max());
+              });
+  flags.toggle("--no-noise", "Leave out the sensor's noise",
+               [&arguments] { arguments.noise = false; });
+}
+
+// Returns whether all went well.
+bool parse_and_run(int argc, const char* const* argv) {
+  CLI::App app("voxweld turns depth frames into a camera path and a coloured mesh.", "voxweld");
+  app.set_version_flag("--version", "voxweld " + version());
+  app.get_formatter()->column_width(32);
+  app.require_subcommand(0, 1);
+  FuseArguments fuse_arguments;
+  InfoArguments info_arguments;
+  MeshArguments mesh_arguments;
+  MergeArguments merge_arguments;
+  SimulateArguments simulate_arguments;
+  const CLI::App* const fuse_command = declare_fuse(app, fuse_arguments);
+  const CLI::App* const info_command = declare_info(app, info_arguments);
+  const CLI::App* const mesh_command = declare_mesh(app, mesh_arguments);
+  const CLI::App* const merge_command = declare_merge(app, merge_arguments);
+  declare_simulate(app, simulate_arguments);
+  app.footer(kExamples);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return true;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+
+  if (app.get_subcommands().empty()) {
+    throw UsageError("name a subcommand: fuse, info, mesh, merge or simulate");
+  }
+  if (fuse_command->parsed()) return fuse(fuse_arguments);
+  if (mesh_command->parsed()) return mesh(mesh_arguments);
+  if (info_command->parsed()) {
+    info(info_arguments);
+  } else if (merge_command->parsed()) {
+    merge(merge_arguments);
+  } else {
+    write_simulated_scan(simulate_arguments);
+  }
+  return true;
+}
+
+}  // namespace
+
+int run(int argc, const char* const* argv) {
+  survive_failed_writes();
+  try {
+    return parse_and_run(argc, argv) ? 0 : kFailure;
+  } catch (const UsageError& error) {
+    print_error(fmt::format("{}\nAdd --help for the usage, with examples.", error.what()));
+    return kWrongUsage;
+  } catch (const std::exception& error) {
+    print_error(cause_of(error));
+    return kFailure;
+  }
+}
+
+}  // namespace voxweld::cli

@@ -1,0 +1,87 @@
+#include "cli/console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <new>
+
+namespace voxweld::cli {
+namespace {
+
+constexpr double kRedrawSeconds = 0.1;
+constexpr std::size_t kBarWidth = 24;
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+bool bar_is_drawn = false;
+
+void put(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+void erase_bar() {
+  if (bar_is_drawn) put(stderr, kEraseLine);
+  bar_is_drawn = false;
+}
+
+void put_line(std::FILE* stream, std::string line, std::string_view text) {
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if ((code < ' ' && code != '\n') || code == 0x7f) {
+      line += fmt::format("\\x{:02x}", code);
+    } else {
+      line += letter;
+    }
+  }
+  erase_bar();
+  put(stream, line + '\n');
+}
+
+}  // namespace
+
+void print(std::string_view text) { put_line(stdout, "", text); }
+
+void print_row(std::string_view label, std::string_view text) {
+  put_line(stdout, fmt::format("{:<13}", label), text);
+}
+
+void print_warning(std::string_view text) { put_line(stderr, "voxweld: warning: ", text); }
+
+void print_error(std::string_view text) { put_line(stderr, "voxweld: error: ", text); }
+
+std::string cause_of(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string in_binary_units(std::size_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size >= 0x1p30) return fmt::format("{:.1f} GiB", size / 0x1p30);
+  if (size >= 0x1p20) return fmt::format("{:.1f} MiB", size / 0x1p20);
+  return fmt::format("{:.1f} KiB", size / 0x1p10);
+}
+
+ProgressBar::ProgressBar(std::size_t total)
+    : total_(std::max<std::size_t>(total, 1)), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() { erase_bar(); }
+
+void ProgressBar::show(std::size_t done, std::size_t lost) {
+  if (!on_terminal_ || done == 0) return;
+  const double seconds = clock_.seconds();
+  if (seconds < next_seconds_) return;
+  next_seconds_ = seconds + kRedrawSeconds;
+  const double rate = static_cast<double>(done) / seconds;
+  put(stderr, fmt::format("{}[{:<{}}] {}/{}, {:.0f} frames/s, {:.0f} s left{}", kEraseLine,
+                          std::string(kBarWidth * done / total_, '='), kBarWidth, done, total_,
+                          rate, static_cast<double>(total_ - done) / rate,
+                          lost > 0 ? fmt::format(", {} lost", lost) : ""));
+  bar_is_drawn = true;
+}
+
+}  // namespace voxweld::cli

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/output/trajectory.hpp"
+#include "voxweld/scan.hpp"
+#include "voxweld/volume.hpp"
+
+namespace voxweld::cli {
+
+struct FusionPlan {
+  bool track = false;
+  bool carve = false;
+  bool strict = false;
+};
+
+/// Frames in a row that the tracker could not place. Positions are as --frames counts them.
+struct LostStretch {
+  std::size_t first = 0;
+  std::size_t last = 0;
+  std::size_t frames = 0;
+};
+
+struct FusionLog {
+  /// One for each frame that was fused.
+  std::vector<io::StampedPose> path;
+  std::size_t lost = 0;
+  std::size_t skipped = 0;
+  std::size_t degenerate = 0;
+  std::size_t relocalized = 0;
+  std::vector<LostStretch> lost_stretches;
+  std::vector<FrameProblem> problems;
+  FusionResult readings;
+  double engine_seconds = 0;
+  /// In metres, if frames were tracked and the scan has reference poses.
+  std::optional<double> trajectory_error;
+
+  bool interrupted = false;
+  /// The cause, if the map could not grow.
+  std::optional<std::string> out_of_memory;
+
+  [[nodiscard]] std::size_t frames() const { return path.size() + lost; }
+  [[nodiscard]] double ms_per_frame() const {
+    return frames() > 0 ? 1000 * engine_seconds / static_cast<double>(frames()) : 0;
+  }
+  [[nodiscard]] bool fused_anything() const {
+    return !path.empty() && readings.readings > readings.dropped;
+  }
+};
+
+/// Feeds the scan to the volume until it ends, Ctrl-C is pressed or memory runs out.
+FusionLog fuse_frames(Scan& scan, Volume& volume, const FusionPlan& plan,
+                      const std::function<void(const FrameProblem&)>& on_problem);
+
+}  // namespace voxweld::cli

@@ -1,0 +1,72 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/fuse_run.hpp"
+
+namespace voxweld::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json number_or_null(const std::optional<double>& value, double factor = 1) {
+  return value ? Json(*value * factor) : Json();
+}
+
+Json why_stopped(const FusionLog& log) {
+  if (log.out_of_memory) return "memory";
+  return log.interrupted ? Json("interrupt") : Json();
+}
+
+}  // namespace
+
+std::string report_json(const FuseRun& run) {
+  const FusionLog& log = run.log;
+  Json stretches = Json::array();
+  for (const LostStretch& stretch : log.lost_stretches) {
+    stretches.push_back(
+        {{"first", stretch.first}, {"last", stretch.last}, {"frames", stretch.frames}});
+  }
+  Json problems = Json::array();
+  for (const FrameProblem& problem : log.problems) {
+    problems.push_back({{"frame", problem.position},
+                        {"name", problem.name},
+                        {"cause", problem.cause},
+                        {"skipped", problem.skipped}});
+  }
+  const Intrinsics& camera = run.scan.intrinsics;
+  const Json report = {
+      {"version", version()},
+      {"input", run.arguments.input.string()},
+      {"layout", run.scan.layout},
+      {"intrinsics", {camera.fx, camera.fy, camera.cx, camera.cy}},
+      {"depth_scale", run.scan.depth_scale},
+      {"poses", run.plan.track ? "track" : "given"},
+      {"carve", run.plan.carve},
+      {"device", run.volume.device},
+      {"voxel_size", run.volume.voxel_size},
+      {"truncation", number_or_null(run.volume.truncation)},
+      {"frames", log.frames()},
+      {"fused", log.path.size()},
+      {"lost", log.lost},
+      {"skipped", log.skipped},
+      {"degenerate", log.degenerate},
+      {"relocalized", log.relocalized},
+      {"dropped_share", log.readings.dropped_share()},
+      {"ate_cm", number_or_null(log.trajectory_error, 100)},
+      {"vertices", run.vertices},
+      {"triangles", run.triangles},
+      {"map_bytes", run.map_bytes},
+      {"ms_per_frame", log.ms_per_frame()},
+      {"startup_seconds", run.startup_seconds},
+      {"seconds", run.seconds},
+      {"stopped", why_stopped(log)},
+      {"fitting_voxel_size", number_or_null(run.fitting_voxel_size)},
+      {"lost_stretches", stretches},
+      {"problems", problems},
+      {"warnings", run.outputs.warnings()},
+      {"errors", run.outputs.errors()},
+  };
+  // A file's name need not be UTF-8.
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace voxweld::cli

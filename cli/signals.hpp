@@ -1,0 +1,25 @@
+#pragma once
+
+#include <csignal>
+
+namespace voxweld::cli {
+
+/// Makes a closed pipe or a file-size limit fail the write, where it would end the process.
+void survive_failed_writes();
+
+/// While one lives, Ctrl-C only makes interrupted() true. Another, a second or more later, ends
+/// the process.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
+
+ private:
+  struct sigaction earlier_ {};
+};
+
+bool interrupted();
+
+}  // namespace voxweld::cli

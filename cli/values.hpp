@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "voxweld/geometry.hpp"
+#include "voxweld/scan.hpp"
+
+// The values of flags. Each parser throws std::invalid_argument, saying what it takes.
+namespace voxweld::cli {
+
+double parse_positive(std::string_view text);
+double parse_non_negative(std::string_view text);
+/// Positive, or "inf".
+double parse_limit(std::string_view text);
+std::uint64_t parse_count(std::string_view text, std::uint64_t least, std::uint64_t most);
+/// A number with an optional K, M, G or T, in powers of 1024.
+std::size_t parse_bytes(std::string_view text);
+FrameRange parse_frames(std::string_view text);
+Intrinsics parse_intrinsics(std::string_view text);
+/// WIDTHxHEIGHT.
+std::pair<int, int> parse_image_size(std::string_view text);
+std::string parse_device(std::string_view text);
+std::filesystem::path parse_path(std::string_view text);
+
+}  // namespace voxweld::cli

@@ -1,0 +1,123 @@
+import os
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import zstandard
+from command import COARSE, FRAMES, content, fuse, voxweld
+from plyfile import PlyData
+
+
+def read_map(file):
+    """Follows docs/maps.md."""
+    data = content(file)
+    assert struct.unpack_from("<8sII", data) == (b"VOXWELD\x1a", 1, 0xFFFFFFFE)
+    assert zlib.crc32(data[16:-4]) == int.from_bytes(data[-4:], "little")
+    body = zstandard.ZstdDecompressor().decompressobj().decompress(data[16:-4])
+    voxel_size, truncation, flags, viewpoints, count = struct.unpack_from("<ddQQQ", body)
+    block = np.dtype([("at", "<i4", 3), ("planes", "u1", (1 + flags, 8, 512))])
+    blocks = np.frombuffer(body, block, offset=40 + 96 * viewpoints)
+    assert len(blocks) == count
+    voxels = blocks["planes"][:, 0].transpose(0, 2, 1).copy().view("<i4")
+    return voxel_size, truncation, blocks["at"], voxels[..., 0], voxels[..., 1]
+
+
+def geometry(mesh):
+    ply = PlyData.read(mesh)
+    vertices = ply["vertex"].data[["x", "y", "z", "nx", "ny", "nz"]]
+    return vertices.tolist(), np.stack(ply["face"]["vertex_indices"]).tolist()
+
+
+@pytest.fixture(scope="module")
+def whole(scan, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    voxweld("fuse", scan, *COARSE, "--save-map", folder / "map.vxw", "-o", folder / "mesh.ply")
+    return folder
+
+
+def test_the_documented_format_gives_the_distance_to_the_floor(whole):
+    voxel_size, truncation, blocks, sums, weights = read_map(whole / "map.vxw")
+    assert (voxel_size, truncation) == (0.03, 0.12)
+    y = (8 * blocks[:, 1:2] + np.arange(512) // 8 % 8 + 0.5) * voxel_size
+    distance = truncation * sums / np.maximum(weights * 511, 1)
+    assert np.median(distance[(weights > 0) & (y > 1.26) & (y < 1.3)]) > 0.01
+    assert np.median(distance[(weights > 0) & (y > 1.32)]) < -0.01
+    assert (whole / "map.vxw").stat().st_size < len(blocks) * 512 * 16 / 2
+
+
+def test_a_saved_map_gives_the_same_mesh(whole):
+    voxweld("mesh", whole / "map.vxw", "-o", "mesh.ply")
+    assert content("mesh.ply") == content(whole / "mesh.ply")
+
+
+def test_info_describes_a_map(whole):
+    text = voxweld("info", whole / "map.vxw")
+    assert "0.03 m" in text and f"{len(read_map(whole / 'map.vxw')[2])}, with colour" in text
+
+
+def test_merged_parts_equal_a_single_run_bit_for_bit(scan, whole):
+    for name, frames in {"a": "0:8:2", "b": "1:8:2", "c": "8:"}.items():
+        voxweld("fuse", scan, *COARSE, "--frames", frames, "--save-map", name)
+    voxweld("merge", "c", "a", "b", "-o", "a")
+    np.testing.assert_equal(read_map("a"), read_map(whole / "map.vxw"))
+    voxweld("mesh", "a", "-o", "mesh.ply")
+    assert geometry("mesh.ply") == geometry(whole / "mesh.ply")
+
+
+def test_a_map_can_be_continued_in_place(scan, whole):
+    voxweld("fuse", scan, *COARSE, "--frames", ":5", "--save-map", "map.vxw")
+    voxweld("fuse", scan, "--frames", "5:", "--load-map", "map.vxw", "--save-map", "map.vxw")
+    np.testing.assert_equal(read_map("map.vxw"), read_map(whole / "map.vxw"))
+
+
+def test_tracking_resumes_in_a_loaded_map(scan, whole):
+    fuse(scan, "--frames", "6:", "--trajectory", "truth.txt")
+    flags = ["--frames", "6:", "--poses", "track", "--trajectory", "path.txt"]
+    run = fuse(scan, "--load-map", whole / "map.vxw", *flags)
+    assert (run["fused"], run["relocalized"]) == (FRAMES - 6, 1)
+    np.testing.assert_allclose(np.loadtxt("path.txt"), np.loadtxt("truth.txt"), atol=0.015)
+
+
+@pytest.mark.parametrize("flag", ["--voxel", "--truncation"])
+def test_a_flag_that_contradicts_the_loaded_map_is_refused(scan, whole, flag):
+    text = voxweld(
+        "fuse", scan, "--load-map", whole / "map.vxw", flag, 0.05, "-o", "a.ply", status=2
+    )
+    assert f"{flag} is 0.05, but" in text
+
+
+def test_maps_of_different_voxels_do_not_merge(scan, whole):
+    voxweld("fuse", scan, "--voxel", 0.05, "--frames", "0:1", "--save-map", "coarse.vxw")
+    text = voxweld("merge", whole / "map.vxw", "coarse.vxw", "-o", "both.vxw", status=1)
+    assert "cannot merge coarse.vxw" in text and "0.05" in text and "0.03" in text
+    assert os.listdir() == ["coarse.vxw"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: b"", "it is empty"),
+        (lambda data: data[: len(data) // 2], "it is cut short"),
+        (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "it is damaged"),
+        (lambda data: data[:8] + struct.pack("<ii", 2, ~2) + data[16:], "upgrade voxweld"),
+        (lambda data: b"ply\n" + data, "it is not a voxweld map"),
+    ],
+)
+def test_a_bad_map_gets_a_clear_error(scan, whole, spoil, cause):
+    Path("bad.vxw").write_bytes(spoil(content(whole / "map.vxw")))
+    for command in (
+        ["mesh", "bad.vxw", "-o", "mesh.ply"],
+        ["merge", whole / "map.vxw", "bad.vxw", "-o", "both.vxw"],
+        ["fuse", scan, "--load-map", "bad.vxw", "-o", "mesh.ply"],
+    ):
+        text = voxweld(*command, status=1)
+        assert "cannot read the map bad.vxw: " in text and cause in text
+    assert os.listdir() == ["bad.vxw"]
+
+
+def test_a_missing_map_or_a_folder_is_named():
+    assert "gone.vxw: No such file" in voxweld("mesh", "gone.vxw", "-o", "a.ply", status=1)
+    os.mkdir("folder")
+    assert "folder: Is a directory" in voxweld("mesh", "folder", "-o", "a.ply", status=1)
