@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -134,7 +135,10 @@ std::optional<JsonCamera> parse_json_camera(std::string_view text) {
   const Json json = parse_json(text);
   if (const Json& stored = member(json, "intrinsic_matrix"); !stored.is_null()) {
     std::vector<double> matrix = flatten(stored);
-    if (matrix.size() != 9) throw Error("\"intrinsic_matrix\" does not hold 9 numbers");
+    const auto is_finite = [](double value) { return std::isfinite(value); };
+    if (matrix.size() != 9 || !std::all_of(matrix.begin(), matrix.end(), is_finite)) {
+      throw Error("\"intrinsic_matrix\" does not hold 9 finite numbers");
+    }
     // Open3D stores it by columns; one typed by rows shows that by where its zeros are.
     if (matrix[2] == 0 && matrix[5] == 0) {
       for (const auto& [a, b] : {std::pair(1, 3), {2, 6}, {5, 7}}) std::swap(matrix[a], matrix[b]);

@@ -27,11 +27,13 @@ struct DepthScale {
   std::string source;
 };
 
+/// The camera-to-world pose at a position. Throws an Error that says why a frame has none.
+using PoseAt = std::function<Pose(std::size_t position)>;
+
 struct Poses {
   /// Empty if the scan has none.
   std::string source;
-  /// The camera-to-world pose at a position. Throws an Error that says why a frame has none.
-  std::function<Pose(std::size_t position)> at;
+  PoseAt at;
 };
 
 /// A scan's files. Cameras, scales and poses are read on request, so that a bad file does no harm

@@ -137,11 +137,11 @@ std::array<std::size_t, 7> pose_columns(const Table& table, std::size_t first) {
     }
     columns[i] = *column;
   }
-  // Words before them may be prose, as in "# format: time in s, x y z qx qy qz qw".
+  // A header of another width, as "# format: time in s, x y z qx qy qz qw", gives only their order.
   const std::size_t start = *std::min_element(columns.begin(), columns.end());
   const std::size_t width = table.rows.empty() ? 0 : table.rows[0].fields.size();
-  if (table.header.size() > width && start > first) {
-    for (std::size_t& column : columns) column -= start - first;
+  if (table.header.size() != width) {
+    for (std::size_t& column : columns) column = column - start + first;
   }
   return columns;
 }

@@ -6,12 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "io/scan/pose_file.hpp"
-
 namespace voxweld::scan_io {
 namespace {
 
-using PoseAt = std::function<Pose(std::size_t)>;
 using Rows = std::vector<PoseRow>;
 
 // Trajectories print microseconds.
@@ -88,10 +85,13 @@ bool are_frame_numbers(const std::vector<double>& stamps, const std::vector<doub
   const std::size_t matched = std::count_if(frames.begin(), frames.end(), [&](double number) {
     return std::binary_search(stamps.begin(), stamps.end(), number);
   });
-  return stamps.size() == frames.size() ? matched == frames.size() : matched > 0;
+  if (stamps.size() == frames.size()) return matched == frames.size();
+  return 2 * matched > std::min(stamps.size(), frames.size());
 }
 
-PoseAt match(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings) {
+}  // namespace
+
+PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings) {
   std::vector<double> frames;
   for (const FrameFiles& frame : listing.frames) frames.push_back(frame.timestamp);
   if (file.has_stamps) {
@@ -116,13 +116,11 @@ PoseAt match(PoseFile file, const Listing& listing, bool has_ids, Warnings& warn
   return [rows = std::move(file.rows)](std::size_t position) { return rows[position].get(); };
 }
 
-}  // namespace
-
 Poses read_poses(const std::string& path, const Listing& listing, Warnings& warnings) {
   // ICL-NUIM's poses are for a camera whose y points up, wherever the file is used.
   const bool is_icl_nuim = has_suffix(path, ".gt.freiburg");
   PoseAt stored = parse_file(path, [&](std::string_view text) {
-    return match(parse_pose_file(text), listing, is_icl_nuim, warnings);
+    return match_poses(parse_pose_file(text), listing, is_icl_nuim, warnings);
   });
   const std::string name = file_name(path);
   return {name, [name, is_icl_nuim, stored = std::move(stored)](std::size_t position) {

@@ -3,11 +3,15 @@
 #include <string>
 
 #include "io/scan/listing.hpp"
+#include "io/scan/pose_file.hpp"
 
 namespace voxweld::scan_io {
 
 /// Matches a file of poses to the frames: by time, by frame number or in order, as the two allow.
-/// Throws if they cannot be matched.
+/// Throws if they cannot be matched. `has_ids` says that the stamps are known to be frame numbers.
+PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings);
+
+/// Reads a file, and matches its poses.
 Poses read_poses(const std::string& path, const Listing& listing, Warnings& warnings);
 
 /// Makes this file, unless the path is empty, the listing's poses.

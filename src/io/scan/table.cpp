@@ -86,6 +86,27 @@ bool take_comment_mark(std::string_view& line) {
   return true;
 }
 
+// Spreadsheets keep them as spacers. One that the header names is missing data, and stays.
+void drop_empty_columns(Table& table) {
+  std::vector<bool> is_used;
+  const auto mark = [&](const auto& fields) {
+    is_used.resize(std::max(is_used.size(), fields.size()));
+    for (std::size_t i = 0; i < fields.size(); ++i) is_used[i] = is_used[i] || !fields[i].empty();
+  };
+  const auto drop = [&](auto& fields) {
+    auto kept = fields.begin();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (!fields[i].empty() || (i < is_used.size() && is_used[i])) std::swap(*kept++, fields[i]);
+    }
+    fields.erase(kept, fields.end());
+  };
+  for (const Row& row : table.rows) mark(row.fields);
+  // A header of another width may be a title.
+  if (table.header.size() == is_used.size()) mark(table.header);
+  drop(table.header);
+  for (Row& row : table.rows) drop(row.fields);
+}
+
 }  // namespace
 
 std::optional<double> to_number(std::string_view field) {
@@ -172,6 +193,7 @@ Table parse_table(std::string_view text) {
       table.rows.push_back(std::move(row));
     }
   }
+  drop_empty_columns(table);
   return table;
 }
 

@@ -22,12 +22,13 @@ std::optional<Listing> list_plain(const Folder& folder) {
   if (images.empty()) return std::nullopt;
   Listing listing;
   listing.layout = "plain folder";
-  // Where depth and colour lie together, their names tell them apart.
+  // Where depth and colour lie together, their names or formats tell them apart.
   const Paths depth = named_with(images, {"depth"});
   const Paths color = named_with(color_images(folder), {"color", "colour", "rgb"});
   const bool is_mixed = !depth.empty() && !color.empty() && depth != color;
   listing.set_depth(Sequence(is_mixed ? depth : images, listing.warnings));
-  if (is_mixed) listing.set_color(listing.color_sequence(color));
+  listing.set_color(
+      listing.color_sequence(is_mixed ? color : folder.files_ending({".jpg", ".jpeg"})));
   return listing;
 }
 

@@ -17,7 +17,11 @@ constexpr NamedCamera kCameras[] = {{"freiburg1", {517.3, 516.5, 318.6, 255.3}},
                                     {"freiburg3", {535.4, 539.2, 320.1, 247.6}}};
 constexpr Intrinsics kGeneralCamera{525, 525, 319.5, 239.5};
 
-Camera named_camera(const Folder& folder) {
+Camera find_camera(const Folder& folder) {
+  // The benchmark has no such file, but scans that borrow its layout may.
+  const std::string saved = folder.file({"camera-intrinsics.txt", "calibration.txt"});
+  if (!saved.empty()) return read_camera_matrix(saved);
+
   const auto start_of = [](std::string_view text) { return std::string(text.substr(0, 1024)); };
   std::vector<std::string> clues = {file_name(folder.path()), folder.real_name()};
   for (const std::string_view name : {"depth.txt", "rgb.txt", "groundtruth.txt"}) {
@@ -67,7 +71,7 @@ std::optional<Listing> list_tum(const Folder& folder) {
     }
   }
   listing.camera = [folder](std::size_t, Size depth, Warnings& warnings) {
-    return choose_camera({named_camera(folder)}, depth, warnings);
+    return choose_camera({find_camera(folder)}, depth, warnings);
   };
   listing.set_default_scale(5000);
   set_pose_file(listing, folder.file({"groundtruth.txt"}));

@@ -1,0 +1,115 @@
+#include "fuzz/targets.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "io/scan/frame_lists.hpp"
+#include "io/scan/json_files.hpp"
+#include "io/scan/layouts/stray_scanner.hpp"
+#include "io/scan/pcd.hpp"
+#include "io/scan/pose_matching.hpp"
+
+namespace voxweld::fuzz {
+namespace {
+
+using namespace scan_io;
+
+void require(bool promise_holds) {
+  if (!promise_holds) throw std::logic_error("a parser broke its promise");
+}
+
+template <class Parse>
+int accepts(const Parse& parse) {
+  try {
+    parse();
+    return 1;
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+void require_in_range(const Pose& pose) {
+  for (const double value : pose.matrix()) require(std::abs(value) <= 2 * kMaxCoordinateMetres);
+}
+
+void require_in_range(const Image& decoded) {
+  require(!decoded.view().empty() && decoded.size().pixels() > 0 &&
+          decoded.size().pixels() <= kMaxImagePixels);
+}
+
+void match_to_frames(const PoseFile& file) {
+  for (const Clock clock : {Clock::seconds, Clock::frame_numbers}) {
+    Listing listing;
+    listing.clock = clock;
+    listing.frames = {{0, "a"}, {1, "b"}, {2, "c"}};
+    accepts([&] {
+      const PoseAt pose_at = match_poses(file, listing, false, listing.warnings);
+      for (std::size_t i = 0; i < 3; ++i) accepts([&] { require_in_range(pose_at(i)); });
+    });
+  }
+}
+
+void list_as_frames(const Paths& listed) {
+  Paths paths;
+  for (const std::string& name : listed) paths.push_back("scan/" + name);
+  std::sort(paths.begin(), paths.end(), natural_less);
+  Listing listing;
+  const Sequence sequence(paths, listing.warnings);
+  require(std::is_sorted(sequence.stamps().begin(), sequence.stamps().end()));
+  listing.set_depth(sequence, {0, 1, 2});
+  listing.set_color(sequence);
+}
+
+}  // namespace
+
+int text(std::string_view bytes) {
+  return accepts([&] { match_to_frames(parse_pose_file(bytes)); }) +
+         accepts([&] { require_in_range(pose_from_numbers(parse_table(bytes).numbers())); }) +
+         accepts(
+             [&] { require(is_valid(intrinsics_from_numbers(parse_table(bytes).numbers()))); }) +
+         accepts([&] { list_as_frames(parse_image_list(bytes).paths); }) +
+         accepts([&] { parse_associations(bytes); }) +
+         accepts([&] { require(!parse_odometry(bytes).empty()); });
+}
+
+int json(std::string_view bytes) {
+  const int cameras = accepts([&] {
+    const std::optional<JsonCamera> found = parse_json_camera(bytes);
+    require(!found || (is_valid(found->camera.intrinsics) && found->depth_scale.value_or(1) > 0));
+  });
+  return cameras + accepts([&] {
+           for (const TransformsFrame& frame : parse_transforms(bytes)) {
+             accepts([&] { require_in_range(pose_from_numbers(frame.matrix)); });
+           }
+         });
+}
+
+int image(std::string_view bytes) {
+  const auto decodes = [&](const auto& decode) {
+    return accepts([&] {
+      Image decoded;
+      decode(bytes, decoded);
+      require_in_range(decoded);
+    });
+  };
+  return decodes(decode_npy) + decodes(decode_color) +
+         decodes([](std::string_view png, Image& depth) { decode_depth_png(png, true, depth); });
+}
+
+int pcd(std::string_view bytes) {
+  return accepts([&] {
+    Image points;
+    Image color;
+    Image depth;
+    std::string scratch;
+    decode_pcd(bytes, points, color, scratch);
+    depth_of_points(points, depth);
+    require_in_range(depth);
+    require(color.view().empty() || color.size() == depth.size());
+    const std::optional<Intrinsics> fitted = fit_intrinsics(points);
+    require(!fitted || is_valid(*fitted));
+  });
+}
+
+}  // namespace voxweld::fuzz
