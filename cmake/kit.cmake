@@ -14,6 +14,12 @@ if(VOXWELD_HAS_CUDA)
   target_link_libraries(voxweld_kit INTERFACE
     $<IF:$<STREQUAL:${runtime},SHARED>,CUDA::cudart,CUDA::cudart_static>)
   unset(runtime)
+  # CUDA 13 moved libcu++, which limits.hpp and mdspan.hpp use, to where only nvcc looks.
+  foreach(directory IN LISTS CUDAToolkit_INCLUDE_DIRS)
+    if(IS_DIRECTORY ${directory}/cccl)
+      target_include_directories(voxweld_kit SYSTEM INTERFACE $<BUILD_INTERFACE:${directory}/cccl>)
+    endif()
+  endforeach()
 endif()
 
 add_library(voxweld_compat INTERFACE)

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <utility>
-#include <vector>
 #include <voxweld/kit/detail/buffer.hpp>
 #include <voxweld/kit/views.hpp>
 

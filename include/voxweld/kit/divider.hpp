@@ -30,12 +30,14 @@ struct NoReciprocal {
 
 }  // namespace detail
 
+/// What `Divider::divmod` returns.
 template <class T>
 struct DivMod {
   T quotient;
   T remainder;
 };
 
+/// What `split_index` returns.
 template <class T, std::size_t Count>
 struct Coordinates {
   T values[Count];
@@ -43,15 +45,21 @@ struct Coordinates {
   VOXWELD_HOST_DEVICE constexpr T operator[](std::size_t axis) const { return values[axis]; }
 };
 
+/// How a Divider<std::uint32_t> works on the GPU; the results are the same. kFp64 is faster where
+/// doubles run at full rate, as on an H100, and far slower on the GPUs where they do not.
+enum class DivideBy { kIntegers, kFp64 };
+
 /// A divisor of type T, prepared once and applied many times.
 ///
 /// For any integer n, `n / d` and `n % d` equal the built-in operators on `d.divisor()`, in type
 /// and value. Where those are undefined: the minimum over -1 wraps, with remainder 0, and divisor 0
 /// gives quotient 0 and remainder n.
-template <class T>
+template <class T, DivideBy Method = DivideBy::kIntegers>
 class Divider {
   static_assert(detail::kIsInteger<T> && !std::is_same_v<T, bool>,
                 "voxweld: Divider needs an integer type of 8 to 64 bits");
+  static_assert(Method == DivideBy::kIntegers || std::is_same_v<T, std::uint32_t>,
+                "voxweld: DivideBy::kFp64 is for std::uint32_t");
 
   template <class N>
   using Result = detail::Quotient<N, T>;
@@ -111,10 +119,10 @@ class Divider {
       return static_cast<R>(signed_.divide(n));
     } else if constexpr (std::is_signed_v<R>) {
       const Bits size = divide_by_magnitude(detail::magnitude<Bits>(n));
-      return static_cast<R>(detail::negate_if(signs_differ(n), size));
+      return static_cast<R>(detail::apply_sign(Bits{0} - signs_differ(n), size));
     } else {
       // As an unsigned number, a negative divisor is so large that it fits at most once.
-      const Bits negative = Bits{0} - detail::is_negative(divisor_);
+      const Bits negative = detail::sign_mask<Bits>(divisor_);
       const Bits fits = n >= static_cast<R>(divisor_);
       return static_cast<R>((divide_by_magnitude<Bits>(n) & ~negative) | (fits & negative));
     }
@@ -145,39 +153,44 @@ class Divider {
   std::conditional_t<sizeof(T) <= 4, detail::UnsignedReciprocal<std::uint64_t>,
                      detail::NoReciprocal>
       wide_;
-  detail::UnsignedReciprocal<Word> unsigned_;
-  std::conditional_t<std::is_signed_v<T>, detail::SignedReciprocal<SignedWord>,
+  std::conditional_t<Method == DivideBy::kFp64, detail::Fp64Reciprocal,
+                     detail::UnsignedReciprocal<Word>>
+      unsigned_;
+  std::conditional_t<std::is_signed_v<T>, detail::PortableSignedReciprocal<SignedWord>,
                      detail::NoReciprocal>
       signed_;
   T divisor_ = 0;
 };
 
-template <class N, class T>
-VOXWELD_HOST_DEVICE constexpr detail::Quotient<N, T> operator/(N n, const Divider<T>& divider) {
+template <class N, class T, DivideBy Method>
+VOXWELD_HOST_DEVICE constexpr detail::Quotient<N, T> operator/(N n,
+                                                               const Divider<T, Method>& divider) {
   return divider.divmod(n).quotient;
 }
 
-template <class N, class T>
-VOXWELD_HOST_DEVICE constexpr detail::Quotient<N, T> operator%(N n, const Divider<T>& divider) {
+template <class N, class T, DivideBy Method>
+VOXWELD_HOST_DEVICE constexpr detail::Quotient<N, T> operator%(N n,
+                                                               const Divider<T, Method>& divider) {
   return divider.divmod(n).remainder;
 }
 
-template <class N, class T, class = detail::Quotient<N, T>>
-VOXWELD_HOST_DEVICE constexpr N& operator/=(N& n, const Divider<T>& divider) {
+template <class N, class T, DivideBy Method, class = detail::Quotient<N, T>>
+VOXWELD_HOST_DEVICE constexpr N& operator/=(N& n, const Divider<T, Method>& divider) {
   n = static_cast<N>(n / divider);
   return n;
 }
 
-template <class N, class T, class = detail::Quotient<N, T>>
-VOXWELD_HOST_DEVICE constexpr N& operator%=(N& n, const Divider<T>& divider) {
+template <class N, class T, DivideBy Method, class = detail::Quotient<N, T>>
+VOXWELD_HOST_DEVICE constexpr N& operator%=(N& n, const Divider<T, Method>& divider) {
   n = static_cast<N>(n % divider);
   return n;
 }
 
 /// Splits a linear index into coordinates, given every extent but the slowest, fastest first:
 /// `auto [x, y, z] = split_index(x + width * (y + height * z), width, height).values`.
-template <class N, class... Extents>
-VOXWELD_HOST_DEVICE constexpr auto split_index(N index, const Divider<Extents>&... extents) {
+template <class N, class... Extents, DivideBy... Methods>
+VOXWELD_HOST_DEVICE constexpr auto split_index(N index,
+                                               const Divider<Extents, Methods>&... extents) {
   using R = decltype((+index / ... / extents));
   DivMod<R> step{static_cast<R>(index), 0};
   // A braced list is evaluated left to right.

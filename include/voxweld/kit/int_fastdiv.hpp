@@ -16,12 +16,22 @@ class int_fastdiv {
   using IntegerResult =
       std::enable_if_t<detail::kIsInteger<N>, std::conditional_t<sizeof(N) <= sizeof(int), int, N>>;
 
+  /// Enumerators and int_fastdiv itself, which unary plus turns into integers. The divisor's type
+  /// is deduced, so that `d / 2` does not convert the 2.
+  template <class N, class D>
+  using IfPromotes =
+      std::enable_if_t<std::is_same_v<D, int_fastdiv> &&
+                           (std::is_same_v<N, D> ||
+                            std::conjunction_v<std::is_enum<N>, std::is_convertible<N, int>>),
+                       int>;
+
  public:
   constexpr int_fastdiv() = default;
   VOXWELD_HOST_DEVICE constexpr int_fastdiv(int divisor) : divider_(divisor) {}
 
   VOXWELD_HOST_DEVICE constexpr operator int() const { return divider_.divisor(); }
 
+  // A floating dividend reaches the built-in operator through `operator int`.
   template <class N>
   VOXWELD_HOST_DEVICE friend constexpr IntegerResult<N> operator/(N n, const int_fastdiv& d) {
     return d.divmod(n).quotient;
@@ -29,6 +39,15 @@ class int_fastdiv {
   template <class N>
   VOXWELD_HOST_DEVICE friend constexpr IntegerResult<N> operator%(N n, const int_fastdiv& d) {
     return d.divmod(n).remainder;
+  }
+
+  template <class N, class D, IfPromotes<N, D> = 0>
+  VOXWELD_HOST_DEVICE friend constexpr auto operator/(N n, const D& d) {
+    return +n / d;
+  }
+  template <class N, class D, IfPromotes<N, D> = 0>
+  VOXWELD_HOST_DEVICE friend constexpr auto operator%(N n, const D& d) {
+    return +n % d;
   }
 
   template <class N, std::enable_if_t<detail::kIsInteger<N>, int> = 0>
@@ -47,7 +66,7 @@ class int_fastdiv {
       // The built-in rules would turn a negative divisor into a huge unsigned one.
       const int divisor = divider_.divisor();
       const auto size = divider_.divide_by_magnitude<std::uint32_t>(n);
-      return {static_cast<int>(detail::negate_if(divisor < 0, size)),
+      return {static_cast<int>(detail::apply_sign(detail::sign_mask<std::uint32_t>(divisor), size)),
               static_cast<int>(n - size * detail::magnitude<std::uint32_t>(divisor))};
     } else {
       return divider_.divmod(static_cast<IntegerResult<N>>(n));

@@ -1,53 +1,16 @@
-// Division of 32- and 64-bit words by a precomputed reciprocal. Divisor 0 gives quotient 0.
+// Truncating division of N-bit words, N = 32 or 64, by a reciprocal m / 2^(N + shift).
+// Every class here gives quotient 0 for divisor 0.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 #include <voxweld/kit/config.hpp>
+#include <voxweld/kit/detail/word.hpp>
 
 namespace voxweld::kit::detail {
 
-__extension__ using Uint128 = unsigned __int128;
-__extension__ using Int128 = __int128;
-
-template <class Word>
-inline constexpr int kBits = 8 * sizeof(Word);
-
-template <class Word>
-using Doubled = std::conditional_t<std::is_signed_v<Word>,
-                                   std::conditional_t<kBits<Word> == 32, std::int64_t, Int128>,
-                                   std::conditional_t<kBits<Word> == 32, std::uint64_t, Uint128>>;
-
-template <class T>
-VOXWELD_HOST_DEVICE constexpr bool is_negative([[maybe_unused]] T value) {
-  if constexpr (std::is_signed_v<T>) {
-    return value < 0;
-  } else {
-    return false;
-  }
-}
-
-template <class Unsigned>
-VOXWELD_HOST_DEVICE constexpr Unsigned negate_if(bool negate, Unsigned value) {
-  const Unsigned mask = Unsigned{0} - negate;
-  return (value ^ mask) - mask;
-}
-
-template <class Unsigned, class T>
-VOXWELD_HOST_DEVICE constexpr Unsigned magnitude(T value) {
-  return negate_if(is_negative(value), static_cast<Unsigned>(value));
-}
-
-/// floor(log2(value)), and 0 for 0.
-template <class Unsigned>
-VOXWELD_HOST_DEVICE constexpr int floor_log2(Unsigned value) {
-  int log = 0;
-  for (int bits = kBits<Unsigned> / 2; bits > 0; bits /= 2) {
-    if (value >> (log + bits) != 0) log += bits;
-  }
-  return log;
-}
-
+/// Robison, "N-bit unsigned division via N-bit multiply-add" (2005). An N-bit m is exact either
+/// rounded up, or rounded down and applied to n + 1, whichever has an error of at most 2^shift.
 template <class Word>
 class UnsignedReciprocal {
  public:
@@ -55,16 +18,17 @@ class UnsignedReciprocal {
   VOXWELD_HOST_DEVICE constexpr explicit UnsignedReciprocal(Word divisor)
       : shift_(floor_log2(divisor)) {
     if (divisor == 0) return;
+    // Taking 1 off the scale keeps a power of two's m within N bits.
     const auto scale = Doubled<Word>{1} << (kBits<Word> + shift_);
     const auto rounded_down = static_cast<Word>((scale - 1) / divisor);
-    const Word error_down = Word{0} - rounded_down * divisor;
-    const bool round_down = error_down <= Word{1} << shift_;
+    const auto error = static_cast<Word>(scale - Doubled<Word>{rounded_down} * divisor);
+    const bool round_down = error <= Word{1} << shift_;
     multiplier_ = round_down ? rounded_down : rounded_down + 1;
     addend_ = round_down ? rounded_down : 0;
   }
 
   VOXWELD_HOST_DEVICE constexpr Word divide(Word n) const {
-    return static_cast<Word>((Doubled<Word>{n} * multiplier_ + addend_) >> kBits<Word>) >> shift_;
+    return multiply_add_shift(n, multiplier_, addend_, shift_);
   }
 
  private:
@@ -73,6 +37,30 @@ class UnsignedReciprocal {
   int shift_ = 0;
 };
 
+/// On the GPU, one double-precision multiply. Read as a subnormal double, n has no fraction bits,
+/// so a product that is rounded toward zero is the floor. The reciprocal is high by less than 2^-49
+/// of itself: enough for exact multiples, and too little to lift any other 32-bit n to the next
+/// one.
+struct Fp64Reciprocal {
+  constexpr Fp64Reciprocal() = default;
+  VOXWELD_HOST_DEVICE constexpr explicit Fp64Reciprocal(std::uint32_t divisor)
+      : reciprocal(divisor == 0 ? 0 : (1 + 0x1p-50) / divisor), on_host(divisor) {}
+
+  VOXWELD_HOST_DEVICE constexpr std::uint32_t divide(std::uint32_t n) const {
+#ifdef __CUDA_ARCH__
+    if (!__builtin_is_constant_evaluated()) {
+      return __double2loint(__dmul_rz(__hiloint2double(0, static_cast<int>(n)), reciprocal));
+    }
+#endif
+    return on_host.divide(n);
+  }
+
+  double reciprocal = 0;
+  UnsignedReciprocal<std::uint32_t> on_host;
+};
+
+/// Granlund and Montgomery, "Division by invariant integers using multiplication" (1994): m is
+/// strictly above the reciprocal, so the floor of n * m is the quotient, or 1 less for negative n.
 template <class Word>
 class SignedReciprocal {
   using Unsigned = std::make_unsigned_t<Word>;
@@ -90,15 +78,84 @@ class SignedReciprocal {
 
   VOXWELD_HOST_DEVICE constexpr Word divide(Word n) const {
     const auto bits = static_cast<Unsigned>(n);
-    const auto high = static_cast<Unsigned>((Doubled<Word>{n} * multiplier_) >> kBits<Word>);
-    const auto floor = static_cast<Unsigned>(static_cast<Word>(high + bits) >> shift_);
-    return static_cast<Word>((floor + (bits >> (kBits<Word> - 1))) * sign_);
+    const auto high = static_cast<Word>(multiply_high(n, multiplier_) + bits);
+    const auto floored = static_cast<Unsigned>(high >> shift_);
+    return static_cast<Word>((floored + (bits >> (kBits<Word> - 1))) * sign_);
   }
 
  private:
-  Word multiplier_ = 0;
+  Word multiplier_ = 0;  // m - 2^N
   Word sign_ = 0;
   int shift_ = 0;
+};
+
+/// The same m with an unsigned multiply, which is all that a GPU has for 64 bits. Flipping the top
+/// bit adds 2^(N-1) to n, and a constant addend takes 2^(N-1) * m off the product again.
+///
+/// For a negative divisor the other bits are flipped instead, giving -n - 1, and the addend grows
+/// by m - 1. The product is then -n * m - 1, whose floor is 1 short exactly where -n - 1 < 0.
+template <class Word>
+class BiasedReciprocal {
+  using Unsigned = std::make_unsigned_t<Word>;
+  static constexpr Unsigned kTopBit = Unsigned{1} << (kBits<Word> - 1);
+
+ public:
+  constexpr BiasedReciprocal() = default;
+  VOXWELD_HOST_DEVICE constexpr explicit BiasedReciprocal(Word divisor)
+      : flip_(kTopBit ^ sign_mask<Unsigned>(divisor)) {
+    const auto size = magnitude<Unsigned>(divisor);
+    if (size == 1) {
+      // m has no room for 1, but u * (2^N - 1) + 2^N - 1 has u itself as its high word.
+      multiplier_ = addend_low_ = ~Unsigned{0};
+      addend_high_ = kTopBit + (divisor < 0);
+    } else if (size > 1) {
+      shift_ = floor_log2<Unsigned>(size - 1);
+      const auto scale = Doubled<Unsigned>{1} << (kBits<Word> + shift_);
+      multiplier_ = static_cast<Unsigned>(scale / size + 1);
+      const auto addend =
+          (divisor < 0 ? multiplier_ - 1 : 0) - Doubled<Unsigned>{kTopBit} * multiplier_;
+      addend_low_ = static_cast<Unsigned>(addend);
+      addend_high_ = static_cast<Unsigned>(addend >> kBits<Word>);
+      correction_bit_ = kTopBit;
+    }
+  }
+
+  VOXWELD_HOST_DEVICE constexpr Word divide(Word n) const {
+    const Unsigned biased = static_cast<Unsigned>(n) ^ flip_;
+    const Unsigned high = multiply_add_shift(biased, multiplier_, addend_low_, 0) + addend_high_;
+    const auto floored = static_cast<Unsigned>(static_cast<Word>(high) >> shift_);
+    return static_cast<Word>(floored + ((~biased & correction_bit_) >> (kBits<Word> - 1)));
+  }
+
+ private:
+  Unsigned flip_ = 0;
+  Unsigned multiplier_ = 0;
+  Unsigned addend_low_ = 0;
+  Unsigned addend_high_ = 0;
+  Unsigned correction_bit_ = 0;
+  int shift_ = 0;
+};
+
+/// Signed division in the form that suits the processor. The GPU multiplies signed words of 32 bits
+/// only; the CPU does so for 64, but its baseline vectors multiply unsigned words alone.
+template <class Word>
+class PortableSignedReciprocal {
+ public:
+  constexpr PortableSignedReciprocal() = default;
+  VOXWELD_HOST_DEVICE constexpr explicit PortableSignedReciprocal(Word divisor)
+      : signed_(divisor), biased_(divisor) {}
+
+  VOXWELD_HOST_DEVICE constexpr Word divide(Word n) const {
+#ifdef __CUDA_ARCH__
+    return kBits<Word> == 32 ? signed_.divide(n) : biased_.divide(n);
+#else
+    return kBits<Word> == 32 ? biased_.divide(n) : signed_.divide(n);
+#endif
+  }
+
+ private:
+  SignedReciprocal<Word> signed_;
+  BiasedReciprocal<Word> biased_;
 };
 
 }  // namespace voxweld::kit::detail

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "fast_intdiv.h"

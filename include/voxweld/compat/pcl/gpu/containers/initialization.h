@@ -1,0 +1,13 @@
+#pragma once
+
+#include <voxweld/kit/devices.hpp>
+
+namespace pcl::gpu {
+using voxweld::kit::checkIfPreFermiGPU;
+using voxweld::kit::error;
+using voxweld::kit::getCudaEnabledDeviceCount;
+using voxweld::kit::getDeviceName;
+using voxweld::kit::printCudaDeviceInfo;
+using voxweld::kit::printShortCudaDeviceInfo;
+using voxweld::kit::setDevice;
+}  // namespace pcl::gpu
