@@ -48,7 +48,7 @@ void write_scan(const SimulateArguments& arguments) {
       .camera = simulate::kinect_camera(arguments.width, arguments.height),
       .depth_scale = kMillimetres,
       .noise = arguments.noise};
-  const std::vector<Pose> path = simulate::pan(
+  const std::vector<Pose> path = simulate::walk_round(
       arguments.frames, 360.0 * (arguments.frames - 1) / (kFramesPerTurn - 1), arguments.seed);
   const Intrinsics& k = sensor.camera.intrinsics;
   write_matrix(arguments.folder / kIntrinsicsFile,

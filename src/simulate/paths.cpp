@@ -8,8 +8,6 @@ namespace voxweld::simulate {
 namespace {
 
 constexpr double kTurn = 2 * std::numbers::pi;
-constexpr double kArmLength = 0.25;
-constexpr double kTiltDown = 0.26;
 
 Pose rotation(const Vec3& vector) { return Pose::from_rotation_vector({}, vector); }
 
@@ -34,6 +32,37 @@ class Sway {
   double fast_phase_;
 };
 
+// How a camera is held while it turns about the y axis.
+struct Grip {
+  double ahead;  // Metres from the axis, along the view.
+  double raised;
+  double tilt_down;  // Radians.
+  double nod;
+};
+
+std::vector<Pose> turn(int frames, double degrees, std::uint64_t seed, const Grip& grip) {
+  Random random(seed);
+  const Sway sideways(random, 0.08);
+  const Sway bob(random, 0.07);
+  const Sway reach(random, 0.08);
+  const Sway yaw(random, 0.04);
+  const Sway nod(random, grip.nod);
+  const Sway roll(random, 0.05);
+
+  std::vector<Pose> path;
+  path.reserve(frames);
+  for (int i = 0; i < frames; ++i) {
+    const double turns = i == 0 ? 0 : degrees * i / (360.0 * (frames - 1));
+    const double heading = kTurn * std::fmod(turns, 1);
+    const Vec3 hand{sideways(heading), bob(heading) - grip.raised, grip.ahead + reach(heading)};
+    path.push_back(
+        rotation({0, heading, 0}) *
+        Pose::from_rotation_vector(hand, {nod(heading) - grip.tilt_down, yaw(heading), 0}) *
+        rotation({0, 0, roll(heading)}));
+  }
+  return path;
+}
+
 }  // namespace
 
 Pose look_at(const Vec3& eye, const Vec3& target) {
@@ -45,25 +74,12 @@ Pose look_at(const Vec3& eye, const Vec3& target) {
 }
 
 std::vector<Pose> pan(int frames, double degrees, std::uint64_t seed) {
-  Random random(seed);
-  const Sway sideways(random, 0.08);
-  const Sway bob(random, 0.07);
-  const Sway reach(random, 0.08);
-  const Sway yaw(random, 0.04);
-  const Sway nod(random, 0.09);
-  const Sway roll(random, 0.05);
+  return turn(frames, degrees, seed, {.ahead = 0.25, .raised = 0, .tilt_down = 0.26, .nod = 0.09});
+}
 
-  std::vector<Pose> path;
-  path.reserve(frames);
-  for (int i = 0; i < frames; ++i) {
-    const double turns = i == 0 ? 0 : degrees * i / (360.0 * (frames - 1));
-    const double heading = kTurn * std::fmod(turns, 1);
-    const Vec3 hand{sideways(heading), bob(heading), kArmLength + reach(heading)};
-    path.push_back(rotation({0, heading, 0}) *
-                   Pose::from_rotation_vector(hand, {nod(heading) - kTiltDown, yaw(heading), 0}) *
-                   rotation({0, 0, roll(heading)}));
-  }
-  return path;
+std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed) {
+  return turn(frames, degrees, seed,
+              {.ahead = -0.9, .raised = 0.25, .tilt_down = 0.42, .nod = 0.24});
 }
 
 std::vector<Pose> all_round(const Vec3& target, double distance, int frames) {

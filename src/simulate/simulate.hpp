@@ -110,6 +110,10 @@ inline std::vector<Pose> full_turn(int frames, std::uint64_t seed = 0) {
   return pan(frames, 360, seed);
 }
 
+/// The same turn, made by walking a circle of 0.9 m and looking across it. It sees the floor, and
+/// the furniture from more sides, but from farther away.
+std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed = 0);
+
 /// Views of `target` from directions spread evenly over the sphere. They are not a smooth path.
 std::vector<Pose> all_round(const Vec3& target, double distance, int frames);
 

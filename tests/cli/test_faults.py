@@ -146,11 +146,11 @@ def test_a_closed_pipe_does_not_cost_the_mesh(scan):
 def test_at_the_memory_cap_it_saves_and_names_a_voxel_size_that_fits(poses):
     voxweld("simulate", "scan", "--frames", 48, "--size", "160x120")
     scan = ["fuse", "scan", "--poses", poses, "--report", "report.json"]
-    capped = [*scan, "--max-memory", "4M"]
+    capped = [*scan, "--max-memory", "8M"]
     text = voxweld(*capped, "--voxel", 0.025, "-o", "mesh.ply", "--save-map", "map.vxw", status=1)
     run = report()
     assert run["stopped"] == "memory" and 0 < run["fused"] < 48
-    assert run["map_bytes"] <= 4 << 20
+    assert run["map_bytes"] <= 8 << 20
 
     voxweld(*scan, "--voxel", 0.025, "--frames", f"0:{run['frames']}", "-o", "expected.ply")
     voxweld("mesh", "map.vxw", "-o", "saved.ply")

@@ -57,7 +57,7 @@ Pose choose_world_to_view(std::span<const Pose> path) {
   const double heading = agreement > 0.1 ? std::atan2(ahead[0], ahead[2]) : 0;
   const Pose view_to_world =
       path.front() * level *
-      Pose::from_rotation_vector({}, {0, heading + std::lerp(0.6, 0.15, agreement), 0}) *
+      Pose::from_rotation_vector({}, {0, heading + std::lerp(0.65, 0, agreement), 0}) *
       Pose::from_rotation_vector({}, {-std::lerp(0.65, 0.15, agreement), 0, 0});
   return view_to_world.inverse();
 }
@@ -116,13 +116,13 @@ void draw_mesh(Canvas& canvas, const Projection& project, const Mesh& mesh) {
   const auto normals = mesh.normals.host();
   const auto colors = mesh.colors.host();
   // A camera's colours carry shading already, so they need less of ours.
-  const double ambient = colors.empty() ? 0.25 : 0.55;
+  const double ambient = colors.empty() ? 0.25 : 0.65;
   std::vector<Point> corners(vertices.size());
   std::vector<Color> shades(vertices.size());
   for (std::size_t i = 0; i < vertices.size(); ++i) {
     corners[i] = project(to_vector(vertices[i]));
     const double lit = normals.empty() ? 1 : dot(to_vector(normals[i]), towards_light);
-    const double brightness = std::lerp(ambient, 1.15, lit > 0 ? lit : 0);
+    const double brightness = std::lerp(ambient, 1.2, lit > 0 ? lit : 0);
     shades[i] = colors.empty() ? kBareSurface : colors[i];
     for (auto& level : shades[i])
       level = static_cast<std::uint8_t>(std::min(level * brightness, 255.0));
