@@ -54,7 +54,7 @@ struct CriticalDividends {
   template <class T>
   VOXWELD_HOST_DEVICE explicit CriticalDividends(T divisor) {
     using Bits = std::conditional_t<sizeof(N) <= 4 && sizeof(T) <= 4, std::uint32_t, std::uint64_t>;
-    const auto bits = static_cast<Bits>(divisor);
+    const auto bits = static_cast<Bits>(+divisor);
     const Bits size = divisor == 0 ? 1 : divisor > 0 ? bits : 0 - bits;
     const auto top = static_cast<Bits>(voxweld::kit::numeric_limits<N>::max());
     const Bits last = top / size * size;

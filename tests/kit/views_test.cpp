@@ -33,7 +33,8 @@ TEST(KitViews, OffsetsPast4GiB) {
 
 template <class View, class Fields>
 bool has_layout(View view, Fields fields) {
-  return sizeof view == sizeof fields && std::memcmp(&view, &fields, sizeof view) == 0;  // NOLINT
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the layout is what is tested.
+  return sizeof view == sizeof fields && std::memcmp(&view, &fields, sizeof view) == 0;
 }
 
 TEST(KitViews, LayoutIsPcls) {
@@ -103,8 +104,8 @@ bool has_standard_limits() {
   const LimitValues<Plain> standard = KIT_LIMIT_VALUES(std::numeric_limits<T>);
   constexpr std::size_t kValueBytes = sizeof(T) > 8 ? 10 : sizeof(T);  // x87 values have padding.
   for (int i = 0; i < 9; ++i) {
-    if (std::memcmp(&kOurs.values[i], &standard.values[i], kValueBytes) != 0)
-      return false;  // NOLINT
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): only the bits tell NaNs apart.
+    if (std::memcmp(&kOurs.values[i], &standard.values[i], kValueBytes) != 0) return false;
   }
   return numeric_limits<T>::is_signed == std::numeric_limits<T>::is_signed;
 }

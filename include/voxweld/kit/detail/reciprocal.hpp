@@ -78,7 +78,9 @@ class SignedReciprocal {
 
   VOXWELD_HOST_DEVICE constexpr Word divide(Word n) const {
     const auto bits = static_cast<Unsigned>(n);
-    const auto high = static_cast<Word>(multiply_high(n, multiplier_) + bits);
+    // ptxas would fold a plain addition into a 64-bit addend, and spend more on setting that up.
+    const Unsigned whole_part = kBits<Word> == 32 ? bits * one_ : bits;
+    const auto high = static_cast<Word>(multiply_high(n, multiplier_) + whole_part);
     const auto floored = static_cast<Unsigned>(high >> shift_);
     return static_cast<Word>((floored + (bits >> (kBits<Word> - 1))) * sign_);
   }
@@ -87,6 +89,7 @@ class SignedReciprocal {
   Word multiplier_ = 0;  // m - 2^N
   Word sign_ = 0;
   int shift_ = 0;
+  unsigned one_ = 1;
 };
 
 /// The same m with an unsigned multiply, which is all that a GPU has for 64 bits. Flipping the top
