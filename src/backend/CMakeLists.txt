@@ -22,10 +22,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 if(VOXWELD_HAS_CUDA)
-  target_sources(voxweld PRIVATE cuda/backend.cu cuda/context.cpp)
-  target_compile_features(voxweld PRIVATE cuda_std_20)
-  target_compile_options(voxweld PRIVATE
-    $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false -Xcompiler=-ffp-contract=off>)
+  add_library(voxweld_kernels OBJECT cuda/backend.cu)
+  target_include_directories(voxweld_kernels PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(voxweld_kernels PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
+  target_compile_options(voxweld_kernels PRIVATE --fmad=false -Xcompiler=-ffp-contract=off)
+  voxweld_warnings(voxweld_kernels)
+  target_sources(voxweld PRIVATE cuda/context.cpp $<TARGET_OBJECTS:voxweld_kernels>)
   # The static runtime loads the driver when first asked, so the program starts without one.
   target_link_libraries(voxweld PRIVATE CUDA::cudart_static)
 else()

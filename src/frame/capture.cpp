@@ -81,6 +81,20 @@ Pinhole checked_color_camera(const Frame& frame, const VolumeOptions& options) {
   return Pinhole::from(intrinsics);
 }
 
+bool is_registered(const Capture& capture) {
+  constexpr float kTolerance = 0.005F;  // Of the image's size.
+  const auto width = static_cast<float>(capture.depth.width);
+  const auto height = static_cast<float>(capture.depth.height);
+  for (int corner = 0; corner < 4; ++corner) {
+    const Vec3f share = corner_offset(corner).as<float>();
+    const Vec3f seen = capture.color_from_depth * Vec3f{share.x * width, share.y * height, 1};
+    const float x_error = seen.x / seen.z / static_cast<float>(capture.color.width) - share.x;
+    const float y_error = seen.y / seen.z / static_cast<float>(capture.color.height) - share.y;
+    if (!(std::hypot(x_error, y_error) < kTolerance)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::size_t element_bytes(PixelType type) {
@@ -126,6 +140,7 @@ Capture check_frame(const Frame& frame, const VolumeOptions& options) {
     capture.color_from_depth = checked_color_camera(frame, options).projection() *
                                to_affine(frame.depth_to_color).as<float>() *
                                capture.camera.back_projection();
+    capture.color_is_registered = is_registered(capture);
   }
   return capture;
 }

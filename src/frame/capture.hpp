@@ -14,6 +14,9 @@ struct Capture {
   Pinhole camera;
   /// Takes (u z, v z, z) in the depth image to the same in the colour image.
   Affine3f color_from_depth;
+  /// Whether the colour image shows the depth image's own rays, so that no calibration comes
+  /// between the two.
+  bool color_is_registered;
   float units_per_metre;
   float min_depth;
   float max_depth;

@@ -17,6 +17,7 @@ struct AlignJob {
   Pyramid frame;
   Pyramid view;
   Affine3d guess;
+  ColorRole color_role;
   Grid grid;
   Images images;
   Word64* reading_counts;

@@ -10,8 +10,8 @@ namespace voxweld {
 
 inline Tuning tuning() {
   static const Tuning t = [] {
-    Tuning r{{0.3F, 0.0015F, 3, 0.5F, 0.03F, 1.5F, 0.5F, 0.25F, 1.5e-4F, 6, 6, 12, 0.003F, 0.01F,
-              0.001F, 30000}};
+    Tuning r{{0.4F, 0.002F, 3, 0.5F, 0.03F, 1.5F, 12, 0.25F, 1.5e-4F, 6, 6, 12, 0.003F, 0.01F,
+              0.001F, 30000, 0.4F}};
     if (const char* e = getenv("TUNE")) {
       char* p = const_cast<char*>(e);
       while (*p) {
@@ -105,7 +105,7 @@ class Aligner {
   [[nodiscard]] const Images& images() const { return job_.images; }
 
   /// Starts an alignment. report() holds its result once the executor has waited.
-  void align(const BlockMap& map, const Affine3d& guess) {
+  void align(const BlockMap& map, const Affine3d& guess, ColorRole color_role) {
     render(map, job_.view.levels[0], guess);
     executor_.end_stage("raycast");
     if (std::exchange(frame_pyramid_due_, false)) {
@@ -122,6 +122,7 @@ class Aligner {
     }
     executor_.end_stage("pyramids");
     job_.guess = guess;
+    job_.color_role = color_role;
     executor_.align(job_);
     executor_.end_stage("align");
   }

@@ -39,11 +39,12 @@ class Engine final : public Backend {
     aligner_.load(capture);
   }
 
-  Alignment align(const Affine3d& guess, std::optional<Change> change) override {
+  Alignment align(const Affine3d& guess, ColorRole color_role,
+                  std::optional<Change> change) override {
     const auto scope = executor_.enter();
     Word64 reading_counts = 0;
     do {
-      aligner_.align(store_.view(), guess);
+      aligner_.align(store_.view(), guess, color_role);
       if (change) fuser_.request_placed(aligner_.images().readings, *change);
       const bool done = change ? fuser_.update(*change).has_value() : (executor_.wait(), true);
       reading_counts += aligner_.report().reading_counts;

@@ -67,8 +67,9 @@ struct Scanner::State {
     const Pose guess = hint ? *hint : prior.predict();
 
     backend.load_frame(capture);
-    const Alignment first =
-        backend.align(to_affine(guess), has_prior ? std::optional(change) : std::nullopt);
+    const Alignment first = backend.align(
+        to_affine(guess), capture.color_is_registered ? ColorRole::leading : ColorRole::supporting,
+        has_prior ? std::optional(change) : std::nullopt);
     {
       auto& f = first.fit;
       if (getenv("TRACE"))

@@ -39,7 +39,7 @@ double separation(const Pose& a, const Pose& b) {
 }  // namespace
 
 Fit Search::align(const Pose& guess) {
-  auto f = backend_.align(to_affine(guess), std::nullopt).fit;
+  auto f = backend_.align(to_affine(guess), ColorRole::supporting, std::nullopt).fit;
   if (getenv("TRACE"))
     printf("   try ov %.2f in %.2f oc %.2f res %.4f cor %.2f corr %.4f step %.5f it %d deg %d\n",
            f.overlap_share, f.inlier_share, f.occluder_share, f.residual, f.correlation,
@@ -62,7 +62,7 @@ std::optional<Fit> Search::nearby(const Fit& first, const std::vector<Pose>& exp
     if (fit && fits_nearby(*fit) && (!best || fit->inlier_share > best->inlier_share)) best = fit;
     return best && best->confident();
   };
-  if (consider(first)) return best;
+  if (consider(align(to_pose(first.world_from_camera)))) return best;
   const Thumbnail frame = backend_.frame_thumbnail();
   for (const Pose& pose : expected) {
     const Likeness likeness = compare(frame, backend_.map_thumbnail(to_affine(pose)));

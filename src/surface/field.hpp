@@ -30,31 +30,28 @@ class FieldReader {
         ((base_.x & 7) == 7 ? 1 : 0) | ((base_.y & 7) == 7 ? 2 : 0) | ((base_.z & 7) == 7 ? 4 : 0);
 
     blocks_[0] = find(block);
-    int lowest = blocks_[0];
-    VOXWELD_UNROLL
-    for (int corner = 1; corner < 8; ++corner) {
-      // A corner shares the block of the one before it along an axis that stays inside.
-      const int staying = corner & ~leaving;
-      if ((staying & 1) != 0) {
-        blocks_[corner] = blocks_[corner & ~1];
-      } else if ((staying & 2) != 0) {
-        blocks_[corner] = blocks_[corner & ~2];
-      } else if ((staying & 4) != 0) {
-        blocks_[corner] = blocks_[corner & ~4];
-      } else {
-        blocks_[corner] = map_.find(origin_ + block + corner_offset(corner));
+    if (blocks_[0] == kNoBlock) return false;
+    Voxel voxels[8];
+    if (leaving == 0) {
+      const Voxel* first = map_.voxels(blocks_[0]) + index_in_block(base_);
+      VOXWELD_UNROLL
+      for (int corner = 0; corner < 8; ++corner) {
+        blocks_[corner] = blocks_[0];
+        voxels[corner] = first[index_in_block(corner_offset(corner))];
       }
-      lowest = lesser(lowest, blocks_[corner]);
+    } else {
+      if (!find_other_blocks(block, leaving)) return false;
+      VOXWELD_UNROLL
+      for (int corner = 0; corner < 8; ++corner) {
+        voxels[corner] =
+            map_.voxels(blocks_[corner])[index_in_block(base_ + corner_offset(corner))];
+      }
     }
-    if (lowest == kNoBlock) return false;
 
     int least_weight = kMaxWeight;
-    VOXWELD_UNROLL
     for (int corner = 0; corner < 8; ++corner) {
-      const Voxel voxel =
-          map_.voxels(blocks_[corner])[index_in_block(base_ + corner_offset(corner))];
-      least_weight = lesser(least_weight, voxel.weight);
-      distances_[corner] = distance_of(voxel);
+      least_weight = lesser(least_weight, voxels[corner].weight);
+      distances_[corner] = distance_of(voxels[corner]);
     }
     return least_weight > 0;
   }
@@ -100,6 +97,27 @@ class FieldReader {
   }
 
  private:
+  /// `leaving` has a bit for each axis along which the upper corners lie in the next block.
+  VOXWELD_INLINE bool find_other_blocks(const Vec3i& block, int leaving) {
+    int lowest = blocks_[0];
+    VOXWELD_UNROLL
+    for (int corner = 1; corner < 8; ++corner) {
+      // A corner shares the block of the one before it along an axis that stays inside.
+      const int staying = corner & ~leaving;
+      if ((staying & 1) != 0) {
+        blocks_[corner] = blocks_[corner & ~1];
+      } else if ((staying & 2) != 0) {
+        blocks_[corner] = blocks_[corner & ~2];
+      } else if ((staying & 4) != 0) {
+        blocks_[corner] = blocks_[corner & ~4];
+      } else {
+        blocks_[corner] = map_.find(origin_ + block + corner_offset(corner));
+      }
+      lowest = lesser(lowest, blocks_[corner]);
+    }
+    return lowest != kNoBlock;
+  }
+
   VOXWELD_INLINE static float mix(float from, float to, float share) {
     return quick_multiply_add(to - from, share, from);
   }

@@ -77,6 +77,12 @@ class Ray {
     const Vec3f per_metre = view.pose.grid_from_camera.linear(view.camera.pixel_ray(x, y));
     depth_per_voxel_ = quick_inverse_root(dot(per_metre, per_metre));
     direction_ = per_metre * depth_per_voxel_;
+    const auto face = [](float towards) { return towards < 0 ? 0.0F : float{kBlockSide}; };
+    const auto inverse = [](float towards) {
+      return quick_divide(towards < 0 ? -1 : 1, greater(fabsf(towards), 1e-9F));
+    };
+    far_faces_ = {face(direction_.x), face(direction_.y), face(direction_.z)};
+    inverse_direction_ = {inverse(direction_.x), inverse(direction_.y), inverse(direction_.z)};
   }
 
   /// The surface's depth, or 0. After a hit, `field` surrounds the point.
@@ -85,11 +91,8 @@ class Ray {
     float along = quick_divide(bits_as<float>(~range_.inverted_near_bits), depth_per_voxel_);
     const float end =
         quick_divide(lesser(bits_as<float>(range_.far_bits), view_.max_depth), depth_per_voxel_);
-    bool inside = false;
-    while (along < end) {
-      // Rays that share a warp all finish marching before any of them refines.
-      float estimate = 0;
-      if (!march(along, end, inside, estimate)) return 0;
+    // Rays that share a warp all finish marching before any of them refines.
+    for (float estimate = 0; march(along, end, estimate);) {
       if (refine(estimate)) return estimate * depth_per_voxel_;
     }
     return 0;
@@ -98,54 +101,59 @@ class Ray {
   FieldReader field;
 
  private:
-  /// Advances, by nearest voxels, to just past the next entry into a surface.
-  VOXWELD_INLINE bool march(float& along, float end, bool& inside, float& estimate) {
-    const float blind_step = greater(0.5F * view_.truncation_voxels, 1.0F);
-    float before = -1;  // The last sample's distance, if that was observed free space.
-    float step = 0;
+  /// Advances, by nearest voxels, to just past the next one that is close to a surface. Steps are
+  /// even, so that a block's samples need not wait for each other's memory.
+  VOXWELD_INLINE bool march(float& along, float end, float& estimate) {
+    constexpr int kSamples = 4;
+    const float step = clamped(0.6F * view_.truncation_voxels, 1.0F, 3.0F);
+    const auto close =
+        static_cast<int>(quick_divide(0.7F * step * kDistanceSteps, view_.truncation_voxels));
     while (along < end) {
       const Vec3f point = origin_ + direction_ * along;
       const Vec3i position = floor_to_int(point);
       const int block = field.find(block_of(position));
-      const Voxel voxel =
-          block != kNoBlock ? view_.map.voxels(block)[index_in_block(position)] : Voxel{};
-      if (voxel.weight == 0) {
-        along += block == kNoBlock ? to_next_block(point, position) : blind_step;
-        before = -1;
-        inside = false;
+      const float room = to_next_block(point, position);
+      if (block == kNoBlock) {
+        along += room + 0.5F;
         continue;
       }
-      const float distance = distance_of(voxel) * view_.truncation_voxels;
-      const bool entered = distance < 0 && !inside;
-      inside = distance < 0;
-      if (entered) {
-        estimate =
-            along + (before >= 0 ? quick_divide(step * distance, before - distance) : distance);
-        along += 1;
+      const Voxel* voxels = view_.map.voxels(block);
+      const Vec3f local = point - (block_of(position) * kBlockSide).as<float>();
+      const int last = lesser(static_cast<int>(quick_divide(room, step)), kSamples - 1);
+      Voxel samples[kSamples];
+      VOXWELD_UNROLL
+      for (int i = 0; i < kSamples; ++i) {
+        const Vec3f sample = local + direction_ * (step * static_cast<float>(lesser(i, last)));
+        samples[i] = voxels[index_in_block(sample.as<int>())];
+      }
+      int first_close = kSamples;
+      Voxel found{};
+      VOXWELD_UNROLL
+      for (int i = kSamples - 1; i >= 0; --i) {
+        const bool is_close = samples[i].sum < samples[i].weight * close;
+        first_close = is_close ? i : first_close;
+        found.sum = is_close ? samples[i].sum : found.sum;
+        found.weight = is_close ? samples[i].weight : found.weight;
+      }
+      along += step * static_cast<float>(lesser(first_close, last) + 1);
+      if (first_close < kSamples) {
+        estimate = along - step + distance_of(found) * view_.truncation_voxels;
         return true;
       }
-      before = distance;
-      step = greater(0.8F * fabsf(distance), 1.0F);
-      along += step;
     }
     return false;
   }
 
   VOXWELD_INLINE float to_next_block(const Vec3f& point, const Vec3i& voxel) const {
-    const auto to_face = [](float from, int index, float direction) {
-      const auto face = static_cast<float>((index & ~7) + (direction > 0 ? kBlockSide : 0));
-      return fabsf(direction) > 1e-6F ? quick_divide(face - from, direction) : 2.0F * kBlockSide;
-    };
-    return lesser(lesser(to_face(point.x, voxel.x, direction_.x),
-                         to_face(point.y, voxel.y, direction_.y)),
-                  to_face(point.z, voxel.z, direction_.z)) +
-           0.1F;
+    const Vec3f to_faces = (block_of(voxel) * kBlockSide).as<float>() + far_faces_ - point;
+    return lesser(lesser(to_faces.x * inverse_direction_.x, to_faces.y * inverse_direction_.y),
+                  to_faces.z * inverse_direction_.z);
   }
 
   /// Newton's method on the trilinear field. False unless it finds a surface that faces the ray.
   VOXWELD_INLINE bool refine(float& along) {
     constexpr int kMaxSteps = 3;
-    constexpr float kCloseEnoughVoxels = 0.4F;
+    constexpr float kCloseEnoughVoxels = 0.7F;
     constexpr float kMaxStepVoxels = 2;
     for (int i = 0; i < kMaxSteps; ++i) {
       if (!field.surround(origin_ + direction_ * along)) return false;
@@ -162,6 +170,8 @@ class Ray {
   const RayCamera& view_;
   Vec3f origin_;
   Vec3f direction_{};
+  Vec3f inverse_direction_{};
+  Vec3f far_faces_{};  ///< Within a block, those through which the ray can leave it.
   float depth_per_voxel_;
   TileRange range_;
 };

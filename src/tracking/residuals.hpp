@@ -46,6 +46,8 @@ struct Estimate {
   float gain, bias;
   /// The inverse variance of the intensity differences; 0 while the exposure is unknown.
   float intensity_weight;
+  /// What colour counts for beside depth, at equal errors.
+  float color_weight;
 };
 
 /// A depth camera's error at a depth, plus the map's own.
@@ -148,7 +150,7 @@ class PixelResiduals {
     const float along_y = match.gradient_y * view_.camera.fy * inverse_z;
     const Vec3f direction{along_x, along_y, -(along_x * point.x + along_y * point.y) * inverse_z};
     const float weight =
-        quick_divide(t.k[6] * trust * estimate_.intensity_weight,
+        quick_divide(estimate_.color_weight * trust * estimate_.intensity_weight,
                      1 + t.k[7] * residual * residual * estimate_.intensity_weight);
     add_row(point, direction, residual, weight, sums);
   }

@@ -25,17 +25,27 @@ struct Fit {
   /// Good enough to fuse without a second look.
   VOXWELD_INLINE bool confident() const {
     return usable_share >= kMinUsableShare && overlap_share > 0.4F && inlier_share > 0.75F &&
-           correlation > 0.5F && correction < 0.06F && last_step < 1e-3F;
+           correlation > 0.5F && correction < 0.1F && last_step < 3e-3F;
   }
 
   static constexpr float kMinUsableShare = 0.02F;
 };
 
+/// A depth camera's errors bend whole regions alike, so more pixels do not average them out, and
+/// registered colour holds a pose better than its noise suggests. Colour that comes through a
+/// calibration may have such errors itself: it only holds the directions that depth leaves weak.
+enum class ColorRole { leading, supporting };
+
 class Solver {
  public:
-  VOXWELD_INLINE void start(const Tuning& tuning) {
+  VOXWELD_INLINE void start(const Tuning& tuning, ColorRole color_role) {
     t = tuning;
-    estimate = {Affine3f::identity(), kLevels - 1, 1, 0, 0};
+    estimate = {Affine3f::identity(),
+                kLevels - 1,
+                1,
+                0,
+                0,
+                color_role == ColorRole::leading ? t.k[6] : t.k[16]};
     turn_ = {0, 0, 0};
     turn_w_ = 1;
     level_steps_ = 0;

@@ -1,0 +1,22 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+voxweld_test(engine_tests
+  frame_test.cpp
+  fusion_test.cpp
+  map_test.cpp
+  real_scan_test.cpp
+  support.cpp
+  surface_test.cpp
+  tracking_test.cpp)
+target_link_libraries(engine_tests PRIVATE Eigen3::Eigen)
+if(VOXWELD_HAS_CUDA)
+  target_sources(engine_tests PRIVATE cuda_test.cpp)
+  target_link_libraries(engine_tests PRIVATE CUDA::cudart_static)
+endif()
+
+# See update_block.cpp for why these objects must define no inline function.
+if(TARGET voxweld_avx2 AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  add_test(NAME WideObjectsShareNoCode COMMAND ${CMAKE_NM} --defined-only --extern-only
+    $<TARGET_OBJECTS:voxweld_avx2> $<TARGET_OBJECTS:voxweld_avx512>)
+  set_tests_properties(WideObjectsShareNoCode PROPERTIES FAIL_REGULAR_EXPRESSION " W ")
+endif()

@@ -63,7 +63,7 @@ void CpuExecutor::update_voxels(const UpdateJob& job) {
   in_chunks(job.work(), [&](std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t i = begin; i < end; ++i) {
       Slot& slot = job.map.slots[job.map.pending[i]];
-      update_block_(job, slot);
+      update_block_(job, slot, job.map.slots[job.map.pending[std::min(i + 1, end - 1)]].block);
       slot.tasks = 0;
     }
   });
@@ -72,7 +72,7 @@ void CpuExecutor::update_voxels(const UpdateJob& job) {
 
 void CpuExecutor::align(const AlignJob& job) {
   Solver solver{};
-  solver.start(job.tuning);
+  solver.start(job.tuning, job.color_role);
   Sums total{};
   while (!solver.finished) {
     const Estimate estimate = solver.estimate;

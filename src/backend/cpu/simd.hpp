@@ -7,11 +7,12 @@
 
 namespace voxweld {
 
-using UpdateBlock = void (*)(const UpdateJob& job, const Slot& slot);
+/// Meanwhile fetches the voxels of the block that comes next.
+using UpdateBlock = void (*)(const UpdateJob& job, const Slot& slot, int next_block);
 
-void update_block_baseline(const UpdateJob& job, const Slot& slot);
-void update_block_avx2(const UpdateJob& job, const Slot& slot);
-void update_block_avx512(const UpdateJob& job, const Slot& slot);
+void update_block_baseline(const UpdateJob& job, const Slot& slot, int next_block);
+void update_block_avx2(const UpdateJob& job, const Slot& slot, int next_block);
+void update_block_avx512(const UpdateJob& job, const Slot& slot, int next_block);
 
 struct InstructionSet {
   std::string name;

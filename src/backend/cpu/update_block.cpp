@@ -74,9 +74,14 @@ using Update = VoxelUpdate<Pack<std::make_integer_sequence<int, kLanes>>>;
 
 }  // namespace
 
-[[gnu::flatten]] void VOXWELD_UPDATE_BLOCK(const UpdateJob& job, const Slot& slot) {
+[[gnu::flatten]] void VOXWELD_UPDATE_BLOCK(const UpdateJob& job, const Slot& slot, int next_block) {
   constexpr int kRuns = 4;
+  constexpr int kVoxelsPerCacheLine = 8;
   for (int first = 0; first < kBlockVoxels; first += kRuns * kLanes) {
+    for (int voxel = first; voxel < first + kRuns * kLanes; voxel += kVoxelsPerCacheLine) {
+      __builtin_prefetch(job.map.voxels(next_block) + voxel);
+      if (job.map.has_color) __builtin_prefetch(job.map.colors(next_block) + voxel);
+    }
     if (job.map.has_color) {
       Update::run<kRuns, true>(job, slot, first, kLanes);
     } else {

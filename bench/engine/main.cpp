@@ -1,0 +1,26 @@
+#include <exception>
+
+#include "measure.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace voxweld;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  const std::string what = words.size() >= 3 ? words[2] : "";
+  const auto options = [&] {
+    return VolumeOptions{.device = words[0], .threads = std::stoi(words[1])};
+  };
+  if (what == "scan" && words.size() == 5) {
+    bench::measure_real_scan(words[3], options(), std::stoi(words[4]));
+  } else if (what == "scale") {
+    bench::measure_scale(options());
+  } else if (what == "splat" && bench::on_gpu(options())) {
+    bench::measure_splat_scene(options());
+  } else {
+    std::fputs("usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | splat)\n", stderr);
+    return 2;
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "voxweld_bench: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,57 @@
+// Timing and reporting. A result is a line of `name<TAB>value`, which run.py gathers into tables.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "gpu.hpp"
+
+namespace voxweld::bench {
+
+/// Milliseconds from the call to the end of one device sync after it.
+template <class Work>
+double time_ms(const VolumeOptions& options, Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  synchronize(options);
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+inline double percentile(std::vector<double> values, std::size_t percent) {
+  std::sort(values.begin(), values.end());
+  return values[(values.size() - 1) * percent / 100];
+}
+
+inline void report(const std::string& name, double value) {
+  fmt::print("{}\t{:.5g}\n", name, value);
+  std::fflush(stdout);
+}
+
+/// Meshes stay where the volume is.
+inline MeshOptions in_place(const VolumeOptions& options) {
+  return {.memory = on_gpu(options) ? Memory::cuda : Memory::host};
+}
+
+/// The median time of extracting the volume's mesh.
+inline double mesh_ms(const Volume& volume, int repeats) {
+  std::vector<double> times;
+  for (int i = 0; i < repeats; ++i) {
+    Mesh mesh;
+    times.push_back(
+        time_ms(volume.options(), [&] { mesh = volume.extract_mesh(in_place(volume.options())); }));
+  }
+  return percentile(times, 50);
+}
+
+void measure_real_scan(const std::filesystem::path& folder, const VolumeOptions& options, int runs);
+void measure_scale(const VolumeOptions& options);
+void measure_splat_scene(const VolumeOptions& options);
+
+}  // namespace voxweld::bench

@@ -1,0 +1,118 @@
+// How time and memory grow, on simulated scans.
+#include <cmath>
+
+#include "measure.hpp"
+#include "simulate/simulate.hpp"
+#include "voxweld/scanner.hpp"
+
+namespace voxweld::bench {
+namespace {
+
+constexpr int kTurnFrames = 200;
+
+/// A noisy full turn, depth only.
+std::vector<PosedFrame> scan_room(FrameStore& store) {
+  const simulate::Scene room = simulate::furnished_room();
+  const simulate::Sensor sensor{.camera = simulate::kinect_camera(640, 480),
+                                .depth_scale = 1000,
+                                .noise = true,
+                                .color = false};
+  std::vector<PosedFrame> frames;
+  for (const Pose& pose : simulate::full_turn(kTurnFrames)) {
+    frames.push_back(
+        {store.keep(simulate::render(room, sensor, pose, frames.size()).frame()), pose});
+  }
+  return frames;
+}
+
+/// Maps `rooms` copies of the room, 6 m apart, and times another turn in the first.
+void measure_area(const std::vector<PosedFrame>& turn, int rooms, const VolumeOptions& options) {
+  Volume volume(options);
+  for (int room = 0; room < rooms; ++room) {
+    const int row = room / 4;
+    const Pose place = Pose::from_rotation_vector({6.0 * (room % 4), 0, 6.0 * row}, {});
+    for (const PosedFrame& posed : turn)
+      volume.integrate(posed.frame, place * posed.camera_to_world);
+  }
+  const std::string name = fmt::format("rooms_{}/", rooms);
+  report(name + "triangles",
+         static_cast<double>(volume.extract_mesh(in_place(options)).triangles.size()));
+  report(name + "map_mib", static_cast<double>(volume.memory_bytes()) / (1 << 20));
+  report(name + "mesh", mesh_ms(volume, 5));
+
+  Scanner scanner(volume);
+  scanner.track(turn[0].frame, turn[0].camera_to_world);
+  std::vector<double> track_times;
+  std::vector<double> fuse_times;
+  track_times.reserve(turn.size());
+  fuse_times.reserve(turn.size());
+  for (const PosedFrame& posed : turn) {
+    track_times.push_back(time_ms(options, [&] { scanner.track(posed.frame); }));
+  }
+  for (const PosedFrame& posed : turn) {
+    fuse_times.push_back(
+        time_ms(options, [&] { volume.integrate(posed.frame, posed.camera_to_world); }));
+  }
+  report(name + "track", percentile(track_times, 50));
+  report(name + "fuse", percentile(fuse_times, 50));
+}
+
+void measure_endurance(const std::vector<PosedFrame>& turn, const VolumeOptions& options) {
+  Volume volume(options);
+  Scanner scanner(volume);
+  int lost = 0;
+  for (int frame = 1; frame <= 10000; ++frame) {
+    // The turn's last frame is its first.
+    lost += scanner.track(turn[frame % (kTurnFrames - 1)].frame).camera_to_world ? 0 : 1;
+    if (frame == 1000 || frame == 10000) {
+      report(fmt::format("frames_{}/used_mib", frame), used_mib(options));
+      report(fmt::format("frames_{}/blocks", frame), static_cast<double>(volume.block_count()));
+    }
+  }
+  report("frames_10000/lost", lost);
+  for (int extraction = 1; extraction <= 1000; ++extraction) {
+    const Mesh mesh = volume.extract_mesh(in_place(options));
+    if (extraction == 10 || extraction == 1000) {
+      report(fmt::format("meshes_{}/used_mib", extraction), used_mib(options));
+    }
+  }
+}
+
+}  // namespace
+
+void measure_scale(const VolumeOptions& options) {
+  FrameStore store(on_gpu(options) ? FrameStore::Place::pinned : FrameStore::Place::pageable);
+  const std::vector<PosedFrame> turn = scan_room(store);
+  measure_area(turn, 1, options);
+  measure_area(turn, 10, options);
+  measure_endurance(turn, options);
+}
+
+void measure_splat_scene(const VolumeOptions& defaults) {
+  constexpr int kViews = 300;
+  VolumeOptions options = defaults;
+  options.voxel_size = 0.004;
+  options.max_depth = 8;
+  const simulate::Scene room = simulate::furnished_room();
+  const simulate::Sensor sensor{.camera = simulate::kinect_camera(1920, 1080)};
+  FrameStore store(FrameStore::Place::gpu);
+  std::vector<PosedFrame> views;
+  for (const Pose& pose : simulate::all_round({0, 0, 0}, 0.9, kViews)) {
+    views.push_back({store.keep(simulate::render(room, sensor, pose).frame()), pose});
+  }
+
+  // A new volume each time: growing the map is part of the job.
+  std::vector<double> times;
+  for (int run = 0; run < 3; ++run) {
+    std::optional<Volume> volume;
+    Mesh mesh;
+    times.push_back(time_ms(options, [&] {
+      volume.emplace(options).integrate(views);
+      mesh = volume->extract_mesh(in_place(options));
+    }));
+    if (run == 0) report("splat/triangles", static_cast<double>(mesh.triangles.size()));
+  }
+  report("splat", percentile(times, 50));
+}
+
+}  // namespace voxweld::bench

@@ -1,0 +1,125 @@
+// What only the GPU back end does: GPU memory in and out, streams, and matching the CPU.
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "engine/support.hpp"
+#include "voxweld/error.hpp"
+#include "voxweld/kit/arrays.hpp"
+
+namespace voxweld::test {
+namespace {
+
+template <class T>
+Array<T> downloaded(const Array<T>& array) {
+  EXPECT_EQ(array.memory(), Memory::cuda);
+  std::vector<T> host(array.size());
+  kit::check(
+      cudaMemcpy(host.data(), array.data(), array.size() * sizeof(T), cudaMemcpyDeviceToHost),
+      "download");
+  return host;
+}
+
+template <class T>
+bool equal(const Array<T>& a, const Array<T>& b) {
+  return std::equal(a.host().begin(), a.host().end(), b.host().begin(), b.host().end());
+}
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!has_gpu()) GTEST_SKIP() << "no GPU";
+  }
+
+  static Volume make(const char* device = "cuda") {
+    return Volume({.voxel_size = 0.02, .device = device, .initial_blocks = 256});
+  }
+
+  const Recording pan{simulate::furnished_room(), kinect(), simulate::pan(6, 40)};
+};
+
+TEST_F(Cuda, FusesToTheSameBitsAsTheCpu) {
+  Volume gpu = make();
+  Volume cpu = make("cpu");
+  for (Volume* volume : {&gpu, &cpu}) {
+    volume->integrate(pan.frames);
+    volume->integrate(pan.frames[0].frame, moved(0, 0, 0.5), {.carve = true});
+  }
+  EXPECT_TRUE(gpu.export_voxels() == cpu.export_voxels());
+  EXPECT_TRUE(equal(gpu.extract_mesh().vertices, cpu.extract_mesh().vertices));
+  EXPECT_TRUE(equal(gpu.extract_mesh().triangles, cpu.extract_mesh().triangles));
+}
+
+TEST_F(Cuda, WaitsForTheStreamThatProducesAFrame) {
+  const simulate::Capture& capture = pan.captures[0];
+  kit::PinnedArray<std::uint16_t> pinned(capture.raw_depth.size());
+  std::copy(capture.raw_depth.begin(), capture.raw_depth.end(), pinned.begin());
+  kit::DeviceArray<std::uint16_t> depth;
+  depth.upload(std::vector<std::uint16_t>(pinned.size()));
+  Volume from_gpu = make();
+  Volume from_pinned = make();
+  Frame frame = capture.frame();
+  frame.depth.data = pinned.ptr();
+  // Twice, since a volume's first frame allocates, which may wait for every stream by itself.
+  from_gpu.integrate(frame, {});
+  from_pinned.integrate(std::vector<PosedFrame>(2, {frame, {}}));
+
+  cudaStream_t stream = nullptr;
+  kit::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "stream");
+  const auto dawdle = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
+  kit::check(cudaLaunchHostFunc(stream, dawdle, nullptr), "delay");
+  kit::check(
+      cudaMemcpyAsync(depth.ptr(), pinned.ptr(), depth.sizeBytes(), cudaMemcpyDefault, stream),
+      "copy");
+  frame.depth.data = depth.ptr();
+  frame.depth.memory = Memory::cuda;
+  frame.cuda_stream = stream;
+  EXPECT_GT(from_gpu.integrate(frame, {}).readings, 0);
+  cudaStreamDestroy(stream);
+  EXPECT_TRUE(from_gpu.export_voxels() == from_pinned.export_voxels());
+}
+
+TEST_F(Cuda, ResultsCanStayOnTheGpuAndOutliveTheVolume) {
+  std::optional<Volume> volume = make();
+  volume->integrate(pan.frames);
+  const Intrinsics& camera = pan.frames[0].frame.intrinsics;
+  const Pose& pose = pan.frames[0].camera_to_world;
+  EXPECT_TRUE(equal(downloaded(volume->raycast(camera, 160, 120, pose, Memory::cuda).depth),
+                    volume->raycast(camera, 160, 120, pose).depth));
+
+  const Mesh expected = volume->extract_mesh({.min_component = 50});
+  const Mesh mesh = volume->extract_mesh({.min_component = 50, .memory = Memory::cuda});
+  const FieldSamples at_vertices =
+      volume->query({mesh.vertices.data(), mesh.vertices.size()}, Memory::cuda);
+  const Array<float> distances = downloaded(at_vertices.distances);
+  EXPECT_GT(std::count_if(distances.host().begin(), distances.host().end(),
+                          [](float d) { return std::abs(d) < 1e-3; }),
+            0.9 * static_cast<double>(distances.size()));
+  volume.reset();
+  EXPECT_THROW((void)mesh.vertices.host(), std::invalid_argument);
+  EXPECT_TRUE(same_bytes({downloaded(mesh.vertices), downloaded(mesh.normals),
+                          downloaded(mesh.colors), downloaded(mesh.triangles)},
+                         expected));
+}
+
+// It takes the whole GPU, so it runs only when asked for by --gtest_also_run_disabled_tests.
+TEST_F(Cuda, DISABLED_AFullGpuLeavesAMapThatCanBeMeshedAndExported) {
+  Volume gpu = make();
+  Volume cpu = make("cpu");
+  std::size_t available = 0;
+  std::size_t total = 0;
+  kit::check(cudaMemGetInfo(&available, &total), "memory");
+  const kit::DeviceMemory hog(available - (std::size_t{200} << 20));
+  const auto fill = [&] {
+    for (int copy = 0; copy < 1000; ++copy) {
+      gpu.integrate(pan.frames[0].frame, moved(10.0 * copy, 0, 0));
+      cpu.integrate(pan.frames[0].frame, moved(10.0 * copy, 0, 0));
+    }
+  };
+  ASSERT_THROW(fill(), OutOfMemory);
+  EXPECT_TRUE(geometry_of(gpu) == geometry_of(cpu));
+  EXPECT_TRUE(equal(gpu.extract_mesh().vertices, cpu.extract_mesh().vertices));
+}
+
+}  // namespace
+}  // namespace voxweld::test

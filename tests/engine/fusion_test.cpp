@@ -1,0 +1,181 @@
+// Fusion is exact: neither order, batching, threads, instruction set nor removal leaves a trace.
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+
+#include "engine/support.hpp"
+#include "voxweld/error.hpp"
+
+namespace voxweld::test {
+namespace {
+
+const std::vector<PosedFrame>& room_frames() {
+  static const Recording recording(simulate::furnished_room(), kinect(), simulate::pan(20, 80));
+  return recording.frames;
+}
+
+class Fusion : public OnDevice {
+ protected:
+  [[nodiscard]] Volume fused(const std::vector<PosedFrame>& frames,
+                             VolumeOptions options = {}) const {
+    options.voxel_size = 0.03;
+    Volume volume = make(options);
+    for (const PosedFrame& posed : frames) volume.integrate(posed.frame, posed.camera_to_world);
+    return volume;
+  }
+};
+VOXWELD_ON_BOTH_DEVICES(Fusion);
+
+TEST_P(Fusion, OrderDoesNotMatter) {
+  std::vector<PosedFrame> shuffled = room_frames();
+  std::shuffle(shuffled.begin(), shuffled.end(), std::mt19937(1));
+  const Volume in_order = fused(room_frames());
+  const Volume out_of_order = fused(shuffled);
+  ASSERT_GT(in_order.block_count(), 300);
+  EXPECT_TRUE(geometry_of(in_order) == geometry_of(out_of_order));
+  EXPECT_EQ(in_order.export_voxels().viewpoints, out_of_order.export_voxels().viewpoints);
+}
+
+TEST_P(Fusion, ABatchEqualsItsFrames) {
+  Volume batched = fused({}, {.initial_blocks = 1});
+  const FusionResult total = batched.integrate(room_frames());
+  Volume single = fused({});
+  std::int64_t readings = 0;
+  for (const PosedFrame& posed : room_frames())
+    readings += single.integrate(posed.frame, posed.camera_to_world).readings;
+  EXPECT_TRUE(batched.export_voxels() == single.export_voxels());
+  EXPECT_EQ(total.readings, readings);
+}
+
+TEST_P(Fusion, RemovingFramesRestoresTheGeometry) {
+  const std::vector<PosedFrame>& all = room_frames();
+  Volume volume = fused(all);
+  for (std::size_t i = 0; i < 12; ++i) volume.remove(all[i].frame, all[i].camera_to_world);
+  EXPECT_TRUE(geometry_of(volume) == geometry_of(fused({all.begin() + 12, all.end()})));
+  for (std::size_t i = 12; i < all.size(); ++i) volume.remove(all[i].frame, all[i].camera_to_world);
+  EXPECT_TRUE(volume.export_voxels().blocks.empty());
+  EXPECT_TRUE(volume.extract_mesh().triangles.empty());
+}
+
+TEST_P(Fusion, RemovingAFrameTakesItsColorOut) {
+  const auto red = simulate::render(wall(1, {{200, 10, 10}}), {}, {});
+  const auto blue = simulate::render(wall(1, {{10, 10, 200}}), {}, {});
+  Volume volume = fused({{red.frame(), {}}, {blue.frame(), {}}});
+  EXPECT_EQ(volume.extract_mesh().colors.host().front(), (Color{105, 10, 105}));
+  volume.remove(blue.frame(), {});
+  EXPECT_EQ(volume.extract_mesh().colors.host().front(), (Color{200, 10, 10}));
+}
+
+TEST_P(Fusion, RemovingAFrameThatWasNeverAddedLeavesAValidMap) {
+  const std::vector<PosedFrame>& all = room_frames();
+  Volume volume = fused({all[0]});
+  const std::size_t blocks = volume.block_count();
+  for (int i = 1; i < 4; ++i) volume.remove(all[i].frame, all[0].camera_to_world);
+  EXPECT_EQ(volume.block_count(), blocks);
+  EXPECT_NO_THROW(fused({}).merge(volume));
+}
+
+TEST_P(Fusion, ThreadsAndStartingCapacityDoNotMatter) {
+  const Volume plain = fused(room_frames(), {.threads = 1});
+  const Volume grown = fused(room_frames(), {.threads = 3, .initial_blocks = 1});
+  EXPECT_TRUE(plain.export_voxels() == grown.export_voxels());
+  EXPECT_TRUE(same_bytes(plain.extract_mesh(), grown.extract_mesh()));
+}
+
+TEST_P(Fusion, OnlyTheBandsBlocksAreTouched) {
+  const auto near = simulate::render(wall(0.6), {}, {});
+  const auto far = simulate::render(wall(2), {}, {});
+  Volume volume = make();
+  volume.integrate(near.frame(), {});
+  const Voxels before = volume.export_voxels();
+  // The band from 0.56 to 0.64 m meets two layers of blocks at most.
+  for (const auto& block : before.blocks) EXPECT_NEAR(block[2], 7, 1);
+  volume.integrate(far.frame(), {});
+  const Voxels after = volume.export_voxels();
+  EXPECT_TRUE(std::equal(before.voxels.begin(), before.voxels.end(), after.voxels.begin()));
+}
+
+TEST_P(Fusion, ExactUpToTheCapAndSafeBeyondIt) {
+  const std::vector<float> depth(16, 0.2F);
+  const Frame frame{.depth = {depth.data(), 4, 4}, .intrinsics = {40, 40, 1.5, 1.5}};
+  Volume volume = make({.threads = 1});
+  volume.integrate(frame, {});
+  const Voxels once = geometry_of(volume);
+  const auto times = [&](int count) {
+    Voxels voxels = once;
+    for (Voxel& voxel : voxels.voxels) voxel = {voxel.sum * count, voxel.weight * count};
+    return voxels;
+  };
+  ASSERT_EQ(std::count(once.voxels.begin(), once.voxels.end(),
+                       Voxel{kFullWeight * kDistanceSteps, kFullWeight}) > 0,
+            true);
+
+  volume.import_voxels(times(65500));
+  volume.integrate(std::vector<PosedFrame>(34, {frame, {}}));
+  EXPECT_TRUE(geometry_of(volume) == times(65535));
+  volume.integrate(std::vector<PosedFrame>(20, {frame, {}}));
+  volume.merge(volume);
+  EXPECT_TRUE(geometry_of(volume) == times(65535));
+  volume.remove(frame, {});
+  EXPECT_TRUE(geometry_of(volume) == times(65534));
+}
+
+TEST_P(Fusion, FarFromTheOriginIsAsExactAsNearIt) {
+  // A whole number of blocks away.
+  const Pose away = moved(0.24 * 200000, -0.24 * 300000, 0);
+  const PosedFrame& posed = room_frames()[3];
+  const Voxels here = fused({posed}).export_voxels();
+  const Voxels there = fused({{posed.frame, away * posed.camera_to_world}}).export_voxels();
+  ASSERT_EQ(here.blocks.size(), there.blocks.size());
+  EXPECT_EQ(there.blocks[0][0] - here.blocks[0][0], 200000);
+  EXPECT_TRUE(here.voxels == there.voxels);
+}
+
+TEST_P(Fusion, CarvingRemovesAGhostAndKeepsTheRoom) {
+  const simulate::Scene room = simulate::furnished_room();
+  simulate::Scene visited = room;
+  visited.primitives.push_back(simulate::box({0, 0, 1}, {0.3, 0.3, 0.2}));
+  const Recording with_box(visited, kinect(), std::vector<Pose>(10));
+  const Recording without(room, kinect(), std::vector<Pose>(12));
+  const auto ghost_and_rest = [&](bool carve) {
+    Volume volume = make({.voxel_size = 0.02});
+    volume.integrate(with_box.frames, {.carve = carve});
+    volume.integrate(without.frames, {.carve = carve});
+    const Mesh mesh = volume.extract_mesh();
+    const auto vertices = mesh.vertices.host();
+    const double ghost = std::count_if(vertices.begin(), vertices.end(), [](const Point& p) {
+      return length({p[0], p[1], p[2] - 1}) < 0.3;
+    });
+    return std::pair(ghost, static_cast<double>(vertices.size()) - ghost);
+  };
+  const auto [ghost, rest] = ghost_and_rest(false);
+  const auto [carved_ghost, carved_rest] = ghost_and_rest(true);
+  EXPECT_GT(ghost, 150);
+  EXPECT_EQ(carved_ghost, 0);
+  EXPECT_GT(carved_rest, 0.99 * rest);
+}
+
+TEST(InstructionSets, AllGiveTheSameBits) {
+  const auto fused_with = [](const char* name) -> std::optional<Voxels> {
+    setenv("VOXWELD_SIMD", name, 1);
+    std::optional<Volume> volume;
+    try {
+      volume.emplace(VolumeOptions{.voxel_size = 0.03, .device = "cpu"});
+    } catch (const Error& absent) {
+      std::printf("not compared: %s\n", absent.what());
+    }
+    unsetenv("VOXWELD_SIMD");
+    if (!volume) return std::nullopt;
+    volume->integrate(room_frames());
+    volume->integrate(room_frames()[0].frame, moved(0, 0, 0.5), {.carve = true});
+    return volume->export_voxels();
+  };
+  const auto baseline = fused_with("baseline");
+  ASSERT_TRUE(baseline);
+  for (const char* name : {"avx2", "avx512"})
+    EXPECT_TRUE(fused_with(name).value_or(*baseline) == *baseline) << name;
+  EXPECT_FALSE(fused_with("mmx"));
+}
+
+}  // namespace
+}  // namespace voxweld::test
