@@ -87,6 +87,12 @@ inline bool has_cell_rows(const ImageView& depth) {
          has_aligned_runs(depth, bytes, bytes);
 }
 
+/// Whether a cell's row is three whole words.
+inline bool has_packed_rgb(const ImageView& color) {
+  return color.type == PixelType::uint8 && color.channels == 3 && color.channel_stride == 1 &&
+         has_aligned_runs(color, 3 * kCellSide, 4);
+}
+
 /// The numbers of readings and of dropped readings in one word, so that one sum adds both.
 struct ReadingCounts {
   VOXWELD_INLINE static Word64 pack(int readings, int dropped) {
@@ -191,8 +197,7 @@ class IngestColor {
   IngestColor(const ImageView& source, const Image<PackedColor>& colors)
       : source_(source),
         colors_(colors),
-        packed_rgb_(source.type == PixelType::uint8 && source.channels == 3 &&
-                    source.channel_stride == 1 && has_aligned_runs(source, 3 * kCellSide, 4)) {}
+        packed_rgb_(has_packed_rgb(source)) {}
 
   VOXWELD_INLINE void operator()(int cell_x, int y) const {
     cell_row(colors_, cell_x, y) =

@@ -9,9 +9,11 @@ inline constexpr int kLevels = 3;
 inline constexpr float kNoIntensity = -1;
 
 /// Depth 0 means nothing. Intensity runs from 0 to 1.
-struct alignas(8) Sample {
+struct alignas(16) Sample {
   float depth;
   float intensity;
+  /// From 0 to 1: how well the map knows this place. A frame's samples have 1.
+  float confidence = 1;
 };
 
 /// A sample with its slopes. Depth 0 means that it has no normal.
@@ -20,7 +22,7 @@ struct alignas(16) Surfel {
   float depth;
   float intensity;               ///< kNoIntensity where it has no gradient.
   float gradient_x, gradient_y;  ///< Per pixel.
-  float unused;
+  float confidence;
 };
 
 struct Level {
@@ -71,18 +73,19 @@ class Shrink {
 
  private:
   struct Mean {
-    float count = 0, depth = 0, colored = 0, intensity = 0;
+    float count = 0, depth = 0, colored = 0, intensity = 0, confidence = 0;
 
     VOXWELD_INLINE void add(const Sample& sample, bool wanted) {
       const bool has_color = wanted && sample.intensity >= 0;
       count += wanted ? 1.0F : 0.0F;
       depth += wanted ? sample.depth : 0.0F;
+      confidence += wanted ? sample.confidence : 0.0F;
       colored += has_color ? 1.0F : 0.0F;
       intensity += has_color ? sample.intensity : 0.0F;
     }
     VOXWELD_INLINE Sample sample() const {
       return {quick_divide(depth, count),
-              2 * colored > count ? quick_divide(intensity, colored) : kNoIntensity};
+              2 * colored > count ? quick_divide(intensity, colored) : kNoIntensity, quick_divide(confidence, count)};
     }
   };
 
@@ -221,6 +224,7 @@ struct MakeSurfels {
         camera.pixel_ray(x, y + 1) * down.depth - camera.pixel_ray(x, y - 1) * up.depth;
     result.normal = normalized(cross(along, across));
     result.depth = centre.depth;
+    result.confidence = centre.confidence;
     if (lesser(lesser(left.intensity, right.intensity), lesser(up.intensity, down.intensity)) >=
         0) {
       result.intensity = centre.intensity;

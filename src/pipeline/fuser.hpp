@@ -147,17 +147,24 @@ class Fuser {
     for (const PosedCapture& posed : pass) {
       if (change != Change::remove && !posed.capture.color.empty()) store_.add_color();
     }
-    const BlockMap map = store_.view();
     for (int number = 0; number < std::ssize(pass); ++number) {
-      const auto [images, ingest] = take_in(pass[number].capture, number);
-      const IngestAndRequest stage{
-          ingest, RequestBand(map, grid_, 1U << number, change != Change::remove),
-          PlacedFrame::from(images, GridPose::from(pass[number].world_from_camera, grid_)),
-          frames_.data() + number};
-      executor_.sum(over_cells(images.readings, stage), &map.tally->reading_counts);
+      const auto start = [&] { ingest_and_request(pass[number], number, change); };
+      // One frame's threads mostly wait for memory, and leave room for a second frame's.
+      number % 2 == 0 ? start() : executor_.aside(start);
     }
+    if (pass.size() > 1) executor_.rejoin();
     executor_.for_each(carving(change));
     executor_.end_stage("ingest and blocks");
+  }
+
+  void ingest_and_request(const PosedCapture& posed, int number, Change change) {
+    const BlockMap map = store_.view();
+    const auto [images, ingest] = take_in(posed.capture, number);
+    const IngestAndRequest stage{
+        ingest, RequestBand(map, grid_, 1U << number, change != Change::remove),
+        PlacedFrame::from(images, GridPose::from(posed.world_from_camera, grid_)),
+        frames_.data() + number};
+    executor_.sum(over_cells(images.readings, stage), &map.tally->reading_counts);
   }
 
   [[nodiscard]] RequestCarving carving(Change change) const {

@@ -51,6 +51,29 @@ class MotionPrior {
   Pose velocity_;
 };
 
+/// Whether colour that claims to be registered is: see PixelResiduals::add_outline.
+class RegistrationCheck {
+ public:
+  void observe(const Fit& fit) {
+    constexpr float kKept = 0.98F;
+    on_outlines_ = kKept * on_outlines_ + fit.on_outlines;
+    off_outlines_ = kKept * off_outlines_ + fit.off_outlines;
+  }
+
+  [[nodiscard]] ColorRole role(const Capture& capture) const {
+    static const float kMinRatio = getenv("RATIO") ? atof(getenv("RATIO")) : 1.1F;
+    constexpr float kMinEvidence = 2e-4F;
+    if (getenv("TRACE")) printf("ratio %.2f %.5f ", on_outlines_ / off_outlines_, on_outlines_);
+    return capture.color_is_registered && on_outlines_ > kMinRatio * off_outlines_ + kMinEvidence
+               ? ColorRole::leading
+               : ColorRole::supporting;
+  }
+
+ private:
+  float on_outlines_ = 0;
+  float off_outlines_ = 0;
+};
+
 }  // namespace
 
 struct Scanner::State {
@@ -58,6 +81,7 @@ struct Scanner::State {
   Change change;
   Search search;
   MotionPrior prior = {};
+  RegistrationCheck registration = {};
   bool lost = false;
 
   TrackResult track(const Capture& capture, const std::optional<Pose>& hint) {
@@ -68,8 +92,7 @@ struct Scanner::State {
 
     backend.load_frame(capture);
     const Alignment first = backend.align(
-        to_affine(guess), capture.color_is_registered ? ColorRole::leading : ColorRole::supporting,
-        has_prior ? std::optional(change) : std::nullopt);
+        to_affine(guess), registration.role(capture), has_prior ? std::optional(change) : std::nullopt);
     {
       auto& f = first.fit;
       if (getenv("TRACE"))
@@ -88,7 +111,7 @@ struct Scanner::State {
     };
     if (map_is_empty) return fuse(first.fit, TrackStatus::started);
     if (has_prior) {
-      if (const auto fit = search.nearby(first.fit, {guess, prior.last()})) {
+      if (const auto fit = search.nearby(first.fit, registration.role(capture),  {guess, prior.last()})) {
         return fuse(*fit, status_of(*fit));
       }
     }
@@ -108,6 +131,7 @@ struct Scanner::State {
     prior.observe(pose, prior.fresh() && status != TrackStatus::relocalized);
     volume->viewpoints.add(pose);
     search.forget_views();
+    registration.observe(fit);
     lost = false;
     return {status, pose, fit.inlier_share, fit.residual, readings};
   }

@@ -7,21 +7,16 @@
 namespace voxweld {
 namespace {
 
-constexpr int kMaxRealignments = 4;
+constexpr int kMaxRealignments = 3;
 constexpr float kSettledCorrection = 0.005F;
 constexpr std::size_t kNearestViewpoints = 16;
 constexpr std::size_t kViewpointsPerFrame = 128;
 constexpr std::size_t kCandidatesPerFrame = 4;
 
-/// What stands in front of the map may be a passer-by, and is no evidence against a pose.
-float agreement(const Fit& fit) {
-  return fit.inlier_share / std::max(1 - fit.occluder_share, 0.5F);
-}
-
-bool promising(const Fit& fit) { return fit.overlap_share > 0.15F && fit.inlier_share > 0.2F; }
+bool promising(const Fit& fit) { return fit.overlap_share > 0.15F && fit.agreement() > 0.55F; }
 
 bool fits_nearby(const Fit& fit) {
-  return fit.overlap_share > 0.2F && agreement(fit) > 0.7F && fit.correlation > 0.5F;
+  return fit.overlap_share > 0.2F && fit.agreement() > 0.7F && fit.correlation > 0.5F;
 }
 
 bool fits_anywhere(const Fit& fit) {
@@ -38,8 +33,8 @@ double separation(const Pose& a, const Pose& b) {
 
 }  // namespace
 
-Fit Search::align(const Pose& guess) {
-  auto f = backend_.align(to_affine(guess), ColorRole::supporting, std::nullopt).fit;
+Fit Search::align(const Pose& guess, ColorRole color_role) {
+  auto f = backend_.align(to_affine(guess), color_role,  std::nullopt).fit;
   if (getenv("TRACE"))
     printf("   try ov %.2f in %.2f oc %.2f res %.4f cor %.2f corr %.4f step %.5f it %d deg %d\n",
            f.overlap_share, f.inlier_share, f.occluder_share, f.residual, f.correlation,
@@ -47,26 +42,30 @@ Fit Search::align(const Pose& guess) {
   return f;
 }
 
-std::optional<Fit> Search::settle(Fit fit) {
+std::optional<Fit> Search::settle(Fit fit, ColorRole color_role) {
   for (int i = 0; i < kMaxRealignments && fit.correction >= kSettledCorrection; ++i) {
-    if (i > 0 && !promising(fit)) return std::nullopt;
-    fit = align(to_pose(fit.world_from_camera));
+    if (!promising(fit)) return std::nullopt;
+    fit = align(to_pose(fit.world_from_camera), color_role);
   }
   return fit.correction < kSettledCorrection ? std::optional(fit) : std::nullopt;
 }
 
-std::optional<Fit> Search::nearby(const Fit& first, const std::vector<Pose>& expected) {
+std::optional<Fit> Search::nearby(const Fit& first, ColorRole color_role, const std::vector<Pose>& expected) {
   std::optional<Fit> best;
-  const auto consider = [&](const Fit& start) {
-    const std::optional<Fit> fit = settle(start);
+  const auto consider = [&](const Pose& guess, ColorRole role) {
+    const std::optional<Fit> fit = settle(align(guess, role), role);
     if (fit && fits_nearby(*fit) && (!best || fit->inlier_share > best->inlier_share)) best = fit;
     return best && best->confident();
   };
-  if (consider(align(to_pose(first.world_from_camera)))) return best;
+  const Pose reached = to_pose(first.world_from_camera);
+  if (consider(reached, color_role)) return best;
+  // In a fast turn colour and depth, taken at different moments, cannot both fit.
+  if (color_role == ColorRole::leading && consider(reached, ColorRole::supporting)) return best;
+
   const Thumbnail frame = backend_.frame_thumbnail();
   for (const Pose& pose : expected) {
     const Likeness likeness = compare(frame, backend_.map_thumbnail(to_affine(pose)));
-    if (likeness.score > 0 && consider(align(pose * likeness.view_from_frame))) break;
+    if (likeness.score > 0 && consider(pose * likeness.view_from_frame, ColorRole::supporting)) break;
   }
   return best;
 }
@@ -107,7 +106,7 @@ std::optional<Fit> Search::anywhere(const Viewpoints& viewpoints, const Pose& la
   std::stable_sort(candidates.begin(), candidates.end(), by_rank);
   candidates.resize(std::min(candidates.size(), kCandidatesPerFrame));
   for (const Candidate& candidate : candidates) {
-    const std::optional<Fit> fit = settle(align(candidate.pose));
+    const std::optional<Fit> fit = settle(align(candidate.pose, ColorRole::supporting), ColorRole::supporting);
     if (fit && fits_anywhere(*fit)) return fit;
   }
   return std::nullopt;

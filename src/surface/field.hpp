@@ -48,13 +48,16 @@ class FieldReader {
       }
     }
 
-    int least_weight = kMaxWeight;
+    least_weight_ = kMaxWeight;
     for (int corner = 0; corner < 8; ++corner) {
-      least_weight = lesser(least_weight, voxels[corner].weight);
+      least_weight_ = lesser(least_weight_, voxels[corner].weight);
       distances_[corner] = distance_of(voxels[corner]);
     }
-    return least_weight > 0;
+    return least_weight_ > 0;
   }
+
+  /// In full observations, at the point last surrounded.
+  VOXWELD_INLINE float weight() const { return static_cast<float>(least_weight_) / kFullWeight; }
 
   /// In units of the truncation, and that per voxel.
   struct Slope {
@@ -128,6 +131,7 @@ class FieldReader {
   int last_number_ = kNoBlock;
   Vec3i base_{};
   Vec3f fraction_{};
+  int least_weight_ = 0;
   int blocks_[8]{};
   float distances_[8]{};
 };

@@ -19,7 +19,8 @@ enum Sum : int {
   kUsable,        ///< Frame pixels with a normal.
   kDepth,         ///< Their depths.
   kOverlap,       ///< Those that fall on the map's surface.
-  kInliers,       ///< Those that agree with it.
+  kEvidence,  ///< The same, each counted by the map's confidence, as the next three are.
+  kInliers, ///< Those that agree with it.
   kOccluders,     ///< Those well in front of it, as a passer-by is.
   kSquaredError,  ///< Of the inliers.
   kColored,       ///< Pairs of intensities, then their moments about mid-grey.
@@ -28,6 +29,8 @@ enum Sum : int {
   kMapSquare,
   kFrameSquare,
   kProduct,
+  kOnOutlines,   ///< The frame's intensity contrast across its depth edges,
+  kOffOutlines,  ///< and beside them.
   kSumCount,
 };
 
@@ -48,6 +51,8 @@ struct Estimate {
   float intensity_weight;
   /// What colour counts for beside depth, at equal errors.
   float color_weight;
+  /// The distance, in sigmas, at which a pair's weight halves.
+  float spread;
 };
 
 /// A depth camera's error at a depth, plus the map's own.
@@ -63,11 +68,15 @@ class PixelResiduals {
 
   VOXWELD_INLINE void add(int x, int y, Sums& sums) const {
     const Surfel own = at(frame_.surfels, x, y);
-    if (own.depth <= 0) return;
+    if (own.depth <= 0) {
+      if (estimate_.level == 0) add_outline(x, y, sums);
+      return;
+    }
     sums[kUsable] += 1;
     sums[kDepth] += own.depth;
 
-    const Vec3f point = estimate_.view_from_frame * (frame_.camera.pixel_ray(x, y) * own.depth);
+    const Vec3f ray = frame_.camera.pixel_ray(x, y);
+    const Vec3f point = estimate_.view_from_frame * (ray * own.depth);
     const Pinhole& camera = view_.camera;
     const float inverse_z = quick_divide(1, point.z);
     const float u = point.x * inverse_z * camera.fx + camera.cx;
@@ -88,23 +97,49 @@ class PixelResiduals {
     const auto coarseness = static_cast<float>(1 << estimate_.level);
     const float facing = dot(match.normal, estimate_.view_from_frame.linear(own.normal));
     const bool inlier = fabsf(distance) < t.k[2] * sigma && facing > t.k[3];
-    sums[kInliers] += inlier ? 1.0F : 0.0F;
-    sums[kSquaredError] += inlier ? distance * distance : 0.0F;
-    sums[kOccluders] += distance > 3 * t.k[2] * sigma ? 1.0F : 0.0F;
+    sums[kEvidence] += match.confidence;
+    sums[kInliers] += inlier ? match.confidence : 0.0F;
+    sums[kSquaredError] += inlier ? match.confidence * distance * distance : 0.0F;
+    sums[kOccluders] += distance > t.k[22] * t.k[2] * sigma ? match.confidence : 0.0F;
     if (facing < t.k[3] || fabsf(offset.z) > coarseness * (t.k[4] * own.depth + 3 * sigma)) return;
 
-    // Cauchy's weight, wider on coarse levels, where the pose is still far off.
-    const float spread = t.k[5] * coarseness * coarseness;
-    const float weight =
-        quick_divide(1, sigma * sigma + quick_divide(distance * distance, spread * spread));
-    add_row(point, match.normal, distance, weight, sums);
-    sums[kWeight] += weight;
+    // Cauchy's weight.
+    const float weight = quick_divide(
+        1, sigma * sigma + squared(quick_divide(distance, estimate_.spread)));
+    // Depth errs along the ray, which matters less to a surface seen at a slant.
+    const float slant = 0.2F + fabsf(dot(match.normal, normalized(point)));
+    const float plane_weight = quick_divide(weight * (t.k[21] + (1 - t.k[21]) * match.confidence), slant * slant);
+    add_row(point, match.normal, distance, plane_weight, sums);
+    sums[kWeight] += plane_weight;
     if (own.intensity >= 0 && match.intensity >= 0) {
-      add_intensity(own, match, point, u, v, weight * sigma * sigma, sums);
+      add_intensity(own, match, point, u, v, weight * sigma * sigma * match.confidence, sums);
     }
   }
 
  private:
+  /// Things mostly differ in colour from what is behind them. So if the colour is registered, its
+  /// contrast peaks where the depth jumps.
+  VOXWELD_INLINE void add_outline(int x, int y, Sums& sums) const {
+    const Image<Sample>& samples = frame_.samples;
+    if (!contains(samples, x - 3, y - 3) || !contains(samples, x + 3, y + 3)) return;
+    VOXWELD_UNROLL
+    for (int dy = 0; dy < 2; ++dy) {
+      const int dx = 1 - dy;
+      const Sample before = at(samples, x - dx, y - dy);
+      const Sample after = at(samples, x + dx, y + dy);
+      const float first = at(samples, x - 3 * dx, y - 3 * dy).intensity;
+      const float last = at(samples, x + 3 * dx, y + 3 * dy).intensity;
+      if (lesser(lesser(first, last), lesser(before.intensity, after.intensity)) < 0 ||
+          fabsf(after.depth - before.depth) < 2 * surface_tolerance(frame_.camera, 1) * after.depth) {
+        continue;
+      }
+      // A wrong focal length shows only away from the centre.
+      const float weight = squared(quick_divide(static_cast<float>(dx * (2 * x - samples.cols) + dy * (2 * y - samples.rows)), static_cast<float>(samples.cols)));
+      sums[kOnOutlines] += weight * fabsf(after.intensity - before.intensity);
+      sums[kOffOutlines] += 0.5F * weight * (fabsf(before.intensity - first) + fabsf(last - after.intensity));
+    }
+  }
+
   /// A residual that grows along `direction` as `point` moves.
   VOXWELD_INLINE static void add_row(const Vec3f& point, const Vec3f& direction, float residual,
                                      float weight, Sums& sums) {
@@ -144,13 +179,19 @@ class PixelResiduals {
     sums[kFrameSquare] += trust * seen * seen;
     sums[kProduct] += trust * mapped * seen;
 
+    // Noise has gradients too, but the frame's and the map's do not agree.
+    const float own_x = estimate_.gain * own.gradient_x;
+    const float own_y = estimate_.gain * own.gradient_y;
+    const float coherence = quick_divide(
+        greater(own_x * match.gradient_x + own_y * match.gradient_y, 0.0F),
+        0.5F * (squared(own_x) + squared(own_y) + squared(match.gradient_x) + squared(match.gradient_y)) + squared(t.k[17]));
     const float residual = mapped - (estimate_.gain * seen + estimate_.bias);
     const float inverse_z = quick_divide(1, point.z);
     const float along_x = match.gradient_x * view_.camera.fx * inverse_z;
     const float along_y = match.gradient_y * view_.camera.fy * inverse_z;
     const Vec3f direction{along_x, along_y, -(along_x * point.x + along_y * point.y) * inverse_z};
     const float weight =
-        quick_divide(estimate_.color_weight * trust * estimate_.intensity_weight,
+        quick_divide(estimate_.color_weight * trust * (t.k[23] > 1 ? squared(coherence) : coherence) * estimate_.intensity_weight,
                      1 + t.k[7] * residual * residual * estimate_.intensity_weight);
     add_row(point, direction, residual, weight, sums);
   }

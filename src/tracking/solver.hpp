@@ -19,12 +19,20 @@ struct Fit {
   /// How far the scene moved from where the guess had it, over its depth.
   float correction;
   float last_step;
+  /// The intensity contrast on the frame's depth edges and beside them, over its pixels.
+  float on_outlines, off_outlines;
   int iterations;
   bool degenerate;
 
+  /// The inlier share without what stands in front of the map: that may be a passer-by, and is no
+  /// evidence against the pose.
+  VOXWELD_INLINE float agreement() const {
+    return inlier_share / greater(1 - occluder_share, 0.6F);
+  }
+
   /// Good enough to fuse without a second look.
   VOXWELD_INLINE bool confident() const {
-    return usable_share >= kMinUsableShare && overlap_share > 0.4F && inlier_share > 0.75F &&
+    return usable_share >= kMinUsableShare && overlap_share > 0.4F && agreement() > 0.8F && inlier_share > 0.65F &&
            correlation > 0.5F && correction < 0.1F && last_step < 3e-3F;
   }
 
@@ -45,7 +53,7 @@ class Solver {
                 1,
                 0,
                 0,
-                color_role == ColorRole::leading ? t.k[6] : t.k[16]};
+                color_role == ColorRole::leading ? t.k[6] : t.k[16], t.k[5]};
     turn_ = {0, 0, 0};
     turn_w_ = 1;
     level_steps_ = 0;
@@ -63,10 +71,16 @@ class Solver {
     match_exposure(sums);
     bool settled = true;
     if (sums[kOverlap] >= kMinPairs && sums[kWeight] > 0) {
+      const bool color_grew = !exposure_was_unknown && lean_on_color_if_weak(sums);
       step(sums);
-      settled = last_step_ < t.k[8] * static_cast<float>(1 << 2 * estimate.level) &&
+      settled = !color_grew && last_step_ < t.k[8] * static_cast<float>(1 << 2 * estimate.level) &&
                 !(exposure_was_unknown && estimate.intensity_weight > 0);
     }
+    // While most pixels disagree the pose is far off, and distant pairs must pull. Once most
+    // agree, the rest are likelier to be something that moves.
+    const float share = quick_divide(sums[kInliers], greater(sums[kEvidence], 1e-6F));
+    const float doubt = t.k[19] * clamped((0.7F - share) * 2.5F, 0.0F, 1.0F);
+    estimate.spread = t.k[5] * (1 + doubt * static_cast<float>((1 << 2 * estimate.level) - 1));
     if (!settled && level_steps_ < t.k[9 + estimate.level]) return;
     level_steps_ = 0;
     finished = estimate.level == 0;
@@ -84,16 +98,18 @@ class Solver {
       turn_w *= scale;
     }
     const Vec3f& shift = estimate.view_from_frame.origin;
-    const auto share = [](float part, float whole) { return part / greater(whole, 1.0F); };
+    const auto share = [](float part, float whole) { return part / greater(whole, 1e-6F); };
     Fit fit{};
     fit.world_from_camera = guess * Affine3d::rigid(turn, turn_w, shift.as<double>());
     fit.usable_share = share(sums[kUsable], static_cast<float>(pixels));
     fit.overlap_share = share(sums[kOverlap], sums[kUsable]);
-    fit.inlier_share = share(sums[kInliers], sums[kOverlap]);
-    fit.occluder_share = share(sums[kOccluders], sums[kOverlap]);
+    fit.inlier_share = share(sums[kInliers], sums[kEvidence]);
+    fit.occluder_share = share(sums[kOccluders], sums[kEvidence]);
     fit.residual = sqrtf(share(sums[kSquaredError], sums[kInliers]));
     fit.correlation = Moments(sums).correlation();
     fit.last_step = last_step_;
+    fit.on_outlines = share(sums[kOnOutlines], static_cast<float>(pixels));
+    fit.off_outlines = share(sums[kOffOutlines], static_cast<float>(pixels));
     fit.iterations = steps_;
     fit.degenerate = true;
     if (sums[kWeight] > 0) {
@@ -166,6 +182,15 @@ class Solver {
     estimate.gain = gain;
     estimate.bias = m.map_mean - gain * m.frame_mean;
     estimate.intensity_weight = quick_divide(1, greater(variance, 0.0F) + t.k[13] * t.k[13]);
+  }
+
+  VOXWELD_INLINE bool lean_on_color_if_weak(const Sums& sums) {
+    if ( estimate.color_weight >= t.k[6] ||
+        Cholesky6(System(sums).hessian, -t.k[20]).positive()) {
+      return false;
+    }
+    estimate.color_weight = lesser(4 * estimate.color_weight, t.k[6]);
+    return true;
   }
 
   /// With P = w (H + w)^-1, which keeps the directions weaker than w and little else, the step

@@ -88,7 +88,7 @@ struct BlockMap {
 
   /// Gives the block a task, first adding the block if `create`. Any thread may call it.
   VOXWELD_INLINE void request(const Vec3i& block, std::uint32_t task, bool create) const {
-    if (!within_limits(block)) return;
+    if (!within_limits(block) || !first_in_warp(key_of(block) , task)) return;
     bool is_new = false;
     Slot* slot = locate(block, create, is_new);
     if (slot == nullptr) return;

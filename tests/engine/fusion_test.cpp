@@ -96,7 +96,7 @@ TEST_P(Fusion, OnlyTheBandsBlocksAreTouched) {
 }
 
 TEST_P(Fusion, ExactUpToTheCapAndSafeBeyondIt) {
-  const std::vector<float> depth(16, 0.2F);
+  const std::vector<float> depth(16, 0.22F);
   const Frame frame{.depth = {depth.data(), 4, 4}, .intrinsics = {40, 40, 1.5, 1.5}};
   Volume volume = make({.threads = 1});
   volume.integrate(frame, {});
@@ -106,9 +106,8 @@ TEST_P(Fusion, ExactUpToTheCapAndSafeBeyondIt) {
     for (Voxel& voxel : voxels.voxels) voxel = {voxel.sum * count, voxel.weight * count};
     return voxels;
   };
-  ASSERT_EQ(std::count(once.voxels.begin(), once.voxels.end(),
-                       Voxel{kFullWeight * kDistanceSteps, kFullWeight}) > 0,
-            true);
+  const Voxel largest{kFullWeight * kDistanceSteps, kFullWeight};
+  ASSERT_GT(std::count(once.voxels.begin(), once.voxels.end(), largest), 0);
 
   volume.import_voxels(times(65500));
   volume.integrate(std::vector<PosedFrame>(34, {frame, {}}));

@@ -50,7 +50,7 @@ class CudaExecutor : public CudaContext {
 
   void update_voxels(const UpdateJob& job) {
     // The host does not know how much work there is. Spare thread blocks end at once.
-    static const int kBlocksPerMultiprocessor = getenv("UB") ? atoi(getenv("UB")) : 24;
+    constexpr int kBlocksPerMultiprocessor = 8;
     launch(job.map.has_color ? update_kernel<true> : update_kernel<false>,
            kBlocksPerMultiprocessor * multiprocessors(), kUpdateThreads, job);
   }

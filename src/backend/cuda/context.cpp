@@ -127,6 +127,7 @@ CudaContext::CudaContext(int ordinal)
 }
 
 DeviceScope CudaContext::enter() {
+  followed_.clear();
   if (stage_ends_.empty()) end_stage(nullptr);
   return DeviceScope(queue_->ordinal);
 }
@@ -185,12 +186,15 @@ void CudaContext::fetch(Capture& capture, int frame_number) {
     return !image.empty() && image.memory == Memory::cuda;
   };
   if (on_gpu(capture.depth) || on_gpu(capture.weight) || on_gpu(capture.color)) {
-    follow(static_cast<cudaStream_t>(capture.cuda_stream));
+    const std::pair link(stream_, static_cast<cudaStream_t>(capture.cuda_stream));
+    if (std::find(followed_.begin(), followed_.end(), link) == followed_.end()) {
+      follow(link.second);
+      followed_.push_back(link);
+    }
   }
-  static const int zc = getenv("ZC") ? atoi(getenv("ZC")) : 1;
-  fetch_image("depth", capture.depth, staging[0], has_cell_rows(capture.depth) && (zc & 1));
+  fetch_image("depth", capture.depth, staging[0], has_cell_rows(capture.depth));
   fetch_image("weight", capture.weight, staging[1], false);
-  fetch_image("color", capture.color, staging[2], zc & 2);
+  fetch_image("color", capture.color, staging[2], has_packed_rgb(capture.color));
 }
 
 void CudaContext::fetch_image(const char* name, ImageView& image, Staging& staging,

@@ -152,6 +152,8 @@ class CudaContext {
   Owned<cudaStream_t> side_;
   Owned<cudaEvent_t> event_;
   cudaStream_t stream_ = nullptr;
+  /// Which of our streams already follow which of the caller's, in this call.
+  std::vector<std::pair<cudaStream_t, cudaStream_t>> followed_;
   int multiprocessors_ = 0;
   std::array<std::array<Staging, 3>, kPassFrames> staging_;
   std::vector<std::pair<const char*, Owned<cudaEvent_t>>> stage_ends_;
