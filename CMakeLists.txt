@@ -3,6 +3,8 @@ project(voxweld VERSION 0.1.0 DESCRIPTION "Depth fusion on GPU and CPU" LANGUAGE
 
 set(VOXWELD_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 option(VOXWELD_ENGINE "Build the engine and the command, not only the kit" ${PROJECT_IS_TOP_LEVEL})
+option(VOXWELD_PYTHON "Build the Python package; needs nanobind" OFF)
+option(VOXWELD_INSTALL "Install the C++ package" ${PROJECT_IS_TOP_LEVEL})
 option(VOXWELD_TESTS "Build the tests and examples" OFF)
 option(VOXWELD_BENCHMARKS "Build the benchmarks" OFF)
 option(VOXWELD_WERROR "Treat warnings as errors" OFF)
@@ -22,6 +24,13 @@ include(cmake/kit.cmake)
 if(VOXWELD_ENGINE)
   add_subdirectory(src)
   add_subdirectory(cli)
+  if(VOXWELD_PYTHON)
+    add_subdirectory(python)
+  endif()
+endif()
+
+if(VOXWELD_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(VOXWELD_TESTS)

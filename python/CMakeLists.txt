@@ -1,0 +1,31 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(voxweld_python NB_SUPPRESS_WARNINGS NOMINSIZE src/arrays.cpp src/module.cpp)
+target_link_libraries(voxweld_python PRIVATE voxweld_internal voxweld_command)
+voxweld_warnings(voxweld_python)
+# The work is in the engine, so more would only slow the build.
+target_compile_options(voxweld_python PRIVATE -O1)
+target_compile_options(nanobind-static PRIVATE -O1)
+# Our CUDA runtime must stay apart from PyTorch's in the same process.
+target_link_options(voxweld_python PRIVATE LINKER:--exclude-libs,ALL)
+if(VOXWELD_HAS_CUDA)
+  target_compile_definitions(voxweld_python PRIVATE VOXWELD_HAS_CUDA)
+endif()
+
+# With this folder on PYTHONPATH, the package imports from the build tree.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/voxweld)
+set_target_properties(voxweld_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/voxweld
+  voxweld/*.py voxweld/*.pyi voxweld/py.typed)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/voxweld/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS voxweld_python LIBRARY DESTINATION voxweld)
+endif()

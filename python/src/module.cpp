@@ -1,0 +1,368 @@
+// voxweld._core: the engine, as the Python package calls it. _core.pyi lists what is here.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <sstream>
+
+#include "arrays.hpp"
+#include "cli/command.hpp"
+#include "io/output/map_file.hpp"
+#include "io/output/map_format.hpp"
+#include "voxweld/error.hpp"
+#include "voxweld/scan.hpp"
+#include "voxweld/scanner.hpp"
+#include "voxweld/volume.hpp"
+
+namespace voxweld::python {
+namespace {
+
+using std::filesystem::path;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Camera = std::array<double, 4>;
+
+template <class Call>
+auto without_gil(Call call) {
+  const nb::gil_scoped_release unlocked;
+  return call();
+}
+
+/// Text that may hold a file's name, which need not be UTF-8.
+nb::object text(const std::string& bytes) {
+  return nb::steal(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), std::ssize(bytes)));
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+  const auto raise = [](const char* module, const char* type, const std::exception& error) {
+    PyErr_SetObject(nb::module_::import_(module).attr(type).ptr(), text(error.what()).ptr());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const OutOfMemory& error) {
+    raise("voxweld._errors", "OutOfMemory", error);
+  } catch (const Error& error) {
+    raise("voxweld._errors", "Error", error);
+  } catch (const std::invalid_argument& error) {
+    raise("builtins", "ValueError", error);
+  }
+}
+
+Intrinsics to_intrinsics(const Camera& k) { return {k[0], k[1], k[2], k[3]}; }
+Camera to_camera(const Intrinsics& k) { return {k.fx, k.fy, k.cx, k.cy}; }
+
+nb::object to_camera(const std::optional<Intrinsics>& k) {
+  return k ? nb::cast(to_camera(*k)) : nb::none();
+}
+
+/// A Frame that keeps its arrays alive.
+struct HeldFrame {
+  HeldFrame(nb::handle depth, const Camera& intrinsics, std::optional<double> depth_scale,
+            std::optional<double> max_depth, nb::handle color,
+            const std::optional<Camera>& color_intrinsics, const Pose* depth_to_color,
+            nb::handle weight, std::uintptr_t stream) {
+    frame.depth = hold("depth", depth, false);
+    frame.intrinsics = to_intrinsics(intrinsics);
+    frame.depth_scale = depth_scale;
+    frame.max_depth = max_depth;
+    if (!color.is_none()) frame.color = hold("color", color, true);
+    if (color_intrinsics) frame.color_intrinsics = to_intrinsics(*color_intrinsics);
+    if (depth_to_color != nullptr) frame.depth_to_color = *depth_to_color;
+    if (!weight.is_none()) frame.weight = hold("weight", weight, false);
+    frame.cuda_stream = as_stream(stream);
+  }
+
+  ImageView hold(const char* name, nb::handle image, bool is_color) {
+    return image_view(name, arrays.emplace_back(import_array(name, image)), is_color);
+  }
+
+  Frame frame;
+  std::vector<Input> arrays;
+};
+
+Memory memory_on(int gpu) { return gpu < 0 ? Memory::host : Memory::cuda; }
+
+nb::object export_rows(const Array<Point>& points, int gpu) {
+  return export_array<float>(points, {points.size(), 3}, gpu);
+}
+
+nb::tuple extract_mesh(const Volume& volume, double min_weight, std::size_t min_component,
+                       int gpu) {
+  const Mesh mesh = without_gil([&] {
+    return volume.extract_mesh({min_weight, min_component, memory_on(gpu)});
+  });
+  return nb::make_tuple(
+      export_rows(mesh.vertices, gpu),
+      export_array<std::int32_t>(mesh.triangles, {mesh.triangles.size(), 3}, gpu),
+      export_rows(mesh.normals, gpu),
+      mesh.colors.empty() ? nb::none()
+                          : export_array<std::uint8_t>(mesh.colors, {mesh.colors.size(), 3}, gpu));
+}
+
+nb::tuple raycast(const Volume& volume, const Camera& intrinsics, int width, int height,
+                  const Pose& camera_to_world, int gpu) {
+  const Rendering view = without_gil([&] {
+    return volume.raycast(to_intrinsics(intrinsics), width, height, camera_to_world,
+                          memory_on(gpu));
+  });
+  const auto rows = static_cast<std::size_t>(height);
+  const auto columns = static_cast<std::size_t>(width);
+  return nb::make_tuple(export_array<float>(view.depth, {rows, columns}, gpu),
+                        export_array<float>(view.normals, {rows, columns, 3}, gpu),
+                        view.colors.empty()
+                            ? nb::none()
+                            : export_array<std::uint8_t>(view.colors, {rows, columns, 3}, gpu));
+}
+
+using Points = nb::ndarray<const float, nb::shape<-1, 3>, nb::c_contig>;
+
+nb::tuple query(const Volume& volume, const Points& points, std::uintptr_t stream) {
+  const Input input(points);
+  const int gpu = memory_of(input) == Memory::cuda ? input.device_id() : -1;
+  const FieldSamples samples = without_gil([&] {
+    return volume.query({static_cast<const Point*>(input.data()), input.shape(0)}, memory_on(gpu),
+                        as_stream(stream));
+  });
+  return nb::make_tuple(export_array<float>(samples.distances, {samples.distances.size()}, gpu),
+                        export_rows(samples.gradients, gpu));
+}
+
+nb::tuple export_voxels(const Volume& volume) {
+  Voxels map = without_gil([&] { return volume.export_voxels(); });
+  const std::size_t blocks = map.blocks.size();
+  constexpr std::size_t kSide = kBlockSide;
+  return nb::make_tuple(
+      export_array<std::int32_t>(Array(std::move(map.blocks)), {blocks, 3}),
+      export_array<std::int32_t>(Array(std::move(map.voxels)), {blocks, kSide, kSide, kSide, 2}),
+      map.colors.empty() ? nb::none()
+                         : export_array<std::uint16_t>(Array(std::move(map.colors)),
+                                                       {blocks, kSide, kSide, kSide, 4}),
+      map.viewpoints);
+}
+
+void bind_volume(nb::module_& module) {
+  nb::class_<VolumeOptions>(module, "VolumeOptions")
+      .def(nb::init<>())
+      .def_rw("voxel_size", &VolumeOptions::voxel_size)
+      .def_rw("truncation", &VolumeOptions::truncation)
+      .def_rw("min_depth", &VolumeOptions::min_depth)
+      .def_rw("max_depth", &VolumeOptions::max_depth)
+      .def_rw("device", &VolumeOptions::device)
+      .def_rw("threads", &VolumeOptions::threads)
+      .def_rw("max_memory", &VolumeOptions::max_memory);
+
+  nb::class_<Volume>(module, "Volume")
+      .def(nb::init<const VolumeOptions&>(), Unlocked())
+      .def("options", &Volume::options)
+      .def("block_count", &Volume::block_count, Unlocked())
+      .def("memory_bytes", &Volume::memory_bytes, Unlocked())
+      .def(
+          "integrate",
+          [](Volume& volume, const std::vector<const HeldFrame*>& frames,
+             const std::vector<Pose>& poses, bool carve) {
+            std::vector<PosedFrame> posed;
+            posed.reserve(frames.size());
+            for (const HeldFrame* held : frames) {
+              posed.push_back({held->frame, poses.at(posed.size())});
+            }
+            const FusionResult result = volume.integrate(posed, {carve});
+            return std::pair(result.readings, result.dropped);
+          },
+          Unlocked())
+      .def(
+          "remove",
+          [](Volume& volume, const HeldFrame& held, const Pose& pose) {
+            const FusionResult result = volume.remove(held.frame, pose);
+            return std::pair(result.readings, result.dropped);
+          },
+          Unlocked())
+      .def("raycast", raycast)
+      .def("query", query)
+      .def("extract_mesh", extract_mesh)
+      .def("export_voxels", export_voxels)
+      .def(
+          "import_voxels",
+          [](Volume& volume, double voxel_size, double truncation, const Dense& blocks,
+             const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints) {
+            volume.import_voxels(
+                {voxel_size, truncation, to_vector<std::array<std::int32_t, 3>>(blocks),
+                 to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors), viewpoints});
+          },
+          Unlocked())
+      .def("merge", &Volume::merge, Unlocked())
+      .def("save", &Volume::save, Unlocked())
+      .def_static("load", &Volume::load, Unlocked())
+      .def("to_bytes",
+           [](const Volume& volume) {
+             std::ostringstream stream;
+             without_gil([&] { io::write_map(stream, volume.export_voxels()); });
+             return nb::bytes(stream.view().data(), stream.view().size());
+           })
+      .def_static("from_bytes", [](const nb::bytes& map, const VolumeOptions& options) {
+        std::istringstream stream(std::string(map.c_str(), map.size()));
+        constexpr const char* kSource = "in the pickle";
+        return without_gil(
+            [&] { return io::volume_from(io::read_map(stream, kSource), kSource, options); });
+      });
+
+  module.def(
+      "save_mesh",
+      [](const path& file, const Dense& vertices, const Dense& triangles, const Dense& normals,
+         const Dense& colors) {
+        Mesh{to_vector<Point>(vertices), to_vector<Point>(normals), to_vector<Color>(colors),
+             to_vector<Triangle>(triangles)}
+            .save(file);
+      },
+      Unlocked());
+  module.def(
+      "save_cloud",
+      [](const path& file, const Dense& points, const Dense& normals, const Dense& colors) {
+        PointCloud{to_vector<Point>(points), to_vector<Point>(normals), to_vector<Color>(colors)}
+            .save(file);
+      },
+      Unlocked());
+}
+
+void bind_scanner(nb::module_& module) {
+  nb::class_<Scanner>(module, "Scanner")
+      .def(
+          "__init__",
+          [](Scanner* self, Volume& volume, bool carve) { new (self) Scanner(volume, {carve}); },
+          Unlocked())
+      .def(
+          "track",
+          [](Scanner& scanner, const HeldFrame& held, const std::optional<Pose>& hint) {
+            const TrackResult result = without_gil([&] { return scanner.track(held.frame, hint); });
+            return nb::make_tuple(std::string(to_string(result.status)), result.camera_to_world,
+                                  result.inlier_share, result.residual, result.fusion.readings,
+                                  result.fusion.dropped);
+          },
+          nb::arg(), nb::arg().none());
+}
+
+/// The reader's images are dense, and never of float64 or bool.
+nb::object export_image(const ImageView& image, const std::shared_ptr<const void>& pixels) {
+  if (image.empty()) return nb::none();
+  const auto rows = static_cast<std::size_t>(image.height);
+  const auto columns = static_cast<std::size_t>(image.width);
+  auto* first = static_cast<char*>(const_cast<void*>(image.data));
+  const Array<char> held(std::shared_ptr<char>(pixels, first), 0, Memory::host);
+  if (image.type == PixelType::uint16) return export_array<std::uint16_t>(held, {rows, columns});
+  if (image.type == PixelType::float32) return export_array<float>(held, {rows, columns});
+  if (image.channels == 1) return export_array<std::uint8_t>(held, {rows, columns});
+  return export_array<std::uint8_t>(held,
+                                    {rows, columns, static_cast<std::size_t>(image.channels)});
+}
+
+nb::tuple describe(const ScanInfo& info) {
+  nb::list warnings;
+  for (const std::string& warning : info.warnings) warnings.append(text(warning));
+  return nb::make_tuple(info.layout, info.total_frames, info.selected_frames, info.posed_frames,
+                        info.width, info.height, to_camera(info.intrinsics), info.depth_scale,
+                        info.median_depth, info.color_width > 0, info.has_poses(), warnings);
+}
+
+nb::object next_frame(Scan& scan) {
+  const std::optional<ScanFrame> next = without_gil([&] { return scan.next(); });
+  if (!next) return nb::none();
+  const Frame& frame = next->frame;
+  return nb::make_tuple(export_image(frame.depth, next->pixels), frame.depth_scale,
+                        to_camera(frame.intrinsics), export_image(frame.color, next->pixels),
+                        to_camera(frame.color_intrinsics), Pose(frame.depth_to_color),
+                        export_image(frame.weight, next->pixels), next->camera_to_world,
+                        next->position, next->timestamp, text(next->name));
+}
+
+void bind_scan(nb::module_& module) {
+  nb::enum_<PoseUse>(module, "PoseUse")
+      .value("automatic", PoseUse::automatic)
+      .value("required", PoseUse::required)
+      .value("optional", PoseUse::optional);
+
+  nb::class_<ScanOptions>(module, "ScanOptions")
+      .def(nb::init<>())
+      .def_rw("depth_scale", &ScanOptions::depth_scale)
+      .def_rw("poses_file", &ScanOptions::poses_file)
+      .def_rw("poses", &ScanOptions::poses)
+      .def_rw("color", &ScanOptions::color)
+      .def_rw("strict", &ScanOptions::strict)
+      .def_rw("threads", &ScanOptions::threads)
+      .def("set_intrinsics",
+           [](ScanOptions& options, const Camera& k) { options.intrinsics = to_intrinsics(k); })
+      .def(
+          "set_frames",
+          [](ScanOptions& options, std::size_t start, std::optional<std::size_t> stop,
+             std::size_t step) {
+            options.frames = {start, stop, step};
+          },
+          nb::arg(), nb::arg().none(), nb::arg());
+
+  // The package gives each of these to one generator, so one thread uses it at a time.
+  nb::class_<Scan>(module, "Scan")
+      .def_static("open", &open_scan, Unlocked())
+      .def("info", [](const Scan& scan) { return describe(scan.info()); })
+      .def("next", next_frame)
+      .def("problems", [](const Scan& scan, std::size_t first) {
+        nb::list problems;
+        for (std::size_t i = first; i < scan.problems().size(); ++i) {
+          const FrameProblem& problem = scan.problems()[i];
+          problems.append(nb::make_tuple(problem.position, text(problem.name), text(problem.cause),
+                                         problem.skipped));
+        }
+        return problems;
+      });
+}
+
+void bind(nb::module_& module) {
+  // Arrays that other libraries hold at exit are no leak of ours.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+
+  module.attr("VERSION") = version();
+  module.attr("BLOCK_SIDE") = kBlockSide;
+  module.attr("DISTANCE_STEPS") = kDistanceSteps;
+  module.attr("FUSION_CARVES") = FusionOptions().carve;
+  module.attr("SCANNER_CARVES") = ScannerOptions().carve;
+  module.attr("MIN_WEIGHT") = MeshOptions().min_weight;
+  module.attr("MIN_COMPONENT") = MeshOptions().min_component;
+
+  nb::class_<Pose>(module, "Pose")
+      .def_static("from_matrix", &Pose::from_matrix)
+      .def("matrix", &Pose::matrix)
+      .def("inverse", &Pose::inverse);
+
+  const auto optional = nb::arg().none();
+  nb::class_<HeldFrame>(module, "Frame")
+      .def(nb::init<nb::handle, const Camera&, std::optional<double>, std::optional<double>,
+                    nb::handle, const std::optional<Camera>&, const Pose*, nb::handle,
+                    std::uintptr_t>(),
+           optional, nb::arg(), optional, optional, optional, optional, optional, optional,
+           nb::arg());
+
+  bind_volume(module);
+  bind_scanner(module);
+  bind_scan(module);
+
+  module.def("download", download);
+  module.def("devices", [] {
+    nb::dict found;
+    for (const Device& device : without_gil(devices)) {
+      found[device.name.c_str()] = device.description;
+    }
+    return found;
+  });
+  module.def("run_command", [](const std::vector<nb::bytes>& arguments) {
+    std::vector<const char*> argv;
+    argv.reserve(arguments.size());
+    for (const nb::bytes& argument : arguments) argv.push_back(argument.c_str());
+    return without_gil([&] { return cli::run(static_cast<int>(argv.size()), argv.data()); });
+  });
+}
+
+}  // namespace
+}  // namespace voxweld::python
+
+NB_MODULE(_core, module) { voxweld::python::bind(module); }

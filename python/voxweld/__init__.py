@@ -1,0 +1,39 @@
+"""Depth fusion on GPU and CPU: depth frames in, camera path and coloured mesh out.
+
+Lengths are in metres. A camera looks along +z, with x to the right and y down.
+"""
+
+from . import _core
+from ._errors import Error, FusionWarning, OutOfMemory, ScanWarning
+from ._results import FieldSamples, FusionResult, Mesh, PointCloud, Rendering, TrackResult, Voxels
+from ._scan import FrameProblem, Scan, ScanFrame, ScanInfo, open_scan
+from ._scanner import Scanner
+from ._volume import Volume, devices
+
+__version__: str = _core.VERSION
+
+__all__ = [
+    "Error",
+    "FieldSamples",
+    "FrameProblem",
+    "FusionResult",
+    "FusionWarning",
+    "Mesh",
+    "OutOfMemory",
+    "PointCloud",
+    "Rendering",
+    "Scan",
+    "ScanFrame",
+    "ScanInfo",
+    "ScanWarning",
+    "Scanner",
+    "TrackResult",
+    "Volume",
+    "Voxels",
+    "devices",
+    "open_scan",
+]
+
+# Pickles and tracebacks then name the public module, which never moves.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

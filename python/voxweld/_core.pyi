@@ -1,0 +1,125 @@
+"""The extension module, built from python/src. It is no part of the public interface."""
+
+import enum
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Camera: TypeAlias = tuple[float, float, float, float]
+
+VERSION: str
+BLOCK_SIDE: int
+DISTANCE_STEPS: int
+FUSION_CARVES: bool
+SCANNER_CARVES: bool
+MIN_WEIGHT: float
+MIN_COMPONENT: int
+
+class Pose:
+    @staticmethod
+    def from_matrix(rows: Sequence[float], /) -> Pose: ...
+    def matrix(self) -> list[float]: ...
+    def inverse(self) -> Pose: ...
+
+class Frame:
+    def __init__(
+        self,
+        depth: object,
+        intrinsics: Camera,
+        depth_scale: float | None,
+        max_depth: float | None,
+        color: object,
+        color_intrinsics: Camera | None,
+        depth_to_color: Pose | None,
+        weight: object,
+        stream: int,
+        /,
+    ) -> None: ...
+
+class VolumeOptions:
+    voxel_size: float
+    truncation: float | None
+    min_depth: float
+    max_depth: float
+    device: str
+    threads: int
+    max_memory: int
+
+class Volume:
+    def __init__(self, options: VolumeOptions, /) -> None: ...
+    def options(self) -> VolumeOptions: ...
+    def block_count(self) -> int: ...
+    def memory_bytes(self) -> int: ...
+    def integrate(
+        self, frames: Sequence[Frame], poses: Sequence[Pose], carve: bool, /
+    ) -> tuple[int, int]: ...
+    def remove(self, frame: Frame, pose: Pose, /) -> tuple[int, int]: ...
+    def raycast(
+        self, intrinsics: Camera, width: int, height: int, pose: Pose, gpu: int, /
+    ) -> tuple[Any, Any, Any]: ...
+    def query(self, points: object, stream: int, /) -> tuple[Any, Any]: ...
+    def extract_mesh(
+        self, min_weight: float, min_component: int, gpu: int, /
+    ) -> tuple[Any, Any, Any, Any]: ...
+    def export_voxels(self) -> tuple[Any, Any, Any, list[Pose]]: ...
+    def import_voxels(
+        self,
+        voxel_size: float,
+        truncation: float,
+        blocks: NDArray[Any],
+        voxels: NDArray[Any],
+        colors: NDArray[Any],
+        viewpoints: Sequence[Pose],
+        /,
+    ) -> None: ...
+    def merge(self, other: Volume, /) -> None: ...
+    def save(self, file: str, /) -> None: ...
+    @staticmethod
+    def load(file: str, options: VolumeOptions, /) -> Volume: ...
+    def to_bytes(self) -> bytes: ...
+    @staticmethod
+    def from_bytes(data: bytes, options: VolumeOptions, /) -> Volume: ...
+
+class Scanner:
+    def __init__(self, volume: Volume, carve: bool, /) -> None: ...
+    def track(
+        self, frame: Frame, hint: Pose | None, /
+    ) -> tuple[Any, Pose | None, float, float, int, int]: ...
+
+class PoseUse(enum.Enum):
+    automatic = 0
+    required = 1
+    optional = 2
+
+class ScanOptions:
+    depth_scale: float | None
+    poses_file: str
+    poses: Any
+    color: bool
+    strict: bool
+    threads: int
+    def set_intrinsics(self, intrinsics: Camera, /) -> None: ...
+    def set_frames(self, start: int, stop: int | None, step: int, /) -> None: ...
+
+class Scan:
+    @staticmethod
+    def open(folder: str, options: ScanOptions, /) -> Scan: ...
+    def info(self) -> tuple[Any, ...]: ...
+    def next(self) -> tuple[Any, ...] | None: ...
+    def problems(self, first: int, /) -> list[tuple[int, str, str, bool]]: ...
+
+def save_mesh(
+    file: str,
+    vertices: NDArray[Any],
+    triangles: NDArray[Any],
+    normals: NDArray[Any],
+    colors: NDArray[Any],
+    /,
+) -> None: ...
+def save_cloud(
+    file: str, points: NDArray[Any], normals: NDArray[Any], colors: NDArray[Any], /
+) -> None: ...
+def download(arrays: list[object], stream: int, /) -> list[NDArray[Any]]: ...
+def devices() -> dict[str, str]: ...
+def run_command(arguments: Sequence[bytes], /) -> int: ...

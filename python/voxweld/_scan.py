@@ -1,0 +1,228 @@
+"""Reads scans from disk."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arguments import Matrix, camera_matrix, count, optional_number, pose_matrix, to_camera
+from ._arrays import HOST, Array, Inputs
+from ._errors import Error, ScanWarning
+from ._results import Path
+
+_DEFAULTS = _core.ScanOptions()
+
+# The reader's advice names the command's flags.
+_ARGUMENTS = {
+    "--depth-scale": "depth_scale",
+    "--frames": "frames",
+    "--intrinsics fx,fy,cx,cy": "intrinsics=(fx, fy, cx, cy)",
+    "--intrinsics": "intrinsics",
+    "--no-color": "color=False",
+    "--poses FILE": "a poses_file",
+    "--poses track": 'poses="optional"',
+}
+_FLAG = re.compile(rf"(?<!\S)({'|'.join(_ARGUMENTS)})")
+
+
+def _reworded(message: object) -> str:
+    return _FLAG.sub(lambda flag: _ARGUMENTS[flag[0]], str(message))
+
+
+@dataclass(eq=False)
+class ScanFrame:
+    """A decoded frame, as NumPy arrays.
+
+    It unpacks as `depth, color, intrinsics, camera_to_world`. A Volume or a Scanner also takes it
+    whole, and then uses its weights and its colour camera too.
+
+    Attributes:
+        raw_depth: (H, W) uint16 or float32, as stored.
+        depth_scale: Units of `raw_depth` per metre.
+        intrinsics: The 3x3 matrix K.
+        color: (H, W, 3) uint8 RGB, or None. Its size may differ from the depth's.
+        color_intrinsics: 3x3 if the colour camera has its own, else None.
+        depth_to_color: 4x4: takes a point from the depth camera's frame to the colour camera's.
+        weight: (H, W) uint8 if the scan has confidences, else None.
+        camera_to_world: 4x4, or None.
+        position: Among all of the scan's depth frames, from 0.
+        timestamp: In seconds, or the frame's number where the layout has none.
+        name: The depth file, relative to the scan's folder.
+    """
+
+    raw_depth: NDArray[Any]
+    depth_scale: float
+    intrinsics: Matrix
+    color: NDArray[np.uint8] | None
+    color_intrinsics: Matrix | None
+    depth_to_color: Matrix
+    weight: NDArray[np.uint8] | None
+    camera_to_world: Matrix | None
+    position: int
+    timestamp: float
+    name: str
+
+    @cached_property
+    def depth(self) -> NDArray[np.float32]:
+        """(H, W) float32 metres, with 0 where there is no reading."""
+        raw = self.raw_depth
+        metres: NDArray[np.float32] = np.divide(raw, self.depth_scale, dtype=np.float32)
+        metres[(raw == np.iinfo(np.uint16).max) | ~np.isfinite(raw)] = 0
+        return metres
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.depth, self.color, self.intrinsics, self.camera_to_world))
+
+
+@dataclass(eq=False)
+class ScanInfo:
+    """What open_scan found. Sizes, intrinsics and depth are the first readable frame's."""
+
+    layout: str
+    total_frames: int
+    selected_frames: int
+    posed_frames: int
+    width: int
+    height: int
+    intrinsics: Matrix
+    depth_scale: float
+    median_depth: float
+    has_color: bool
+    has_poses: bool
+    warnings: list[str]
+
+
+@dataclass
+class FrameProblem:
+    """A faulty frame. It still came, without colour, if `skipped` is false."""
+
+    position: int
+    name: str
+    cause: str
+    skipped: bool
+
+    def __str__(self) -> str:
+        return f"{'skipped ' if self.skipped else ''}{self.name}: {self.cause}"
+
+
+class Scan:
+    """A scan's good frames, from open_scan. Each loop over it reads them anew, in order.
+
+    Attributes:
+        info: What the folder holds.
+        problems: The faulty frames that the latest loop has met.
+    """
+
+    def __init__(self, folder: str, options: _core.ScanOptions, *, quiet: bool = False) -> None:
+        self._folder, self._options, self._quiet = folder, options, quiet
+        self._unread = [self._open()]
+        found = self._unread[0].info()
+        self.info = ScanInfo(*found)
+        self.info.intrinsics = camera_matrix(found[6])
+        self.info.warnings = [_reworded(warning) for warning in self.info.warnings]
+        self.problems: list[FrameProblem] = []
+
+    def _open(self) -> _core.Scan:
+        try:
+            return _core.Scan.open(self._folder, self._options)
+        except (Error, ValueError) as error:
+            raise type(error)(_reworded(error)) from None
+
+    def __iter__(self) -> Iterator[ScanFrame]:
+        try:
+            reader = self._unread.pop()
+        except IndexError:
+            reader = self._open()
+        problems = self.problems = []
+        while True:
+            try:
+                fields = reader.next()
+            except Error as error:
+                raise Error(_reworded(error)) from None
+            for position, name, cause, skipped in reader.problems(len(problems)):
+                problems.append(FrameProblem(position, name, _reworded(cause), skipped))
+                if not self._quiet:
+                    warnings.warn(str(problems[-1]), ScanWarning, stacklevel=2)
+            if fields is None:
+                return
+            yield _to_frame(*fields)
+
+
+def _to_frame(*fields: Any) -> ScanFrame:
+    depth, scale, camera, color, color_camera, depth_to_color, weight, pose, *labels = fields
+    return ScanFrame(
+        np.asarray(depth),
+        scale,
+        camera_matrix(camera),
+        None if color is None else np.asarray(color),
+        None if color_camera is None else camera_matrix(color_camera),
+        pose_matrix(depth_to_color),
+        None if weight is None else np.asarray(weight),
+        None if pose is None else pose_matrix(pose),
+        *labels,
+    )
+
+
+def open_scan(
+    path: Path,
+    *,
+    frames: slice | range | None = None,
+    intrinsics: Array = None,
+    depth_scale: float | None = None,
+    poses: Literal["automatic", "required", "optional"] = _DEFAULTS.poses.name,
+    poses_file: Path | None = None,
+    color: bool = _DEFAULTS.color,
+    strict: bool = _DEFAULTS.strict,
+    threads: int = _DEFAULTS.threads,
+    quiet: bool = False,
+) -> Scan:
+    """Opens a folder in any supported layout. Threads decode its frames ahead of the loop.
+
+    Args:
+        frames: Positions among all depth frames, before any is skipped.
+        intrinsics: Replaces the scan's own, for the depth images.
+        depth_scale: Depth units per metre. Replaces the scan's own.
+        poses: "required" skips a frame without a good pose, "optional" yields it with None, and
+            "automatic" is "required" if the scan has poses.
+        poses_file: Replaces the scan's poses: TUM rows, a .log file, or 12 or 16 numbers a line.
+        color: Whether to read the colour images.
+        strict: Raises Error at a faulty frame, where the default is to warn and go on.
+        threads: Decoding threads; 0 takes every core.
+        quiet: Gives no ScanWarning. `info.warnings` and `problems` hold the same.
+
+    Raises:
+        Error: The scan is unreadable or ambiguous.
+    """
+    options = _core.ScanOptions()
+    if frames is not None:
+        if not isinstance(frames, slice | range):
+            raise TypeError(f"frames is {frames!r}, but must be a slice or a range")
+        options.set_frames(
+            count("the start of frames", frames.start or 0, 2**63),
+            None if frames.stop is None else count("the stop of frames", frames.stop, 2**63),
+            1 if frames.step is None else count("the step of frames", frames.step, 2**63),
+        )
+    if intrinsics is not None:
+        (matrix,) = Inputs(HOST).on_host(intrinsics=intrinsics)
+        options.set_intrinsics(to_camera("intrinsics", matrix))
+    options.depth_scale = optional_number("depth_scale", depth_scale)
+    uses = _core.PoseUse.__members__
+    if poses not in uses:
+        raise ValueError(f"poses is {poses!r}, but must be one of {', '.join(uses)}")
+    options.poses = uses[poses]
+    if poses_file is not None:
+        options.poses_file = os.path.abspath(poses_file)
+    options.color, options.strict = bool(color), bool(strict)
+    options.threads = count("threads", threads)
+    # Frames are read later, perhaps after the working directory has changed.
+    scan = Scan(os.path.join(os.getcwd(), path), options, quiet=quiet)
+    for warning in () if quiet else scan.info.warnings:
+        warnings.warn(warning, ScanWarning, stacklevel=2)
+    return scan

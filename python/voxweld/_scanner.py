@@ -1,0 +1,71 @@
+"""Tracking."""
+
+from . import _core
+from ._arguments import pose_matrix, to_pose
+from ._arrays import Array, Inputs
+from ._frames import Capture
+from ._results import FusionResult, TrackResult
+from ._volume import Volume
+
+
+class Scanner:
+    """Tracks a moving camera against a volume, and fuses its frames there.
+
+    In an empty volume the first frame is at the identity. In any other, the scanner first finds
+    its place.
+
+    Args:
+        carve: Fades what later frames see through, so that passers-by leave no ghosts.
+    """
+
+    def __init__(self, volume: Volume, *, carve: bool = _core.SCANNER_CARVES) -> None:
+        if not isinstance(volume, Volume):
+            raise TypeError(f"volume is a {type(volume).__name__}, but must be a voxweld.Volume")
+        self._volume = volume
+        self._engine = _core.Scanner(volume._engine, bool(carve))
+
+    @property
+    def volume(self) -> Volume:
+        """The map that the frames go into."""
+        return self._volume
+
+    def track(
+        self,
+        depth: Array,
+        intrinsics: Array = None,
+        *,
+        hint: Array = None,
+        color: Array = None,
+        weight: Array = None,
+        mask: Array = None,
+        depth_scale: float | None = None,
+        max_depth: float | None = None,
+        color_intrinsics: Array = None,
+        depth_to_color: Array = None,
+    ) -> TrackResult:
+        """Finds the next frame's pose, and fuses it. Losing the camera is a status, not an error.
+
+        The arguments are those of Volume.integrate. A ScanFrame's own pose is not used.
+
+        Args:
+            hint: A guess at camera_to_world, as from odometry. It replaces the motion prior.
+        """
+        inputs = Inputs(self._volume._gpu)
+        capture, guess = Capture(
+            depth,
+            intrinsics,
+            color,
+            weight,
+            mask,
+            depth_scale,
+            max_depth,
+            color_intrinsics,
+            depth_to_color,
+        ).with_pose(inputs, "hint", hint)
+        status, pose, inlier_share, residual, readings, dropped = self._engine.track(
+            capture.to_frame(inputs), None if guess is None else to_pose("hint", guess)
+        )
+        fusion = FusionResult(readings, dropped)
+        self._volume._review(capture, fusion)
+        matrix = None if pose is None else pose_matrix(pose)
+        return TrackResult(status, matrix, inlier_share, residual, fusion)

@@ -1,0 +1,388 @@
+"""The map."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import (
+    choose_pose,
+    count,
+    number,
+    optional_number,
+    pose_matrix,
+    to_camera,
+    to_camera_to_world,
+    to_pose,
+)
+from ._arrays import (
+    HOST,
+    Array,
+    Inputs,
+    Output,
+    as_points,
+    dense,
+    library_of,
+    result_gpu,
+    wrap,
+)
+from ._errors import FusionWarning
+from ._frames import Capture, posed_frames
+from ._results import FieldSamples, FusionResult, Mesh, Path, PointCloud, Rendering, Voxels
+
+_DEFAULTS = _core.VolumeOptions()
+
+
+def devices() -> dict[str, str]:
+    """The names that `device` takes here, each with a description: "cpu", then "cuda:N"."""
+    return _core.devices()
+
+
+def engine_options(settings: dict[str, Any]) -> _core.VolumeOptions:
+    """Volume's arguments, or some of them, for the engine."""
+    options = _core.VolumeOptions()
+    readers: dict[str, Any] = {
+        "voxel_size": number,
+        "truncation": optional_number,
+        "min_depth": number,
+        "max_depth": number,
+        "device": lambda _, device: str(device),
+        "threads": count,
+        "max_memory": lambda name, size: count(name, size, 2**63),
+    }
+    for name, value in settings.items():
+        if name not in readers:
+            raise TypeError(f"a volume has no option {name!r}; it takes {', '.join(readers)}")
+        setattr(options, name, readers[name](name, value))
+    return options
+
+
+class Volume:
+    """A sparse truncated signed distance field with colour. It grows as frames arrive.
+
+    Every call has finished when it returns, and releases the GIL while it works. Calls from
+    several threads take turns.
+
+    Args:
+        voxel_size: In metres, or in whatever unit the depths and the poses share.
+        truncation: Half the thickness of the band round a surface. By default 4 voxels.
+        min_depth: Nearer readings are dropped.
+        max_depth: Farther readings are dropped. It may be infinite.
+        device: "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N".
+        threads: CPU threads; 0 takes every core.
+        max_memory: The most bytes that the map may take; 0 sets no cap.
+    """
+
+    def __init__(
+        self,
+        voxel_size: float = _DEFAULTS.voxel_size,
+        *,
+        truncation: float | None = _DEFAULTS.truncation,
+        min_depth: float = _DEFAULTS.min_depth,
+        max_depth: float = _DEFAULTS.max_depth,
+        device: object = _DEFAULTS.device,
+        threads: int = _DEFAULTS.threads,
+        max_memory: int = _DEFAULTS.max_memory,
+    ) -> None:
+        settings = {
+            "voxel_size": voxel_size,
+            "truncation": truncation,
+            "min_depth": min_depth,
+            "max_depth": max_depth,
+            "device": device,
+            "threads": threads,
+            "max_memory": max_memory,
+        }
+        options = engine_options(settings)
+        self._adopt(_core.Volume(options), options)
+
+    def _adopt(self, engine: _core.Volume, asked: _core.VolumeOptions) -> None:
+        self._engine = engine
+        self._options = engine.options()
+        self._gpu = HOST if self.device == "cpu" else int(self.device.removeprefix("cuda:"))
+        # As asked, not as resolved, so that a pickle opens on a machine of another kind.
+        kept = ("min_depth", "max_depth", "device", "threads", "max_memory")
+        self._settings = {name: getattr(asked, name) for name in kept}
+        self._has_seen_color = False
+
+    @property
+    def voxel_size(self) -> float:
+        """In metres."""
+        return self._options.voxel_size
+
+    @property
+    def truncation(self) -> float:
+        """In metres."""
+        return number("truncation", self._options.truncation)
+
+    @property
+    def device(self) -> str:
+        """Where the map lies: "cpu" or "cuda:N"."""
+        return self._options.device
+
+    @property
+    def block_count(self) -> int:
+        """How many blocks of 8x8x8 voxels the map holds."""
+        return self._engine.block_count()
+
+    @property
+    def memory_bytes(self) -> int:
+        """What the map takes now, as `max_memory` counts it."""
+        return self._engine.memory_bytes()
+
+    def integrate(
+        self,
+        depth: Array,
+        intrinsics: Array = None,
+        camera_to_world: Array = None,
+        *,
+        world_to_camera: Array = None,
+        color: Array = None,
+        weight: Array = None,
+        mask: Array = None,
+        depth_scale: float | None = None,
+        max_depth: float | None = None,
+        color_intrinsics: Array = None,
+        depth_to_color: Array = None,
+        carve: bool = _core.FUSION_CARVES,
+    ) -> FusionResult:
+        """Fuses one frame, or a batch if the pose is a stack of N.
+
+        Images are read in place, on the host or on the volume's GPU, with channels first or last.
+        In a batch each is a list or a stack of N, and each matrix is one for all or a stack.
+        Gives a FusionWarning if most readings lie outside the depth range.
+
+        Args:
+            depth: Distance along z, as floats or uint16; 0, 65535, NaN and infinity mean no
+                reading. Or a ScanFrame, or a list of them, which supply the other arguments.
+            intrinsics: The 3x3 matrix K, or (fx, fy, cx, cy), in pixels.
+            camera_to_world: A rigid 4x4 or 3x4 matrix.
+            world_to_camera: Its inverse, to give instead.
+            color: RGB, RGBA or grey, of any size, as uint8 or as floats from 0 to 1.
+            weight: Each pixel's confidence, as floats from 0 to 1 or uint8 from 0 to 255.
+            mask: Instead of `weight`: only pixels where it is not 0 are fused.
+            depth_scale: Depth units per metre. By default 1000 for uint16 and 1 for floats.
+            max_depth: Replaces the volume's for this call.
+            color_intrinsics: By default the depth camera's, scaled to the colour image.
+            depth_to_color: The pose of the depth camera in the colour camera's frame.
+            carve: Fades what the frame sees through. The map then depends on the frames' order.
+        """
+        capture = Capture(
+            depth,
+            intrinsics,
+            color,
+            weight,
+            mask,
+            depth_scale,
+            max_depth,
+            color_intrinsics,
+            depth_to_color,
+        )
+        frames, poses = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
+        result = FusionResult(*self._engine.integrate(frames, poses, bool(carve)))
+        self._review(capture, result)
+        return result
+
+    def _review(self, capture: Capture, result: FusionResult) -> None:
+        """Warns the caller's caller. The texts hold no counts, so that Python shows each once."""
+        if 2 * result.dropped > result.readings:
+            far = self._options.max_depth if capture.max_depth is None else capture.max_depth
+            warnings.warn(
+                f"most depth readings lie outside {self._options.min_depth:g} to {float(far):g} "
+                "and were dropped; set min_depth, max_depth or depth_scale to suit the scene",
+                FusionWarning,
+                stacklevel=3,
+            )
+        # Only the first image, since this reads all of it. Renderers overshoot 1, but not by far.
+        if not self._has_seen_color and hasattr(capture.color, "dtype"):
+            self._has_seen_color = True
+            is_float = "float" in str(capture.color.dtype) and 0 not in capture.color.shape
+            if is_float and (capture.color > 16).any():
+                warnings.warn(
+                    "color holds floats far above 1, which count as 1; divide by 255 or pass uint8",
+                    FusionWarning,
+                    stacklevel=3,
+                )
+
+    def remove(
+        self,
+        depth: Array,
+        intrinsics: Array = None,
+        camera_to_world: Array = None,
+        *,
+        world_to_camera: Array = None,
+        color: Array = None,
+        weight: Array = None,
+        mask: Array = None,
+        depth_scale: float | None = None,
+        max_depth: float | None = None,
+        color_intrinsics: Array = None,
+        depth_to_color: Array = None,
+    ) -> FusionResult:
+        """Undoes `integrate` with the same arguments. Without carving, the geometry is exact."""
+        capture = Capture(
+            depth,
+            intrinsics,
+            color,
+            weight,
+            mask,
+            depth_scale,
+            max_depth,
+            color_intrinsics,
+            depth_to_color,
+        )
+        frames, poses = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
+        counts = list(map(self._engine.remove, frames, poses))
+        return FusionResult(sum(one[0] for one in counts), sum(one[1] for one in counts))
+
+    def raycast(
+        self,
+        intrinsics: Array,
+        camera_to_world: Array = None,
+        *,
+        world_to_camera: Array = None,
+        width: int,
+        height: int,
+        output: Output = "numpy",
+    ) -> Rendering:
+        """Renders depth, normals and colour, at any distance. For `output`, see extract_mesh."""
+        name, pose = choose_pose(camera_to_world, world_to_camera)
+        matrix, camera = Inputs(self._gpu).on_host(**{name: pose}, intrinsics=intrinsics)
+        images = self._engine.raycast(
+            to_camera("intrinsics", camera),
+            count("width", width),
+            count("height", height),
+            to_camera_to_world(name, matrix),
+            result_gpu(output, self._gpu),
+        )
+        return Rendering(*(wrap(image, output) for image in images))
+
+    def query(self, points: Array) -> FieldSamples:
+        """Distance and gradient at points of shape (..., 3), as arrays of their kind and device."""
+        output = library_of(points)
+        points = as_points(points)
+        shape = tuple(points.shape)
+        inputs = Inputs(self._gpu)
+        shared = inputs.share("points", points.reshape(-1, 3))
+        distances, gradients = self._engine.query(shared, inputs.stream)
+        return FieldSamples(
+            wrap(distances, output).reshape(shape[:-1]), wrap(gradients, output).reshape(shape)
+        )
+
+    def extract_mesh(
+        self,
+        *,
+        min_weight: float = _core.MIN_WEIGHT,
+        min_component: int = _core.MIN_COMPONENT,
+        output: Output = "numpy",
+    ) -> Mesh:
+        """The surface, by marching cubes.
+
+        Args:
+            min_weight: Voxels with less count as unobserved. One full observation weighs 1.
+            min_component: Connected pieces with fewer triangles are removed.
+            output: The arrays' library. With "torch", "cupy" or "jax", a GPU volume's results
+                stay on its GPU.
+        """
+        arrays = self._engine.extract_mesh(
+            number("min_weight", min_weight),
+            count("min_component", min_component),
+            result_gpu(output, self._gpu),
+        )
+        return Mesh(*(wrap(array, output) for array in arrays))
+
+    def extract_cloud(
+        self,
+        *,
+        min_weight: float = _core.MIN_WEIGHT,
+        min_component: int = _core.MIN_COMPONENT,
+        output: Output = "numpy",
+    ) -> PointCloud:
+        """The vertices of extract_mesh with the same arguments."""
+        mesh = self.extract_mesh(min_weight=min_weight, min_component=min_component, output=output)
+        return PointCloud(mesh.vertices, mesh.normals, mesh.colors)
+
+    def export_voxels(self) -> Voxels:
+        """A copy of every observed block, sorted by z, y and x, as NumPy arrays."""
+        blocks, voxels, colors, viewpoints = self._engine.export_voxels()
+        pairs = np.asarray(voxels)
+        return Voxels(
+            self.voxel_size,
+            self.truncation,
+            np.asarray(blocks),
+            pairs[..., 0],
+            pairs[..., 1],
+            wrap(colors, "numpy"),
+            np.array([pose_matrix(pose) for pose in viewpoints]).reshape(-1, 4, 4),
+        )
+
+    def import_voxels(self, voxels: Voxels) -> None:
+        """Adds observations of the same voxel size and truncation, as if they were fused here."""
+        if not isinstance(voxels, Voxels):
+            raise TypeError(f"voxels is a {type(voxels).__name__}, but must be a voxweld.Voxels")
+        cube = (_core.BLOCK_SIDE,) * 3
+        sums = dense("sums", voxels.sums, np.int32, *cube)
+        weights = dense("weights", voxels.weights, np.int32, *cube)
+        if len(sums) != len(weights):
+            raise ValueError(f"sums has {len(sums)} blocks, but weights has {len(weights)}")
+        viewpoints = dense("viewpoints", voxels.viewpoints, np.float64, 4, 4)
+        self._engine.import_voxels(
+            number("voxel_size", voxels.voxel_size),
+            number("truncation", voxels.truncation),
+            dense("blocks", voxels.blocks, np.int32, 3),
+            np.stack([sums, weights], axis=-1),
+            dense("colors", voxels.colors, np.uint16, *cube, 4),
+            [to_pose("viewpoints", viewpoint) for viewpoint in viewpoints],
+        )
+
+    def merge(self, other: "Volume") -> None:
+        """Adds a map of the same world frame, voxel size and truncation, from any device."""
+        if not isinstance(other, Volume):
+            raise TypeError(f"other is a {type(other).__name__}, but must be a voxweld.Volume")
+        self._engine.merge(other._engine)
+
+    def save(self, path: Path) -> None:
+        """Writes the map, exactly. The file appears whole or not at all."""
+        self._engine.save(os.fspath(path))
+
+    @classmethod
+    def load(
+        cls,
+        path: Path,
+        *,
+        min_depth: float = _DEFAULTS.min_depth,
+        max_depth: float = _DEFAULTS.max_depth,
+        device: object = _DEFAULTS.device,
+        threads: int = _DEFAULTS.threads,
+        max_memory: int = _DEFAULTS.max_memory,
+    ) -> "Volume":
+        """Opens a saved map, on any device. The file holds the voxel size and the truncation."""
+        settings = {
+            "min_depth": min_depth,
+            "max_depth": max_depth,
+            "device": device,
+            "threads": threads,
+            "max_memory": max_memory,
+        }
+        options = engine_options(settings)
+        volume = cls.__new__(cls)
+        volume._adopt(_core.Volume.load(os.fspath(path), options), options)
+        return volume
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"map": self._engine.to_bytes(), "settings": self._settings}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        options = engine_options(state["settings"])
+        self._adopt(_core.Volume.from_bytes(state["map"], options), options)
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + self.memory_bytes
+
+    def __repr__(self) -> str:
+        return (
+            f"<voxweld.Volume on {self.device}: voxel_size={self.voxel_size:g}, "
+            f"{self.block_count} blocks>"
+        )

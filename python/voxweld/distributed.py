@@ -1,0 +1,219 @@
+"""Fusion on a Dask cluster. It needs the `distributed` extra.
+
+Every worker must have voxweld, and see the scans at the same paths as the caller. Tasks depend on
+nothing but their arguments, so Dask runs those of a lost worker again.
+"""
+
+import math
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+from . import _core
+from ._arguments import count
+from ._errors import Error, FusionWarning, ScanWarning
+from ._results import Path
+from ._scan import Scan, ScanFrame, open_scan
+from ._scanner import Scanner
+from ._volume import Volume, engine_options
+
+try:
+    from distributed import Client, Future
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "voxweld.distributed needs Dask: pip install 'dask[distributed]'", name=error.name
+    ) from error
+
+__all__ = ["fuse_scan", "fuse_scans"]
+
+_BATCH_FRAMES = 8
+# A few shards for each thread even out the load, and a lost one is soon made again.
+_SHARDS_PER_THREAD = 4
+_FEWEST_SHARD_FRAMES = 32
+
+
+class _Part(NamedTuple):
+    """A map as its file's bytes, which no task can change and any worker can hold."""
+
+    map: bytes
+    frames: int
+    warnings: list[tuple[type[Warning], str]]
+
+
+def _batches(frames: Iterable[ScanFrame]) -> Iterator[list[ScanFrame]]:
+    iterator = iter(frames)
+    while batch := list(islice(iterator, _BATCH_FRAMES)):
+        yield batch
+
+
+def _camera_of(scan: Scan) -> tuple[Any, ...]:
+    info = scan.info
+    return info.width, info.height, info.depth_scale, info.intrinsics.tolist()
+
+
+def _survey(path: str, options: dict[str, Any]) -> tuple[range, tuple[Any, ...], list[str]]:
+    scan = open_scan(path, **options)
+    chosen = options.get("frames") or slice(None)
+    positions = range(scan.info.total_frames)[chosen.start : chosen.stop : chosen.step]
+    return positions, _camera_of(scan), scan.info.warnings
+
+
+def _open_shard(path: str, options: dict[str, Any], shard: range, camera: tuple[Any, ...]) -> Scan:
+    """The shard alone, unless its own first frames cannot set the reader up as the scan's do."""
+    try:
+        scan = open_scan(path, **options | {"frames": shard})
+        if _camera_of(scan) == camera:
+            return scan
+    except Error:
+        pass
+    return open_scan(path, **options)
+
+
+def _frames_in(scan: Scan, shard: range) -> Iterator[ScanFrame]:
+    for frame in scan:
+        if frame.position > shard[-1]:
+            return
+        if frame.position in shard:
+            yield frame
+
+
+def _fuse_shard(
+    path: str,
+    scan_options: dict[str, Any],
+    shard: range,
+    camera: tuple[Any, ...],
+    volume_options: dict[str, Any],
+) -> _Part:
+    volume = Volume(**volume_options)
+    scan = _open_shard(path, {"threads": volume._options.threads} | scan_options, shard, camera)
+    frames = readings = dropped = 0
+    for batch in _batches(_frames_in(scan, shard)):
+        result = volume.integrate(batch)
+        frames += len(batch)
+        readings += result.readings
+        dropped += result.dropped
+    notes: list[tuple[type[Warning], str]] = [
+        (ScanWarning, str(problem)) for problem in scan.problems if problem.position in shard
+    ]
+    if 2 * dropped > readings:
+        message = f"most depth readings of frames {shard[0]} to {shard[-1]} are out of range"
+        notes.append((FusionWarning, f"{message}; set min_depth, max_depth or depth_scale"))
+    return _Part(volume._engine.to_bytes(), frames, notes)
+
+
+def _merge(first: _Part, second: _Part) -> _Part:
+    on_cpu = engine_options({"device": "cpu"})
+    both = _core.Volume.from_bytes(first.map, on_cpu)
+    both.merge(_core.Volume.from_bytes(second.map, on_cpu))
+    return _Part(both.to_bytes(), first.frames + second.frames, first.warnings + second.warnings)
+
+
+def fuse_scan(
+    client: Client,
+    path: Path,
+    *,
+    shard_frames: int | None = None,
+    scan_options: Mapping[str, Any] | None = None,
+    **volume_options: Any,
+) -> Volume:
+    """Fuses a posed scan in shards across the workers, and merges their maps in a tree.
+
+    The geometry equals a single run's, bit for bit; colours may differ by rounding. Faulty frames
+    are skipped, with a warning here.
+
+    Args:
+        shard_frames: Frames for each task. By default there are a few tasks for each thread.
+        scan_options: Arguments for open_scan.
+        volume_options: Arguments for Volume. `device` is the workers'.
+
+    Returns:
+        The map, on this machine's "auto" device, or on its CPU if `device` is "cpu".
+    """
+    asked = engine_options(volume_options)
+    if shard_frames is not None and count("shard_frames", shard_frames) == 0:
+        raise ValueError("shard_frames is 0, but must be at least 1")
+    folder = os.path.abspath(path)
+    options = _for_workers(scan_options) | {"poses": "required"}
+    positions, camera, suspicions = client.submit(_survey, folder, options, pure=False).result()
+    for suspicion in suspicions:
+        warnings.warn(suspicion, ScanWarning, stacklevel=2)
+
+    shard_count = _SHARDS_PER_THREAD * max(sum(client.nthreads().values()), 1)
+    size = int(shard_frames or max(math.ceil(len(positions) / shard_count), _FEWEST_SHARD_FRAMES))
+    # Files may change between calls, so no task may pass for an earlier one.
+    parts = [
+        client.submit(
+            _fuse_shard, folder, options, positions[i : i + size], camera, volume_options, pure=False
+        )
+        for i in range(0, len(positions), size)
+    ]
+    while len(parts) > 1:
+        pairs = zip(parts[::2], parts[1::2], strict=False)
+        odd_one = parts[-1:] if len(parts) % 2 else []
+        parts = [client.submit(_merge, *pair, priority=1) for pair in pairs] + odd_one
+    whole: _Part = parts[0].result()
+
+    for category, message in whole.warnings:
+        warnings.warn(message, category, stacklevel=2)
+    if whole.frames == 0:
+        raise Error(f"no frame of {folder} could be fused")
+    asked.device = "cpu" if asked.device == "cpu" else "auto"
+    volume = Volume.__new__(Volume)
+    volume._adopt(_core.Volume.from_bytes(whole.map, asked), asked)
+    return volume
+
+
+def _for_workers(scan_options: Mapping[str, Any] | None) -> dict[str, Any]:
+    options = dict(scan_options or {}) | {"quiet": True}
+    if options.get("poses_file") is not None:
+        options["poses_file"] = os.path.abspath(options["poses_file"])
+    return options
+
+
+def _fuse_whole(
+    path: str, track: bool, scan_options: dict[str, Any], volume_options: dict[str, Any]
+) -> Volume:
+    volume = Volume(**volume_options)
+    defaults = {"threads": volume._options.threads} | ({"poses": "optional"} if track else {})
+    scan = open_scan(path, **defaults | scan_options | {"quiet": False})
+    if track or not scan.info.has_poses:
+        scanner = Scanner(volume)
+        lost = sum(scanner.track(frame).camera_to_world is None for frame in scan)
+        if lost:
+            warnings.warn(f"{lost} frames of {path} could not be tracked", FusionWarning, 1)
+    else:
+        for batch in _batches(scan):
+            volume.integrate(batch)
+    if volume.block_count == 0:
+        raise Error(f"nothing of {path} was fused; check its depth scale and the depth range")
+    return volume
+
+
+def fuse_scans(
+    client: Client,
+    paths: Iterable[Path],
+    *,
+    track: bool = False,
+    scan_options: Mapping[str, Any] | None = None,
+    **volume_options: Any,
+) -> "list[Future[Volume]]":
+    """Starts one task for each scan, and returns at once. A scan that fails stops no other.
+
+    Args:
+        track: Ignores the scans' poses. A scan without poses is always tracked.
+        scan_options: Arguments for open_scan.
+        volume_options: Arguments for Volume.
+
+    Returns:
+        A future Volume for each path. Pass it to `client.submit` to mesh or save it where it lies.
+    """
+    if isinstance(paths, str | os.PathLike):
+        raise TypeError(f"paths is the one path {paths!r}, but must be a list of them")
+    engine_options(volume_options)
+    options = _for_workers(scan_options)
+    return [
+        client.submit(_fuse_whole, os.path.abspath(path), track, options, volume_options, pure=False)
+        for path in paths
+    ]
