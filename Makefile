@@ -5,15 +5,16 @@ TEST_PRESET ?= test
 JOBS ?= $(shell nproc)
 
 DEMO := build/demo
-# NVIDIA's packages put nvcc here, and leave PATH alone.
-export PATH := $(PATH):/usr/local/cuda/bin
+# The presets leave the Python package out, since it needs this environment.
+PYTHON_FLAGS := -DVOXWELD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/build-venv/bin/python
+TEST_REQUIREMENTS := tests/cli/requirements.txt tests/python/requirements.txt
 
 define build_preset
-	cmake --preset $(1) $(CMAKE_FLAGS)
+	cmake --preset $(1) $(2) $(CMAKE_FLAGS)
 	cmake --build --preset $(1) --parallel $(JOBS)
 endef
 
-.PHONY: build demo test sanitize lint format bench clean
+.PHONY: build demo wheel test test-packages sanitize lint format bench clean
 .NOTPARALLEL:
 
 build:
@@ -29,32 +30,47 @@ demo: build
 	@echo "The mesh is $(CURDIR)/$(DEMO)/room.ply"
 	@echo "The picture is $(CURDIR)/$(DEMO)/room.png"
 
+# A wheel in dist/ that carries its native libraries.
+wheel:
+	scripts/install-packages build python
+	scripts/install-python build-venv python/requirements.txt
+	rm -rf build-wheel dist
+	CMAKE_ARGS="$(CMAKE_FLAGS)" build-venv/bin/pip wheel --no-deps --wheel-dir build-wheel .
+	PATH="$(CURDIR)/build-venv/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/*.whl
+
 test:
-	scripts/install-packages build test
-	scripts/install-python build-venv tests/cli/requirements.txt
-	$(call build_preset,$(TEST_PRESET))
+	scripts/install-packages build python test
+	scripts/install-python build-venv $(TEST_REQUIREMENTS)
+	$(call build_preset,$(TEST_PRESET),$(PYTHON_FLAGS))
 	ctest --preset $(TEST_PRESET) --parallel $(JOBS)
 
-# The tests again, under ASan and UBSan, without CUDA.
+# Installs the wheel, and the last commit by its git URL, into fresh environments, and uses them.
+test-packages: wheel
+	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/test-packages dist/*.whl
+
+# The tests again, under ASan and UBSan, without CUDA or the Python package.
 sanitize:
-	$(MAKE) test TEST_PRESET=sanitize
+	$(MAKE) test TEST_PRESET=sanitize PYTHON_FLAGS=
 
 lint:
-	scripts/install-packages build test bench lint
-	scripts/install-python build-venv tests/cli/requirements.txt scripts/requirements.txt
-	cmake --preset ci $(CMAKE_FLAGS)
+	scripts/install-packages build python test bench lint
+	scripts/install-python build-venv $(TEST_REQUIREMENTS) scripts/requirements.txt
+	cmake --preset ci $(PYTHON_FLAGS) $(CMAKE_FLAGS)
 	scripts/lint
 
 format:
-	scripts/install-packages lint
+	scripts/install-packages python lint
 	scripts/install-python build-venv scripts/requirements.txt
 	scripts/lint --format
 
 bench:
-	scripts/install-packages build bench
+	scripts/install-packages build python bench
+	scripts/install-python build-venv tests/python/requirements.txt
 	scripts/install-python build-bench-venv bench/requirements.txt
-	$(call build_preset,bench)
+	$(call build_preset,bench,$(PYTHON_FLAGS))
 	build-bench-venv/bin/python bench/engine/run.py $(BENCH_FLAGS)
+	PYTHONPATH=build/python build-bench-venv/bin/python bench/python/against_open3d.py
+	PYTHONPATH=build/python build-bench-venv/bin/python bench/python/call_overhead.py
 
 clean:
-	rm -rf build build-sanitize build-venv build-bench-venv
+	rm -rf build build-sanitize build-venv build-bench-venv build-wheel dist

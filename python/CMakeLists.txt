@@ -3,8 +3,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(voxweld_python NB_SUPPRESS_WARNINGS NOMINSIZE src/arrays.cpp src/module.cpp)
-target_link_libraries(voxweld_python PRIVATE voxweld_internal voxweld_command)
+nanobind_add_module(voxweld_python NB_SUPPRESS_WARNINGS NOMINSIZE
+  src/arrays.cpp src/matrices.cpp src/module.cpp)
+target_link_libraries(voxweld_python PRIVATE voxweld_internal voxweld_command ${CMAKE_DL_LIBS})
 voxweld_warnings(voxweld_python)
 # The work is in the engine, so more would only slow the build.
 target_compile_options(voxweld_python PRIVATE -O1)

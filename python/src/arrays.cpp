@@ -3,40 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
-#include <string>
-
-#include "voxweld/error.hpp"
-
-#ifdef VOXWELD_HAS_CUDA
-#include "backend/cuda/context.hpp"
-#endif
+#include <string_view>
+#include <utility>
 
 namespace voxweld::python {
 namespace {
-
-std::string shape_text(const Input& array) {
-  std::string text;
-  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-    text += fmt::format("{}{}", axis > 0 ? ", " : "", array.shape(axis));
-  }
-  return fmt::format("({}{})", text, array.ndim() == 1 ? "," : "");
-}
-
-std::string type_text(nb::dlpack::dtype type) {
-  using Code = nb::dlpack::dtype_code;
-  switch (static_cast<Code>(type.code)) {
-    case Code::Int:
-      return fmt::format("int{}", type.bits);
-    case Code::UInt:
-      return fmt::format("uint{}", type.bits);
-    case Code::Complex:
-      return fmt::format("complex{}", type.bits);
-    default:
-      return fmt::format("an unusual type of {} bits", type.bits);
-  }
-}
 
 // The engine then judges whether the type suits the image.
 PixelType pixel_type(const char* name, nb::dlpack::dtype type) {
@@ -45,10 +17,10 @@ PixelType pixel_type(const char* name, nb::dlpack::dtype type) {
   if (type == nb::dtype<float>()) return PixelType::float32;
   if (type == nb::dtype<double>()) return PixelType::float64;
   if (type == nb::dtype<bool>()) return PixelType::boolean;
+  const std::string_view image = name;
+  const char* integers = image == "depth" ? "uint16" : image == "color" ? "uint8" : "uint8, bool";
   throw std::invalid_argument(
-      fmt::format("{} is {}, but must be a float type, or uint16 for depth, uint8 for color, and "
-                  "uint8 or bool for weight",
-                  name, type_text(type)));
+      fmt::format("{} is {}, but must be {} or floats", name, type_text(type), integers));
 }
 
 struct Axis {
@@ -66,54 +38,33 @@ Axis axis_of(const Input& array, std::size_t axis) {
   return {array.shape(axis), array.shape(axis) > 1 ? array.stride(axis) * item_bytes : item_bytes};
 }
 
-#ifdef VOXWELD_HAS_CUDA
-/// The bytes from an array's lowest address to its highest.
-struct Span {
-  std::ptrdiff_t before = 0;
-  std::size_t bytes = 0;
-
-  explicit Span(const Input& array) {
-    if (array.size() == 0) return;
-    bytes = array.itemsize();
-    for (std::size_t i = 0; i < array.ndim(); ++i) {
-      const Axis axis = axis_of(array, i);
-      const std::ptrdiff_t reach = static_cast<std::ptrdiff_t>(axis.size - 1) * axis.stride_bytes;
-      before += std::max<std::ptrdiff_t>(-reach, 0);
-      bytes += static_cast<std::size_t>(std::abs(reach));
-    }
-  }
-};
-
-std::vector<std::vector<char>> copy_spans(const std::vector<Input>& arrays, cudaStream_t stream) {
-  // Copies to pinned memory share one wait, which matters for a frame's two small matrices.
-  constexpr std::size_t kPinnedBytes = 4096;
-  const DeviceScope scope(arrays.front().device_id());
-  thread_local kit::PinnedArray<char> pinned(kPinnedBytes);
-  std::vector<std::vector<char>> copies;
-  std::vector<std::pair<std::size_t, const char*>> staged;
-  std::size_t used = 0;
-  for (const Input& array : arrays) {
-    const Span span(array);
-    char* target = copies.emplace_back(span.bytes).data();
-    if (span.bytes == 0) continue;
-    if (used + span.bytes <= kPinnedBytes) {
-      target = pinned.ptr() + used;
-      staged.emplace_back(copies.size() - 1, target);
-      used += span.bytes;
-    }
-    check_cuda(cudaMemcpyAsync(target, static_cast<const char*>(array.data()) - span.before,
-                               span.bytes, cudaMemcpyDefault, stream),
-               "copying an array from the GPU");
-  }
-  check_cuda(cudaStreamSynchronize(stream), "copying an array from the GPU");
-  for (const auto& [index, source] : staged) {
-    std::memcpy(copies[index].data(), source, copies[index].size());
-  }
-  return copies;
-}
-#endif
-
 }  // namespace
+
+std::string shape_text(const Input& array) {
+  std::string text;
+  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
+    text += fmt::format("{}{}", axis > 0 ? ", " : "", array.shape(axis));
+  }
+  return fmt::format("({}{})", text, array.ndim() == 1 ? "," : "");
+}
+
+std::string type_text(nb::dlpack::dtype type) {
+  using Code = nb::dlpack::dtype_code;
+  switch (static_cast<Code>(type.code)) {
+    case Code::Int:
+      return fmt::format("int{}", type.bits);
+    case Code::UInt:
+      return fmt::format("uint{}", type.bits);
+    case Code::Float:
+      return fmt::format("float{}", type.bits);
+    case Code::Complex:
+      return fmt::format("complex{}", type.bits);
+    case Code::Bool:
+      return "bool";
+    default:
+      return fmt::format("an unusual type of {} bits", type.bits);
+  }
+}
 
 Input import_array(const char* name, nb::handle value) {
   Input array;
@@ -177,33 +128,5 @@ ImageView image_view(const char* name, const Input& array, bool is_color) {
   view.memory = memory_of(array);
   return view;
 }
-
-#ifdef VOXWELD_HAS_CUDA
-nb::list download(const nb::list& arrays, std::uintptr_t stream) {
-  std::vector<Input> inputs;
-  for (const nb::handle array : arrays) inputs.push_back(import_array("an argument", array));
-  nb::list results;
-  if (inputs.empty()) return results;
-  std::vector<std::vector<char>> copies;
-  {
-    const nb::gil_scoped_release unlocked;
-    copies = copy_spans(inputs, static_cast<cudaStream_t>(as_stream(stream)));
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Input& input = inputs[i];
-    auto* copy = new std::vector<char>(std::move(copies[i]));
-    const nb::capsule owner(
-        copy, [](void* kept) noexcept { delete static_cast<std::vector<char>*>(kept); });
-    const std::vector<std::size_t> shape(input.shape_ptr(), input.shape_ptr() + input.ndim());
-    results.append(nb::ndarray<nb::numpy>(copy->data() + Span(input).before, shape.size(),
-                                          shape.data(), owner, input.stride_ptr(), input.dtype()));
-  }
-  return results;
-}
-#else
-nb::list download(const nb::list&, std::uintptr_t) {
-  throw Error("an array is on a GPU, but this build of voxweld has no CUDA; move it to the CPU");
-}
-#endif
 
 }  // namespace voxweld::python

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <vector>
 
 #include "voxweld/array.hpp"
@@ -22,11 +23,12 @@ Input import_array(const char* name, nb::handle value);
 
 Memory memory_of(const Input& array);
 
+/// As Python prints them, for errors.
+std::string shape_text(const Input& array);
+std::string type_text(nb::dlpack::dtype type);
+
 /// Finds the rows, columns and channels among the array's axes.
 ImageView image_view(const char* name, const Input& array, bool is_color);
-
-/// Host copies of arrays on one GPU, made behind the work in `stream`.
-nb::list download(const nb::list& arrays, std::uintptr_t stream);
 
 inline void* as_stream(std::uintptr_t handle) {
   return reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr)

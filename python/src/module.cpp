@@ -1,4 +1,5 @@
 // voxweld._core: the engine, as the Python package calls it. _core.pyi lists what is here.
+#include <dlfcn.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
@@ -6,13 +7,16 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <omp.h>
 
 #include <sstream>
 
 #include "arrays.hpp"
 #include "cli/command.hpp"
+#include "frame.hpp"
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
+#include "matrices.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/scan.hpp"
 #include "voxweld/scanner.hpp"
@@ -51,37 +55,11 @@ void translate(const std::exception_ptr& thrown, void*) {
   }
 }
 
-Intrinsics to_intrinsics(const Camera& k) { return {k[0], k[1], k[2], k[3]}; }
 Camera to_camera(const Intrinsics& k) { return {k.fx, k.fy, k.cx, k.cy}; }
 
 nb::object to_camera(const std::optional<Intrinsics>& k) {
   return k ? nb::cast(to_camera(*k)) : nb::none();
 }
-
-/// A Frame that keeps its arrays alive.
-struct HeldFrame {
-  HeldFrame(nb::handle depth, const Camera& intrinsics, std::optional<double> depth_scale,
-            std::optional<double> max_depth, nb::handle color,
-            const std::optional<Camera>& color_intrinsics, const Pose* depth_to_color,
-            nb::handle weight, std::uintptr_t stream) {
-    frame.depth = hold("depth", depth, false);
-    frame.intrinsics = to_intrinsics(intrinsics);
-    frame.depth_scale = depth_scale;
-    frame.max_depth = max_depth;
-    if (!color.is_none()) frame.color = hold("color", color, true);
-    if (color_intrinsics) frame.color_intrinsics = to_intrinsics(*color_intrinsics);
-    if (depth_to_color != nullptr) frame.depth_to_color = *depth_to_color;
-    if (!weight.is_none()) frame.weight = hold("weight", weight, false);
-    frame.cuda_stream = as_stream(stream);
-  }
-
-  ImageView hold(const char* name, nb::handle image, bool is_color) {
-    return image_view(name, arrays.emplace_back(import_array(name, image)), is_color);
-  }
-
-  Frame frame;
-  std::vector<Input> arrays;
-};
 
 Memory memory_on(int gpu) { return gpu < 0 ? Memory::host : Memory::cuda; }
 
@@ -102,12 +80,10 @@ nb::tuple extract_mesh(const Volume& volume, double min_weight, std::size_t min_
                           : export_array<std::uint8_t>(mesh.colors, {mesh.colors.size(), 3}, gpu));
 }
 
-nb::tuple raycast(const Volume& volume, const Camera& intrinsics, int width, int height,
+nb::tuple raycast(const Volume& volume, const Intrinsics& intrinsics, int width, int height,
                   const Pose& camera_to_world, int gpu) {
-  const Rendering view = without_gil([&] {
-    return volume.raycast(to_intrinsics(intrinsics), width, height, camera_to_world,
-                          memory_on(gpu));
-  });
+  const Rendering view = without_gil(
+      [&] { return volume.raycast(intrinsics, width, height, camera_to_world, memory_on(gpu)); });
   const auto rows = static_cast<std::size_t>(height);
   const auto columns = static_cast<std::size_t>(width);
   return nb::make_tuple(export_array<float>(view.depth, {rows, columns}, gpu),
@@ -161,21 +137,18 @@ void bind_volume(nb::module_& module) {
       .def("memory_bytes", &Volume::memory_bytes, Unlocked())
       .def(
           "integrate",
-          [](Volume& volume, const std::vector<const HeldFrame*>& frames,
-             const std::vector<Pose>& poses, bool carve) {
+          [](Volume& volume, const std::vector<const HeldFrame*>& frames, bool carve) {
             std::vector<PosedFrame> posed;
             posed.reserve(frames.size());
-            for (const HeldFrame* held : frames) {
-              posed.push_back({held->frame, poses.at(posed.size())});
-            }
+            for (const HeldFrame* held : frames) posed.push_back(held->posed());
             const FusionResult result = volume.integrate(posed, {carve});
             return std::pair(result.readings, result.dropped);
           },
           Unlocked())
       .def(
           "remove",
-          [](Volume& volume, const HeldFrame& held, const Pose& pose) {
-            const FusionResult result = volume.remove(held.frame, pose);
+          [](Volume& volume, const HeldFrame& held) {
+            const FusionResult result = volume.remove(held.frame, held.posed().camera_to_world);
             return std::pair(result.readings, result.dropped);
           },
           Unlocked())
@@ -232,15 +205,13 @@ void bind_scanner(nb::module_& module) {
           "__init__",
           [](Scanner* self, Volume& volume, bool carve) { new (self) Scanner(volume, {carve}); },
           Unlocked())
-      .def(
-          "track",
-          [](Scanner& scanner, const HeldFrame& held, const std::optional<Pose>& hint) {
-            const TrackResult result = without_gil([&] { return scanner.track(held.frame, hint); });
-            return nb::make_tuple(std::string(to_string(result.status)), result.camera_to_world,
-                                  result.inlier_share, result.residual, result.fusion.readings,
-                                  result.fusion.dropped);
-          },
-          nb::arg(), nb::arg().none());
+      .def("track", [](Scanner& scanner, const HeldFrame& held) {
+        const TrackResult result =
+            without_gil([&] { return scanner.track(held.frame, held.camera_to_world); });
+        return nb::make_tuple(std::string(to_string(result.status)), result.camera_to_world,
+                              result.inlier_share, result.residual, result.fusion.readings,
+                              result.fusion.dropped);
+      });
 }
 
 /// The reader's images are dense, and never of float64 or bool.
@@ -290,8 +261,7 @@ void bind_scan(nb::module_& module) {
       .def_rw("color", &ScanOptions::color)
       .def_rw("strict", &ScanOptions::strict)
       .def_rw("threads", &ScanOptions::threads)
-      .def("set_intrinsics",
-           [](ScanOptions& options, const Camera& k) { options.intrinsics = to_intrinsics(k); })
+      .def_rw("intrinsics", &ScanOptions::intrinsics)
       .def(
           "set_frames",
           [](ScanOptions& options, std::size_t start, std::optional<std::size_t> stop,
@@ -316,6 +286,15 @@ void bind_scan(nb::module_& module) {
       });
 }
 
+/// A forked child would wait for ever for its parent's OpenMP threads, unless they are gone first.
+void release_threads() {
+  // Looked up, since the runtime that another package has loaded may predate it.
+  using Pause = int (*)(omp_pause_resource_t);
+  if (void* pause = dlsym(RTLD_DEFAULT, "omp_pause_resource_all")) {
+    reinterpret_cast<Pause>(pause)(omp_pause_soft);
+  }
+}
+
 void bind(nb::module_& module) {
   // Arrays that other libraries hold at exit are no leak of ours.
   nb::set_leak_warnings(false);
@@ -329,24 +308,26 @@ void bind(nb::module_& module) {
   module.attr("MIN_WEIGHT") = MeshOptions().min_weight;
   module.attr("MIN_COMPONENT") = MeshOptions().min_component;
 
-  nb::class_<Pose>(module, "Pose")
-      .def_static("from_matrix", &Pose::from_matrix)
-      .def("matrix", &Pose::matrix)
-      .def("inverse", &Pose::inverse);
+  nb::class_<Pose>(module, "Pose").def("matrix", &Pose::matrix);
+  nb::class_<Intrinsics>(module, "Intrinsics").def(nb::init<>());
+  module.def("to_pose",
+             [](const char* name, nb::handle matrix) { return Matrix(name, matrix).pose(); });
+  module.def("to_intrinsics",
+             [](const char* name, nb::handle matrix) { return Matrix(name, matrix).intrinsics(); });
 
   const auto optional = nb::arg().none();
   nb::class_<HeldFrame>(module, "Frame")
-      .def(nb::init<nb::handle, const Camera&, std::optional<double>, std::optional<double>,
-                    nb::handle, const std::optional<Camera>&, const Pose*, nb::handle,
-                    std::uintptr_t>(),
-           optional, nb::arg(), optional, optional, optional, optional, optional, optional,
-           nb::arg());
+      .def(nb::init<nb::handle, nb::handle, const char*, nb::handle, std::optional<double>,
+                    std::optional<double>, nb::handle, nb::handle, nb::handle, const char*,
+                    nb::handle, std::uintptr_t>(),
+           optional, optional, nb::arg(), optional, optional, optional, optional, optional,
+           optional, nb::arg(), optional, nb::arg());
 
   bind_volume(module);
   bind_scanner(module);
   bind_scan(module);
 
-  module.def("download", download);
+  module.def("release_threads", release_threads);
   module.def("devices", [] {
     nb::dict found;
     for (const Device& device : without_gil(devices)) {

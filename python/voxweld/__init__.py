@@ -3,6 +3,8 @@
 Lengths are in metres. A camera looks along +z, with x to the right and y down.
 """
 
+import os as _os
+
 from . import _core
 from ._errors import Error, FusionWarning, OutOfMemory, ScanWarning
 from ._results import FieldSamples, FusionResult, Mesh, PointCloud, Rendering, TrackResult, Voxels
@@ -11,6 +13,8 @@ from ._scanner import Scanner
 from ._volume import Volume, devices
 
 __version__: str = _core.VERSION
+
+_os.register_at_fork(before=_core.release_threads)
 
 __all__ = [
     "Error",

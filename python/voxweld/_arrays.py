@@ -46,11 +46,20 @@ def library_of(value: Array) -> Output:
     return "cupy" if package == "cupy" else "numpy"
 
 
-def _as_numpy(name: str, value: object) -> NDArray[Any]:
-    if _is_tensor(value):
-        tensor: Array = value
-        tensor = tensor.detach().cpu()
-        value = tensor.float() if tensor.dtype is sys.modules["torch"].bfloat16 else tensor
+def to_host(name: str, value: Array) -> NDArray[Any]:
+    """`value` as a NumPy array. Only GPU arrays, half floats and odd bytes are copied."""
+    given = value
+    if isinstance(value, np.ndarray):
+        pass
+    elif _is_tensor(value):
+        value = value.detach().cpu()
+        value = value.float() if value.dtype is sys.modules["torch"].bfloat16 else value
+    elif isinstance(value, list | tuple):
+        value = [to_host(name, item) if hasattr(item, "__dlpack__") else item for item in value]
+    elif library_of(value) == "cupy":
+        value = value.get()
+    elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        value = np.from_dlpack(value)
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -58,86 +67,69 @@ def _as_numpy(name: str, value: object) -> NDArray[Any]:
     if array.dtype.char in _HALF_FLOAT_CODES:
         return array.astype(np.float32)
     if array.dtype.kind not in "biuf":
-        got = f"an array of {array.dtype}" if array is value else f"a {type(value).__name__}"
+        got = f"an array of {array.dtype}" if array.ndim else f"of type {type(given).__name__}"
         raise TypeError(f"{name} is {got}, but must be an array of real numbers")
     if not (array.dtype.isnative and array.flags.aligned):
         return array.astype(array.dtype.newbyteorder("="))
     return array
 
 
-class Inputs:
-    """One call's arrays, and the stream of `gpu` on which all of them are ready."""
+def _torch_stream(torch: Any, gpu: int) -> int:
+    try:
+        # What Triton calls: the public way takes several microseconds.
+        return int(torch._C._cuda_getCurrentRawStream(gpu))
+    except AttributeError:
+        return int(torch.cuda.current_stream(gpu).cuda_stream)
 
-    __slots__ = ("_stream", "_stream_is_torchs", "gpu")
+
+class Inputs:
+    """Shares one call's arrays with the engine. On `gpu`, all of them are ready in `stream`."""
+
+    __slots__ = ("_follows", "_torch", "gpu", "stream")
 
     def __init__(self, gpu: int) -> None:
         self.gpu = gpu
-        self._stream: int | None = None
-        self._stream_is_torchs = False
-
-    @property
-    def stream(self) -> int:
-        return self._stream or 0
+        self.stream = 0
+        self._follows: Literal["torch", "default"] | None = None
+        self._torch: Any = sys.modules.get("torch")
 
     def share(self, name: str, value: Array) -> object:
-        """What the engine can read in place. Only half floats and odd bytes are copied."""
+        """What the engine can read in place."""
         if value is None:
             return None
-        if _is_tensor(value) and value.is_cuda:
-            return self._share_tensor(value)
+        torch = self._torch
+        if torch is not None and isinstance(value, torch.Tensor) and value.is_cuda:
+            dtype = value.dtype
+            if dtype is torch.float16 or dtype is torch.bfloat16:
+                value = value.float()
+            # Tensor.__dlpack__ would order two streams for each tensor, which takes longer than
+            # all the rest of a call. So the engine follows PyTorch's stream itself, once.
+            if self._follows is None and self.gpu != HOST:
+                self._follows, self.stream = "torch", _torch_stream(torch, self.gpu)
+            elif self._follows == "default":
+                torch.cuda.current_stream(self.gpu).synchronize()
+            return torch.utils.dlpack.to_dlpack(value)
         if gpu_of(value) == HOST:
-            return _as_numpy(name, value)
-        if getattr(value.dtype, "char", None) in _HALF_FLOAT_CODES:
+            return to_host(name, value)
+        if getattr(getattr(value, "dtype", None), "char", None) in _HALF_FLOAT_CODES:
             value = value.astype("float32")
-        self._stream = self.stream
-        return value.__dlpack__(stream=self._stream or _DLPACK_DEFAULT_STREAM)
+        self._follows = self._follows or "default"
+        return value.__dlpack__(stream=self.stream or _DLPACK_DEFAULT_STREAM)
 
-    def _share_tensor(self, tensor: Array) -> object:
-        # Tensor.__dlpack__ would order two streams for each tensor, which takes longer than all
-        # the rest of a call. So the engine follows PyTorch's stream itself, once.
-        torch = sys.modules["torch"]
-        dtype = tensor.dtype
-        if dtype is torch.float16 or dtype is torch.bfloat16:
-            tensor = tensor.float()
-        if not self._stream_is_torchs and self.gpu != HOST:
-            stream = torch.cuda.current_stream(self.gpu)
-            if self._stream is None:
-                self._stream, self._stream_is_torchs = stream.cuda_stream, True
-            else:
-                stream.synchronize()
-        return torch.utils.dlpack.to_dlpack(tensor)
-
-    def on_host(self, **values: Array) -> list[Any]:
-        """Each value as a NumPy array, or None. Those on the GPU share one wait."""
-        arrays: list[Any] = []
-        places, shared = [], []
-        for name, value in values.items():
-            if value is None:
-                arrays.append(None)
-            elif (gpu := gpu_of(value)) == HOST:
-                arrays.append(self._from_host(name, value))
-            elif gpu == self.gpu:
-                places.append(len(arrays))
-                arrays.append(None)
-                shared.append(self.share(name, value))
-            else:
-                arrays += Inputs(gpu).on_host(**{name: value})
-        if shared:
-            for place, array in zip(places, _core.download(shared, self.stream), strict=True):
-                arrays[place] = array
-        return arrays
-
-    def _from_host(self, name: str, value: object) -> NDArray[Any]:
-        if isinstance(value, list | tuple) and any(hasattr(item, "__dlpack__") for item in value):
-            value = self.on_host(**{f"{name}[{i}]": item for i, item in enumerate(value)})
-        return _as_numpy(name, value)
+    def share_matrix(self, name: str, value: Array) -> object:
+        """Unlike an image, a matrix may lie on any device."""
+        if value is None:
+            return None
+        if self.gpu != HOST and gpu_of(value) == self.gpu:
+            return self.share(name, value)
+        return to_host(name, value)
 
 
 def dense(name: str, value: Array, dtype: type[Any], *axes: int) -> NDArray[Any]:
     """A contiguous host array of shape (N, *axes), which is empty for None."""
     if value is None:
         return np.empty((0, *axes), dtype)
-    (array,) = Inputs(HOST).on_host(**{name: value})
+    array = to_host(name, value)
     if array.shape[1:] != axes:
         wanted = ", ".join(map(str, ("N", *axes)))
         raise ValueError(f"{name} has shape {array.shape}, but must be ({wanted})")
@@ -154,7 +146,7 @@ def dense(name: str, value: Array, dtype: type[Any], *axes: int) -> NDArray[Any]
 def as_points(points: Array) -> Array:
     """`points` as contiguous float32, where they lie."""
     if gpu_of(points) == HOST:
-        points = _as_numpy("points", points)
+        points = to_host("points", points)
     elif library_of(points) == "numpy":
         raise TypeError(f"points is a {type(points).__name__}, but must be of PyTorch, CuPy or JAX")
     if tuple(points.shape[-1:]) != (3,):

@@ -2,11 +2,9 @@
 
 import enum
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
-
-Camera: TypeAlias = tuple[float, float, float, float]
 
 VERSION: str
 BLOCK_SIDE: int
@@ -17,22 +15,24 @@ MIN_WEIGHT: float
 MIN_COMPONENT: int
 
 class Pose:
-    @staticmethod
-    def from_matrix(rows: Sequence[float], /) -> Pose: ...
     def matrix(self) -> list[float]: ...
-    def inverse(self) -> Pose: ...
+
+class Intrinsics: ...
 
 class Frame:
     def __init__(
         self,
         depth: object,
-        intrinsics: Camera,
+        color: object,
+        weight_name: str,
+        weight: object,
         depth_scale: float | None,
         max_depth: float | None,
-        color: object,
-        color_intrinsics: Camera | None,
-        depth_to_color: Pose | None,
-        weight: object,
+        intrinsics: object,
+        color_intrinsics: object,
+        depth_to_color: object,
+        pose_name: str,
+        pose: object,
         stream: int,
         /,
     ) -> None: ...
@@ -51,12 +51,10 @@ class Volume:
     def options(self) -> VolumeOptions: ...
     def block_count(self) -> int: ...
     def memory_bytes(self) -> int: ...
-    def integrate(
-        self, frames: Sequence[Frame], poses: Sequence[Pose], carve: bool, /
-    ) -> tuple[int, int]: ...
-    def remove(self, frame: Frame, pose: Pose, /) -> tuple[int, int]: ...
+    def integrate(self, frames: Sequence[Frame], carve: bool, /) -> tuple[int, int]: ...
+    def remove(self, frame: Frame, /) -> tuple[int, int]: ...
     def raycast(
-        self, intrinsics: Camera, width: int, height: int, pose: Pose, gpu: int, /
+        self, intrinsics: Intrinsics, width: int, height: int, pose: Pose, gpu: int, /
     ) -> tuple[Any, Any, Any]: ...
     def query(self, points: object, stream: int, /) -> tuple[Any, Any]: ...
     def extract_mesh(
@@ -83,9 +81,7 @@ class Volume:
 
 class Scanner:
     def __init__(self, volume: Volume, carve: bool, /) -> None: ...
-    def track(
-        self, frame: Frame, hint: Pose | None, /
-    ) -> tuple[Any, Pose | None, float, float, int, int]: ...
+    def track(self, frame: Frame, /) -> tuple[Any, Pose | None, float, float, int, int]: ...
 
 class PoseUse(enum.Enum):
     automatic = 0
@@ -99,7 +95,7 @@ class ScanOptions:
     color: bool
     strict: bool
     threads: int
-    def set_intrinsics(self, intrinsics: Camera, /) -> None: ...
+    intrinsics: Intrinsics | None
     def set_frames(self, start: int, stop: int | None, step: int, /) -> None: ...
 
 class Scan:
@@ -120,6 +116,8 @@ def save_mesh(
 def save_cloud(
     file: str, points: NDArray[Any], normals: NDArray[Any], colors: NDArray[Any], /
 ) -> None: ...
-def download(arrays: list[object], stream: int, /) -> list[NDArray[Any]]: ...
+def to_pose(name: str, matrix: NDArray[Any], /) -> Pose: ...
+def to_intrinsics(name: str, matrix: NDArray[Any], /) -> Intrinsics: ...
+def release_threads() -> None: ...
 def devices() -> dict[str, str]: ...
 def run_command(arguments: Sequence[bytes], /) -> int: ...

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _core
-from ._arguments import choose_pose, optional_number, to_camera, to_camera_to_world, to_pose
-from ._arrays import Array, Inputs
+from ._arguments import choose_pose, optional_number
+from ._arrays import Array, Inputs, to_host
 from ._scan import ScanFrame
 
 
@@ -22,41 +22,31 @@ class Capture(NamedTuple):
     color_intrinsics: Array
     depth_to_color: Array
 
-    def with_pose(self, inputs: Inputs, name: str, pose: Array) -> tuple["Capture", Any]:
-        """The same with its matrices on the host, and `pose` there too."""
-        matrix, intrinsics, color_intrinsics, depth_to_color = inputs.on_host(
-            **{name: pose},
-            intrinsics=self.intrinsics,
-            color_intrinsics=self.color_intrinsics,
-            depth_to_color=self.depth_to_color,
-        )
-        return Capture(self.depth, intrinsics, *self[2:7], color_intrinsics, depth_to_color), matrix
-
-    def to_frame(self, inputs: Inputs) -> _core.Frame:
-        """Needs the matrices on the host."""
-        if isinstance(self.depth, ScanFrame):
-            return self._filled_from(self.depth).to_frame(inputs)
+    def to_frame(self, inputs: Inputs, pose_name: str, pose: Array) -> _core.Frame:
         depth, intrinsics, color, weight, mask, scale, max_depth, color_k, depth_to_color = self
+        if isinstance(depth, ScanFrame):
+            return self._filled_from(depth).to_frame(inputs, pose_name, pose)
         if mask is not None:
             if weight is not None:
                 raise TypeError("give either weight or mask, but got both")
-            weight = (mask if hasattr(mask, "shape") else inputs.on_host(mask=mask)[0]) != 0
-        try:
-            return _core.Frame(
-                inputs.share("depth", depth),
-                to_camera("intrinsics", intrinsics),
-                optional_number("depth_scale", scale),
-                optional_number("max_depth", max_depth),
-                inputs.share("color", color),
-                None if color_k is None else to_camera("color_intrinsics", color_k),
-                None if depth_to_color is None else to_pose("depth_to_color", depth_to_color),
-                inputs.share("weight", weight),
-                inputs.stream,
-            )
-        except ValueError as error:
-            if mask is None or not str(error).startswith("weight"):
-                raise
-            raise ValueError(str(error).replace("weight", "mask", 1)) from None
+            weight = mask if hasattr(mask, "dtype") else to_host("mask", mask)
+            if "bool" not in str(weight.dtype):
+                weight = weight != 0
+        weight_name = "weight" if mask is None else "mask"
+        return _core.Frame(
+            inputs.share("depth", depth),
+            inputs.share("color", color),
+            weight_name,
+            inputs.share(weight_name, weight),
+            optional_number("depth_scale", scale),
+            optional_number("max_depth", max_depth),
+            inputs.share_matrix("intrinsics", intrinsics),
+            inputs.share_matrix("color_intrinsics", color_k),
+            inputs.share_matrix("depth_to_color", depth_to_color),
+            pose_name,
+            inputs.share_matrix(pose_name, pose),
+            inputs.stream,
+        )
 
     def _filled_from(self, frame: ScanFrame) -> "Capture":
         own = {
@@ -105,6 +95,8 @@ def _images(
 
 
 def _matrices(name: str, matrices: Array, count: int) -> Sequence[Array]:
+    if matrices is not None:
+        matrices = to_host(name, matrices)
     if matrices is None or matrices.ndim != 3 or len(matrices) == 1:
         return [matrices] * count
     if len(matrices) != count:
@@ -125,14 +117,16 @@ def _own_poses(depth: object) -> Array:
 
 def posed_frames(
     capture: Capture, camera_to_world: Array, world_to_camera: Array, gpu: int
-) -> tuple[list[_core.Frame], list[_core.Pose]]:
+) -> list[_core.Frame]:
     """One frame for a pose, or one for each in a stack of poses."""
     if camera_to_world is None and world_to_camera is None:
         camera_to_world = _own_poses(capture.depth)
     name, pose = choose_pose(camera_to_world, world_to_camera)
     inputs = Inputs(gpu)
-    capture, matrix = capture.with_pose(inputs, name, pose)
-    if matrix.ndim != 3:
-        return [capture.to_frame(inputs)], [to_camera_to_world(name, matrix)]
-    frames = [one.to_frame(inputs) for one in capture.split(len(matrix))]
-    return frames, [to_camera_to_world(f"{name}[{i}]", one) for i, one in enumerate(matrix)]
+    # A lone pose stays where it is, to share one wait for the GPU with the intrinsics.
+    if getattr(pose, "ndim", None) == 2 or (pose := to_host(name, pose)).ndim != 3:
+        return [capture.to_frame(inputs, name, pose)]
+    return [
+        one.to_frame(inputs, f"{name}[{i}]", pose[i])
+        for i, one in enumerate(capture.split(len(pose)))
+    ]

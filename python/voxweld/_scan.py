@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import Matrix, camera_matrix, count, optional_number, pose_matrix, to_camera
-from ._arrays import HOST, Array, Inputs
+from ._arguments import Matrix, camera_matrix, count, optional_number, pose_matrix
+from ._arrays import Array, to_host
 from ._errors import Error, ScanWarning
 from ._results import Path
 
@@ -210,8 +210,7 @@ def open_scan(
             1 if frames.step is None else count("the step of frames", frames.step, 2**63),
         )
     if intrinsics is not None:
-        (matrix,) = Inputs(HOST).on_host(intrinsics=intrinsics)
-        options.set_intrinsics(to_camera("intrinsics", matrix))
+        options.intrinsics = _core.to_intrinsics("intrinsics", to_host("intrinsics", intrinsics))
     options.depth_scale = optional_number("depth_scale", depth_scale)
     uses = _core.PoseUse.__members__
     if poses not in uses:

@@ -1,7 +1,7 @@
 """Tracking."""
 
 from . import _core
-from ._arguments import pose_matrix, to_pose
+from ._arguments import pose_matrix
 from ._arrays import Array, Inputs
 from ._frames import Capture
 from ._results import FusionResult, TrackResult
@@ -50,8 +50,7 @@ class Scanner:
         Args:
             hint: A guess at camera_to_world, as from odometry. It replaces the motion prior.
         """
-        inputs = Inputs(self._volume._gpu)
-        capture, guess = Capture(
+        capture = Capture(
             depth,
             intrinsics,
             color,
@@ -61,10 +60,9 @@ class Scanner:
             max_depth,
             color_intrinsics,
             depth_to_color,
-        ).with_pose(inputs, "hint", hint)
-        status, pose, inlier_share, residual, readings, dropped = self._engine.track(
-            capture.to_frame(inputs), None if guess is None else to_pose("hint", guess)
         )
+        frame = capture.to_frame(Inputs(self._volume._gpu), "hint", hint)
+        status, pose, inlier_share, residual, readings, dropped = self._engine.track(frame)
         fusion = FusionResult(readings, dropped)
         self._volume._review(capture, fusion)
         matrix = None if pose is None else pose_matrix(pose)

@@ -7,16 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arguments import (
-    choose_pose,
-    count,
-    number,
-    optional_number,
-    pose_matrix,
-    to_camera,
-    to_camera_to_world,
-    to_pose,
-)
+from ._arguments import choose_pose, count, number, optional_number, pose_matrix
 from ._arrays import (
     HOST,
     Array,
@@ -26,6 +17,7 @@ from ._arrays import (
     dense,
     library_of,
     result_gpu,
+    to_host,
     wrap,
 )
 from ._errors import FusionWarning
@@ -180,8 +172,8 @@ class Volume:
             color_intrinsics,
             depth_to_color,
         )
-        frames, poses = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
-        result = FusionResult(*self._engine.integrate(frames, poses, bool(carve)))
+        frames = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
+        result = FusionResult(*self._engine.integrate(frames, bool(carve)))
         self._review(capture, result)
         return result
 
@@ -233,8 +225,8 @@ class Volume:
             color_intrinsics,
             depth_to_color,
         )
-        frames, poses = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
-        counts = list(map(self._engine.remove, frames, poses))
+        frames = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
+        counts = list(map(self._engine.remove, frames))
         return FusionResult(sum(one[0] for one in counts), sum(one[1] for one in counts))
 
     def raycast(
@@ -249,12 +241,11 @@ class Volume:
     ) -> Rendering:
         """Renders depth, normals and colour, at any distance. For `output`, see extract_mesh."""
         name, pose = choose_pose(camera_to_world, world_to_camera)
-        matrix, camera = Inputs(self._gpu).on_host(**{name: pose}, intrinsics=intrinsics)
         images = self._engine.raycast(
-            to_camera("intrinsics", camera),
+            _core.to_intrinsics("intrinsics", to_host("intrinsics", intrinsics)),
             count("width", width),
             count("height", height),
-            to_camera_to_world(name, matrix),
+            _core.to_pose(name, to_host(name, pose)),
             result_gpu(output, self._gpu),
         )
         return Rendering(*(wrap(image, output) for image in images))
@@ -334,7 +325,7 @@ class Volume:
             dense("blocks", voxels.blocks, np.int32, 3),
             np.stack([sums, weights], axis=-1),
             dense("colors", voxels.colors, np.uint16, *cube, 4),
-            [to_pose("viewpoints", viewpoint) for viewpoint in viewpoints],
+            [_core.to_pose("viewpoints", viewpoint) for viewpoint in viewpoints],
         )
 
     def merge(self, other: "Volume") -> None:
@@ -376,6 +367,8 @@ class Volume:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         options = engine_options(state["settings"])
+        if options.device != "cpu" and options.device not in devices():
+            options.device = "auto"
         self._adopt(_core.Volume.from_bytes(state["map"], options), options)
 
     def __sizeof__(self) -> int:

@@ -145,7 +145,13 @@ def fuse_scan(
     # Files may change between calls, so no task may pass for an earlier one.
     parts = [
         client.submit(
-            _fuse_shard, folder, options, positions[i : i + size], camera, volume_options, pure=False
+            _fuse_shard,
+            folder,
+            options,
+            positions[i : i + size],
+            camera,
+            volume_options,
+            pure=False,
         )
         for i in range(0, len(positions), size)
     ]
@@ -214,6 +220,8 @@ def fuse_scans(
     engine_options(volume_options)
     options = _for_workers(scan_options)
     return [
-        client.submit(_fuse_whole, os.path.abspath(path), track, options, volume_options, pure=False)
+        client.submit(
+            _fuse_whole, os.path.abspath(path), track, options, volume_options, pure=False
+        )
         for path in paths
     ]
