@@ -53,7 +53,7 @@ VOXWELD_INLINE bool first_in_warp([[maybe_unused]] Word64 key, [[maybe_unused]] 
 #ifdef __CUDA_ARCH__
   const unsigned together = __activemask();
   const unsigned alike = __match_any_sync(together, key) & __match_any_sync(together, kind);
-  return lowest_bit(alike) == threadIdx.x % warpSize;
+  return lowest_bit(alike) == static_cast<int>(threadIdx.x) % warpSize;
 #else
   return true;
 #endif

@@ -23,9 +23,10 @@ struct Pinhole {
     return {fx / f, fy / f, cx / f, cy / f, inverse_fx * f, inverse_fy * f};
   }
 
-  /// The point at depth 1.
-  VOXWELD_INLINE Vec3f ray(float u, float v) const {
-    return {(u - cx) * inverse_fx, (v - cy) * inverse_fy, 1};
+  /// The point at depth 1. Float is float, or a SIMD pack.
+  template <class Float>
+  VOXWELD_INLINE Vec3<Float> ray(Float u, Float v) const {
+    return {(u - cx) * inverse_fx, (v - cy) * inverse_fy, 1.0F - Float{}};
   }
 
   VOXWELD_INLINE Vec3f pixel_ray(int x, int y) const {
@@ -38,7 +39,7 @@ struct Pinhole {
   }
 
   VOXWELD_INLINE Affine3f back_projection() const {
-    return {{inverse_fx, 0, 0}, {0, inverse_fy, 0}, ray(0, 0), {0, 0, 0}};
+    return {{inverse_fx, 0, 0}, {0, inverse_fy, 0}, ray(0.0F, 0.0F), {0, 0, 0}};
   }
 };
 

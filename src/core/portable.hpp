@@ -70,6 +70,12 @@ VOXWELD_INLINE float quick_divide(float dividend, float divisor) {
 #endif
 }
 
+template <class Pack>
+  requires(sizeof(Pack) > sizeof(double))
+VOXWELD_INLINE Pack quick_divide(Pack dividend, Pack divisor) {
+  return dividend / divisor;
+}
+
 VOXWELD_INLINE float quick_inverse_root(float value) {
 #ifdef __CUDA_ARCH__
   return rsqrtf(value);
@@ -79,7 +85,8 @@ VOXWELD_INLINE float quick_inverse_root(float value) {
 }
 
 /// sum + a b, fused where that is free. The engine is compiled without implicit fusing.
-VOXWELD_INLINE float quick_multiply_add(float a, float b, float sum) {
+template <class Float>
+VOXWELD_INLINE Float quick_multiply_add(Float a, Float b, Float sum) {
 #ifdef __CUDA_ARCH__
   return fmaf(a, b, sum);
 #else

@@ -36,8 +36,9 @@ struct Pyramid {
   Level levels[kLevels];
 };
 
-VOXWELD_INLINE float intensity_of(float red, float green, float blue) {
-  return (0.299F * red + 0.587F * green + 0.114F * blue) * (1.0F / 255);
+template <class Float>
+VOXWELD_INLINE Float intensity_of(const Vec3<Float>& rgb) {
+  return (0.299F * rgb.x + 0.587F * rgb.y + 0.114F * rgb.z) * (1.0F / 255);
 }
 
 /// Depths `pixels` apart lie on one surface if they differ by less than this share of the depth:
@@ -183,8 +184,7 @@ class SampleFrame {
       red_blue += color & 0xff00ff;
       green += color >> 8 & 0xff;
     }
-    return intensity_of(static_cast<float>(red_blue & 0xffff), static_cast<float>(green),
-                        static_cast<float>(red_blue >> 16)) *
+    return intensity_of(Vec3<std::uint32_t>{red_blue & 0xffff, green, red_blue >> 16}.as<float>()) *
            (1.0F / (kTaps * kTaps));
   }
 

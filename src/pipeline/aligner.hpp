@@ -4,14 +4,14 @@
 #include <cstdlib>
 #include "pipeline/align_job.hpp"
 #include "pipeline/fuser.hpp"
-#include "surface/raycast.hpp"
+#include "surface/views.hpp"
 
 namespace voxweld {
 
 inline Tuning tuning() {
   static const Tuning t = [] {
     Tuning r{{0.4F, 0.002F, 3, 0.5F, 0.03F, 1.2F, 50, 0.25F, 1.5e-4F, 6, 6, 12, 0.003F, 0.01F,
-              0.001F, 30000, 0.1F, 0.006F, 8, 1, 0.006F, 0.25F, 3, 2}};
+              0.001F, 30000, 0.1F, 0.006F, 8, 1, 0.006F, 0.05F, 3, 2}};
     if (const char* e = getenv("TUNE")) {
       char* p = const_cast<char*>(e);
       while (*p) {
@@ -24,24 +24,6 @@ inline Tuning tuning() {
   }();
   return t;
 }
-
-/// A pixel of the map's view, for tracking.
-struct SampleMap {
-  RayCamera view;
-  Image<Sample> samples;
-  bool with_color; float half;
-
-  VOXWELD_INLINE void operator()(int x, int y) const {
-    Ray ray(view, x, y);
-    const float depth = ray.cast();
-    // What was seen only briefly is noisy, and may be a passer-by.
-    Sample sample{depth, kNoIntensity, quick_divide(squared(ray.field.weight()), squared(ray.field.weight()) + half * half)};
-    if (Vec3f rgb{}; with_color && sample.depth > 0 && ray.field.color(rgb)) {
-      sample.intensity = intensity_of(rgb.x, rgb.y, rgb.z);
-    }
-    at(samples, x, y) = sample;
-  }
-};
 
 template <class T, class Body>
 OverPixels<Body> over(const Image<T>& image, const Body& body) {
@@ -188,7 +170,7 @@ class Aligner {
     const Image<Sample>& samples = level.samples;
     const RayCamera view = bounder_.bound(map, level.camera, samples.cols, samples.rows,
                                           world_from_camera, max_depth_);
-    executor_.for_each(over(samples, SampleMap{view, samples, job_.images.colors.data != nullptr, tuning().k[18]}));
+    executor_.cast_rays(SampleMap{view, samples, job_.images.colors.data != nullptr});
   }
 
   Thumbnail download(const Level& level) {

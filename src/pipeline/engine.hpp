@@ -74,10 +74,9 @@ class Engine final : public Backend {
     const auto colors = executor_.template temporary<Color>(map.has_color ? pixels : 0);
     const RayCamera view = bounder_.bound(map, camera, width, height, world_from_camera,
                                           static_cast<float>(kMaxRangeVoxels * grid_.voxel_size));
-    executor_.for_each(OverPixels(width, height,
-                                  RenderPixel{view, dense_image(depths.data(), width, height),
-                                              dense_image(as_vectors(normals), width, height),
-                                              dense_image(as_vectors(colors), width, height)}));
+    executor_.cast_rays(RenderView{view, dense_image(depths.data(), width, height),
+                                   dense_image(as_vectors(normals), width, height),
+                                   dense_image(as_vectors(colors), width, height)});
     executor_.wait();
     return {width, height, executor_.deliver(depths, memory), executor_.deliver(normals, memory),
             executor_.deliver(colors, memory)};

@@ -55,14 +55,14 @@ class MotionPrior {
 class RegistrationCheck {
  public:
   void observe(const Fit& fit) {
-    constexpr float kKept = 0.98F;
+    constexpr float kKept = 0.999F;
     on_outlines_ = kKept * on_outlines_ + fit.on_outlines;
     off_outlines_ = kKept * off_outlines_ + fit.off_outlines;
   }
 
   [[nodiscard]] ColorRole role(const Capture& capture) const {
     static const float kMinRatio = getenv("RATIO") ? atof(getenv("RATIO")) : 1.1F;
-    constexpr float kMinEvidence = 2e-4F;
+    constexpr float kMinEvidence = 2e-3F;
     if (getenv("TRACE")) printf("ratio %.2f %.5f ", on_outlines_ / off_outlines_, on_outlines_);
     return capture.color_is_registered && on_outlines_ > kMinRatio * off_outlines_ + kMinEvidence
                ? ColorRole::leading

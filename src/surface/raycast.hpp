@@ -66,133 +66,136 @@ struct BoundRays {
   }
 };
 
-/// One pixel's ray. It passes through surfaces that face away from it.
-class Ray {
+/// The rays of a pack of pixels, which fill a tile by rows. They pass through surfaces that face
+/// away from them.
+template <class Lanes>
+class Rays {
+  using Float = typename Lanes::Float;
+  using Int = typename Lanes::Int;
+  using Pair = WordPair<Lanes>;
+
  public:
-  VOXWELD_INLINE Ray(const RayCamera& view, int x, int y)
+  VOXWELD_INLINE Rays(const RayCamera& view, int left, int top)
       : field(view.map, view.pose.origin_block),
         view_(view),
-        origin_(view.pose.grid_from_camera.origin),
-        range_(at(view.tiles, x / kTileSide, y / kTileSide)) {
-    const Vec3f per_metre = view.pose.grid_from_camera.linear(view.camera.pixel_ray(x, y));
-    depth_per_voxel_ = quick_inverse_root(dot(per_metre, per_metre));
+        range_(at(view.tiles, left / kTileSide, top / kTileSide)) {
+    const Float u = Lanes::to_float(Lanes::iota() % kTileSide + left) + 0.5F;
+    const Float v = Lanes::to_float(Lanes::iota() / kTileSide + top) + 0.5F;
+    const Vec3<Float> per_metre = view.pose.grid_from_camera.linear(view.camera.ray(u, v));
+    depth_per_voxel_ = Lanes::inverse_root(dot(per_metre, per_metre));
     direction_ = per_metre * depth_per_voxel_;
-    const auto face = [](float towards) { return towards < 0 ? 0.0F : float{kBlockSide}; };
-    const auto inverse = [](float towards) {
-      return quick_divide(towards < 0 ? -1 : 1, greater(fabsf(towards), 1e-9F));
-    };
-    far_faces_ = {face(direction_.x), face(direction_.y), face(direction_.z)};
-    inverse_direction_ = {inverse(direction_.x), inverse(direction_.y), inverse(direction_.z)};
+    far_faces_ = each(direction_, [](Float towards) {
+      return towards < 0.0F ? Float{} : splat<Float>(float{kBlockSide});
+    });
+    inverse_direction_ = each(direction_, [](Float towards) {
+      const auto least = splat<Float>(1e-9F);
+      return quick_divide(splat<Float>(1.0F),
+                          towards < 0.0F ? lesser(towards, -least) : greater(towards, least));
+    });
   }
 
   /// The surface's depth, or 0. After a hit, `field` surrounds the point.
-  VOXWELD_INLINE float cast() {
-    if (range_.far_bits == 0) return 0;
-    float along = quick_divide(bits_as<float>(~range_.inverted_near_bits), depth_per_voxel_);
-    const float end =
-        quick_divide(lesser(bits_as<float>(range_.far_bits), view_.max_depth), depth_per_voxel_);
-    // Rays that share a warp all finish marching before any of them refines.
-    for (float estimate = 0; march(along, end, estimate);) {
-      if (refine(estimate)) return estimate * depth_per_voxel_;
+  VOXWELD_INLINE Float cast() {
+    if (range_.far_bits == 0) return Float{};
+    const auto in_voxels = [&](float depth) {
+      return quick_divide(splat<Float>(depth), depth_per_voxel_);
+    };
+    Float along = in_voxels(bits_as<float>(~range_.inverted_near_bits));
+    const Float end = in_voxels(lesser(bits_as<float>(range_.far_bits), view_.max_depth));
+    // Rays that share a pack or a warp all finish marching before any of them refines.
+    Float estimate{};
+    for (Int searching = along < end; Lanes::any(searching);) {
+      searching = march(searching, along, end, estimate);
+      refine(searching, estimate);
+      searching &= hit_ == 0;
     }
-    return 0;
+    return hit_ ? estimate * depth_per_voxel_ : Float{};
   }
 
-  FieldReader field;
+  FieldReader<Lanes> field;
 
  private:
-  /// Advances, by nearest voxels, to just past the next one that is close to a surface. Steps are
-  /// even, so that a block's samples need not wait for each other's memory.
-  VOXWELD_INLINE bool march(float& along, float end, float& estimate) {
+  VOXWELD_INLINE Vec3<Float> point_at(Float along) const {
+    return splat<Float>(view_.pose.grid_from_camera.origin) + direction_ * along;
+  }
+
+  /// Advances, by nearest voxels, to just past the next one that is close to a surface, and returns
+  /// the lanes that met one. Steps are even, so that a block's samples need not wait for each
+  /// other's memory.
+  VOXWELD_INLINE Int march(Int going, Float& along, Float end, Float& estimate) {
     constexpr int kSamples = 4;
     const float step = clamped(0.6F * view_.truncation_voxels, 1.0F, 3.0F);
     const auto close =
         static_cast<int>(quick_divide(0.7F * step * kDistanceSteps, view_.truncation_voxels));
-    while (along < end) {
-      const Vec3f point = origin_ + direction_ * along;
-      const Vec3i position = floor_to_int(point);
-      const int block = field.find(block_of(position));
-      const float room = to_next_block(point, position);
-      if (block == kNoBlock) {
-        along += room + 0.5F;
-        continue;
-      }
-      const Voxel* voxels = view_.map.voxels(block);
-      const Vec3f local = point - (block_of(position) * kBlockSide).as<float>();
-      const int last = lesser(static_cast<int>(quick_divide(room, step)), kSamples - 1);
-      Voxel samples[kSamples];
+    Int met{};
+    for (going &= along < end; Lanes::any(going); going &= (along < end) & (met == 0)) {
+      const Vec3<Float> point = point_at(along);
+      const Vec3<Int> block = block_of(each(point, Lanes::floor));
+      const Int number = field.find(block, going);
+      const Vec3<Float> local = point - each(block, Lanes::to_float) * splat<Float>(8.0F);
+      const Vec3<Float> to_faces = far_faces_ - local;
+      const Float room =
+          lesser(lesser(to_faces.x * inverse_direction_.x, to_faces.y * inverse_direction_.y),
+                 to_faces.z * inverse_direction_.z);
+      along = going & (number == kNoBlock) ? along + (room + 0.5F) : along;
+      const Int sampling = going & (number != kNoBlock);
+      if (!Lanes::any(sampling)) continue;
+
+      const Int last =
+          lesser(Lanes::to_int(room * quick_divide(1, step)), splat<Int>(kSamples - 1));
+      Pair samples[kSamples];
       VOXWELD_UNROLL
       for (int i = 0; i < kSamples; ++i) {
-        const Vec3f sample = local + direction_ * (step * static_cast<float>(lesser(i, last)));
-        samples[i] = voxels[index_in_block(sample.as<int>())];
+        const Float ahead = step * Lanes::to_float(lesser(splat<Int>(i), last));
+        samples[i] =
+            field.voxel(number, index_in_block(each(local + direction_ * ahead, Lanes::to_int)));
       }
-      int first_close = kSamples;
-      Voxel found{};
+      Int first_close = splat<Int>(kSamples);
+      Pair found{};
       VOXWELD_UNROLL
       for (int i = kSamples - 1; i >= 0; --i) {
-        const bool is_close = samples[i].sum < samples[i].weight * close;
-        first_close = is_close ? i : first_close;
-        found.sum = is_close ? samples[i].sum : found.sum;
-        found.weight = is_close ? samples[i].weight : found.weight;
+        const Int is_close = samples[i].low < samples[i].high * close;
+        first_close = is_close ? splat<Int>(i) : first_close;
+        found = {is_close ? samples[i].low : found.low, is_close ? samples[i].high : found.high};
       }
-      along += step * static_cast<float>(lesser(first_close, last) + 1);
-      if (first_close < kSamples) {
-        estimate = along - step + distance_of(found) * view_.truncation_voxels;
-        return true;
-      }
+      along = sampling ? along + step * Lanes::to_float(lesser(first_close, last) + 1) : along;
+      const Int meets = sampling & (first_close < kSamples);
+      estimate = meets ? along - step + field.distance(found) * view_.truncation_voxels : estimate;
+      met |= meets;
     }
-    return false;
+    return met;
   }
 
-  VOXWELD_INLINE float to_next_block(const Vec3f& point, const Vec3i& voxel) const {
-    const Vec3f to_faces = (block_of(voxel) * kBlockSide).as<float>() + far_faces_ - point;
-    return lesser(lesser(to_faces.x * inverse_direction_.x, to_faces.y * inverse_direction_.y),
-                  to_faces.z * inverse_direction_.z);
-  }
-
-  /// Newton's method on the trilinear field. False unless it finds a surface that faces the ray.
-  VOXWELD_INLINE bool refine(float& along) {
+  /// Newton's method on the trilinear field. A lane hits if it finds a surface that faces its ray.
+  VOXWELD_INLINE void refine(Int going, Float& along) {
     constexpr int kMaxSteps = 3;
     constexpr float kCloseEnoughVoxels = 0.7F;
     constexpr float kMaxStepVoxels = 2;
-    for (int i = 0; i < kMaxSteps; ++i) {
-      if (!field.surround(origin_ + direction_ * along)) return false;
-      const FieldReader::Slope slope = field.slope();
-      const float descent = -dot(slope.gradient, direction_);
-      if (!(descent > 1e-4F)) return false;
-      const float step = quick_divide(slope.distance, descent);
-      along += clamped(step, -kMaxStepVoxels, kMaxStepVoxels);
-      if (fabsf(step) < (i + 1 < kMaxSteps ? kCloseEnoughVoxels : kMaxStepVoxels)) return along > 0;
+    for (int i = 0; i < kMaxSteps && Lanes::any(going); ++i) {
+      // Lanes that have hit surround the same point again.
+      surrounded_ = going ? along : surrounded_;
+      going &= field.surround(point_at(surrounded_), going | hit_);
+      const auto slope = field.slope();
+      const Float descent = -dot(slope.gradient, direction_);
+      going &= descent > 1e-4F;
+      const Float step = quick_divide(slope.distance, descent);
+      const auto most = splat<Float>(kMaxStepVoxels);
+      along = going ? along + clamped(step, -most, most) : along;
+      const float enough = i + 1 < kMaxSteps ? kCloseEnoughVoxels : kMaxStepVoxels;
+      const Int arrived = going & (greater(step, -step) < enough);
+      hit_ |= arrived & (along > 0.0F);
+      going &= arrived == 0;
     }
-    return false;
   }
 
+  Vec3<Float> direction_{};
+  Vec3<Float> inverse_direction_{};
+  Vec3<Float> far_faces_{};  ///< Within a block, those through which the ray can leave it.
+  Float depth_per_voxel_{};
+  Float surrounded_{};  ///< How far along the ray `field` is.
+  Int hit_{};
   const RayCamera& view_;
-  Vec3f origin_;
-  Vec3f direction_{};
-  Vec3f inverse_direction_{};
-  Vec3f far_faces_{};  ///< Within a block, those through which the ray can leave it.
-  float depth_per_voxel_;
   TileRange range_;
-};
-
-/// Volume::raycast for one pixel.
-struct RenderPixel {
-  RayCamera view;
-  Image<float> depths;
-  Image<Vec3f> normals;
-  Image<Vec3<std::uint8_t>> colors;  ///< Null if the map has no colour.
-
-  VOXWELD_INLINE void operator()(int x, int y) const {
-    Ray ray(view, x, y);
-    const float depth = ray.cast();
-    at(depths, x, y) = depth;
-    at(normals, x, y) = depth > 0 ? normalized(ray.field.slope().gradient) : Vec3f{0, 0, 0};
-    if (colors.data == nullptr) return;
-    Vec3f rgb{0, 0, 0};
-    if (depth > 0) ray.field.color(rgb);
-    at(colors, x, y) = (rgb + Vec3f{0.5F, 0.5F, 0.5F}).as<int>().as<std::uint8_t>();
-  }
 };
 
 }  // namespace voxweld

@@ -78,7 +78,7 @@ class Solver {
     }
     // While most pixels disagree the pose is far off, and distant pairs must pull. Once most
     // agree, the rest are likelier to be something that moves.
-    const float share = quick_divide(sums[kInliers], greater(sums[kEvidence], 1e-6F));
+    const float share = quick_divide(sums[kInliers], greater(greater(sums[kEvidence] - sums[kOccluders], 0.6F * sums[kEvidence]), 1e-6F));
     const float doubt = t.k[19] * clamped((0.7F - share) * 2.5F, 0.0F, 1.0F);
     estimate.spread = t.k[5] * (1 + doubt * static_cast<float>((1 << 2 * estimate.level) - 1));
     if (!settled && level_steps_ < t.k[9 + estimate.level]) return;

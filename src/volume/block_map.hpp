@@ -51,9 +51,10 @@ struct BlockMap {
     return pages[index / kPageBlocks].colors + index % kPageBlocks * kBlockVoxels;
   }
 
-  VOXWELD_INLINE std::uint32_t home_slot(const Vec3i& block) const {
-    const auto bits = block.as<std::uint32_t>();
-    std::uint32_t hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
+  /// From a block's coordinates as unsigned numbers, or SIMD packs of them.
+  template <class Bits>
+  VOXWELD_INLINE Bits home_slot(const Vec3<Bits>& bits) const {
+    Bits hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
     hash = (hash ^ hash >> 15) * 0x2c1b3c6dU;
     return (hash ^ hash >> 16) & slot_mask;
   }
@@ -62,7 +63,7 @@ struct BlockMap {
   VOXWELD_INLINE int find(const Vec3i& block) const {
     if (!within_limits(block)) return kNoBlock;
     const BlockKey key = key_of(block);
-    for (std::uint32_t index = home_slot(block);; index = (index + 1) & slot_mask) {
+    for (std::uint32_t index = home_slot(block.as<std::uint32_t>());; index = (index + 1) & slot_mask) {
       const Slot slot = slots[index];
       if (slot.key == key) return slot.block;
       if (slot.key == 0) return kNoBlock;
@@ -72,7 +73,7 @@ struct BlockMap {
   /// The block's slot, which it takes if `create`; else null. `is_new` tells one caller alone.
   VOXWELD_INLINE Slot* locate(const Vec3i& block, bool create, bool& is_new) const {
     const BlockKey key = key_of(block);
-    std::uint32_t index = home_slot(block);
+    std::uint32_t index = home_slot(block.as<std::uint32_t>());
     // An overflowing pass may fill the table.
     for (std::uint32_t probes = 0; probes <= slot_mask; ++probes, index = (index + 1) & slot_mask) {
       BlockKey found = atomic_peek(slots[index].key);

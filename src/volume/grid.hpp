@@ -12,11 +12,14 @@ struct Grid {
   double truncation;
 };
 
-VOXWELD_INLINE Vec3i block_of(const Vec3i& voxel) {
+// These two also take SIMD packs.
+template <class Int>
+VOXWELD_INLINE Vec3<Int> block_of(const Vec3<Int>& voxel) {
   return {voxel.x >> 3, voxel.y >> 3, voxel.z >> 3};
 }
 
-VOXWELD_INLINE int index_in_block(const Vec3i& voxel) {
+template <class Int>
+VOXWELD_INLINE Int index_in_block(const Vec3<Int>& voxel) {
   return (voxel.x & 7) | (voxel.y & 7) << 3 | (voxel.z & 7) << 6;
 }
 

@@ -1,18 +1,12 @@
 // Adds frames to voxels, takes them out, and carves.
 //
-// The arithmetic is written once over a `Lanes` type: one value in a GPU thread, a SIMD pack on
-// the CPU. It uses only correctly rounded operations, so every back end gets the same bits.
+// It uses only correctly rounded operations, so every back end gets the same bits.
 #pragma once
 
+#include "core/lanes.hpp"
 #include "volume/band.hpp"
 
 namespace voxweld {
-
-/// A Voxel or a VoxelColor as its two words, in every lane.
-template <class Lanes>
-struct WordPair {
-  typename Lanes::Int low, high;
-};
 
 /// Everything that the voxel update of one pass needs.
 struct UpdateJob {
@@ -87,8 +81,6 @@ class VoxelUpdate {
     Int reading;
   };
 
-  VOXWELD_INLINE static Int splat(int value) { return Int{} + value; }
-  VOXWELD_INLINE static Float splat(float value) { return Float{} + value; }
   VOXWELD_INLINE static Float depth_in(Int reading) {
     return bits_as<Float>(reading & ~kWeightBits);
   }
@@ -101,7 +93,7 @@ class VoxelUpdate {
     const Int index = Lanes::to_int(inside ? v : Float{}) * static_cast<int>(image.step / 4) +
                       Lanes::to_int(inside ? u : Float{});
     const Int pixels = Lanes::gather(image.data, index);
-    return inside ? pixels : splat(fallback);
+    return inside ? pixels : splat<Int>(fallback);
   }
 
   VOXWELD_INLINE static Sighting look(const Image<Reading>& readings,
@@ -124,7 +116,7 @@ class VoxelUpdate {
     Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
     if (!Lanes::any(weight)) return false;
     const Int steps =
-        Lanes::to_int(clamped(distance, splat(-kLimit), splat(kLimit)) + (kLimit + 0.5F)) -
+        Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit)) + (kLimit + 0.5F)) -
         kDistanceSteps;
 
     if (job.remove) {
@@ -164,13 +156,13 @@ class VoxelUpdate {
     const Int total = old_weight + weight;
     // If removal uses up a capped weight, the voxel keeps its last colour.
     const Float share =
-        Lanes::to_float(total > 0 ? weight : Int{}) / Lanes::to_float(greater(total, splat(1)));
+        Lanes::to_float(total > 0 ? weight : Int{}) / Lanes::to_float(greater(total, splat<Int>(1)));
     const auto mix = [&](Int mean, Int level) {
       const Float from = Lanes::to_float(mean & 0xffff);
       const Float to = Lanes::to_float((level & 0xff) << 8);
-      return Lanes::to_int(clamped(from + (to - from) * share + 0.5F, Float{}, splat(65280.0F)));
+      return Lanes::to_int(clamped(from + (to - from) * share + 0.5F, Float{}, splat<Float>(65280.0F)));
     };
-    const Int new_weight = clamped(total, lesser(old_weight, splat(1)), splat(kMaxColorWeight));
+    const Int new_weight = clamped(total, lesser(old_weight, splat<Int>(1)), splat<Int>(kMaxColorWeight));
     Lanes::store(colors, Pair{mix(old.low, pixel) | mix(old.low >> 16, pixel >> 8) << 16,
                               mix(old.high, pixel >> 16) | new_weight << 16});
   }
@@ -180,12 +172,12 @@ class VoxelUpdate {
     Lanes::store(colors, Pair{voxel.high > 0 ? old.low : Int{}, voxel.high > 0 ? old.high : Int{}});
   }
 
-  /// Takes a quarter of the weight from voxels inside a surface that the frame sees through.
+  /// Takes a quarter of the weight, and one observation, from voxels inside a surface that the frame sees through.
   template <bool kColor>
   VOXWELD_INLINE static bool fade(const UpdateJob& job, const PlacedFrame& frame,
                                   const Sighting& seen, Pair& voxel, VoxelColor* colors) {
     Int ghost = (voxel.low < 0) & sees_through(depth_in(seen.reading), seen.z, job.truncation)
-                    ? splat(1)
+                    ? splat<Int>(1)
                     : Int{};
     if (!Lanes::any(ghost)) return false;
     // The pixels round about must agree, or small errors of pose would wear outlines away.
@@ -200,9 +192,9 @@ class VoxelUpdate {
     }
     ghost = sees_through(depth_in(nearest), seen.z, job.truncation) ? ghost : Int{};
 
-    const Int kept = voxel.high - (voxel.high >> 2);
+    const Int kept = voxel.high - (voxel.high >> 2) - kFullWeight;
     const Int weight = kept >= kFullWeight ? kept : Int{};
-    const Float share = Lanes::to_float(weight) / Lanes::to_float(greater(voxel.high, splat(1)));
+    const Float share = Lanes::to_float(weight) / Lanes::to_float(greater(voxel.high, splat<Int>(1)));
     const Int sum =
         greater(Lanes::to_int(Lanes::to_float(voxel.low) * share), -weight * kDistanceSteps);
     voxel = {ghost != 0 ? sum : voxel.low, ghost != 0 ? weight : voxel.high};

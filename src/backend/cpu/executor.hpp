@@ -90,6 +90,8 @@ class CpuExecutor {
   void sort(const BlockKey* keys, const Array<BlockKey>& sorted);
   /// Replaces each value by the sum of those before it, and returns the last of these.
   Word64 exclusive_sum(const Array<Word64>& values);
+  void cast_rays(const SampleMap& job) { over_tiles(loops_.sample_map, job); }
+  void cast_rays(const RenderView& job) { over_tiles(loops_.render_view, job); }
   void update_voxels(const UpdateJob& job);
   void align(const AlignJob& job);
 
@@ -109,15 +111,21 @@ class CpuExecutor {
   template <class Chunk>
   void in_chunks(std::uint32_t count, Chunk chunk) {
     constexpr std::uint32_t kChunksPerThread = 8;
-    const std::uint32_t size = std::max(count / (kChunksPerThread * threads_), 64U);
+    const std::uint32_t size = std::max(count / (kChunksPerThread * threads_), 16U);
 #pragma omp parallel for schedule(dynamic) num_threads(threads_) if (count > size)
     for (std::uint32_t begin = 0; begin < count; begin += size) {
       chunk(begin, std::min(begin + size, count));
     }
   }
 
+  template <class Job>
+  void over_tiles(void (*cast_tile)(const Job&, int, int), const Job& job) {
+    for_each(OverPixels(job.view.tiles.cols, job.view.tiles.rows,
+                        [&](int x, int y) { cast_tile(job, x * kTileSide, y * kTileSide); }));
+  }
+
   int threads_;
-  UpdateBlock update_block_;
+  WideLoops loops_;
   std::vector<Sums> row_sums_;
   std::chrono::steady_clock::time_point stage_start_;
 };

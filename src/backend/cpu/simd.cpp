@@ -8,11 +8,11 @@
 namespace voxweld {
 
 InstructionSet choose_instruction_set() {
-  std::vector<InstructionSet> supported{{"baseline", update_block_baseline}};
+  std::vector<InstructionSet> supported{{"baseline", kBaselineLoops}};
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) supported.push_back({"avx2", update_block_avx2});
+  if (__builtin_cpu_supports("avx2")) supported.push_back({"avx2", kAvx2Loops});
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
-    supported.push_back({"avx512", update_block_avx512});
+    supported.push_back({"avx512", kAvx512Loops});
   }
 #endif
   const char* wanted = std::getenv("VOXWELD_SIMD");

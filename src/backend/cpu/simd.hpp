@@ -1,22 +1,28 @@
-// The voxel update, compiled once for each instruction set and chosen at run time.
+// The loops that are compiled once for each instruction set, and chosen at run time.
 #pragma once
 
 #include <string>
 
+#include "surface/views.hpp"
 #include "volume/update.hpp"
 
 namespace voxweld {
 
-/// Meanwhile fetches the voxels of the block that comes next.
-using UpdateBlock = void (*)(const UpdateJob& job, const Slot& slot, int next_block);
+struct WideLoops {
+  /// Meanwhile fetches the voxels of the block that comes next.
+  void (*update_block)(const UpdateJob& job, const Slot& slot, int next_block);
+  /// These cast the rays of one tile.
+  void (*sample_map)(const SampleMap& job, int left, int top);
+  void (*render_view)(const RenderView& job, int left, int top);
+};
 
-void update_block_baseline(const UpdateJob& job, const Slot& slot, int next_block);
-void update_block_avx2(const UpdateJob& job, const Slot& slot, int next_block);
-void update_block_avx512(const UpdateJob& job, const Slot& slot, int next_block);
+extern const WideLoops kBaselineLoops;
+extern const WideLoops kAvx2Loops;
+extern const WideLoops kAvx512Loops;
 
 struct InstructionSet {
   std::string name;
-  UpdateBlock update_block;
+  WideLoops loops;
 };
 
 /// The widest that this CPU has, unless the environment's VOXWELD_SIMD names another.

@@ -48,6 +48,12 @@ class CudaExecutor : public CudaContext {
     return *total_.data();
   }
 
+  template <class Job>
+  void cast_rays(const Job& job) {
+    const Image<TileRange>& tiles = job.view.tiles;
+    for_each(OverPixels(tiles.cols * kTileSide * kTileSide, tiles.rows, CastRay<Job>{job}));
+  }
+
   void update_voxels(const UpdateJob& job) {
     // The host does not know how much work there is. Spare thread blocks end at once.
     constexpr int kBlocksPerMultiprocessor = 8;

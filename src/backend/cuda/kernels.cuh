@@ -4,6 +4,7 @@
 #include <cooperative_groups.h>
 
 #include "pipeline/align_job.hpp"
+#include "surface/views.hpp"
 #include "volume/update.hpp"
 
 namespace voxweld {
@@ -30,22 +31,15 @@ __global__ void __launch_bounds__(kLoopThreads, 4)
   if (threadIdx.x % kWarp == 0 && part != 0) atomicAdd(total, part);
 }
 
-struct OneLane {
-  using Float = float;
-  using Int = std::int32_t;
+/// A warp takes two tiles, whose rays meet the same few blocks.
+template <class Job>
+struct CastRay {
+  Job job;
 
-  VOXWELD_INLINE static Int iota() { return 0; }
-  VOXWELD_INLINE static Int to_int(Float value) { return static_cast<Int>(value); }
-  VOXWELD_INLINE static Float to_float(Int value) { return static_cast<Float>(value); }
-  VOXWELD_INLINE static bool any(Int value) { return value != 0; }
-  VOXWELD_INLINE static Int gather(const Int* base, Int index) { return base[index]; }
-
-  VOXWELD_INLINE static WordPair<OneLane> load(const void* pair) {
-    const int2 words = *static_cast<const int2*>(pair);
-    return {words.x, words.y};
-  }
-  VOXWELD_INLINE static void store(void* pair, const WordPair<OneLane>& words) {
-    *static_cast<int2*>(pair) = {words.low, words.high};
+  __device__ void operator()(int x, int tile_row) const {
+    constexpr int kTilePixels = kTileSide * kTileSide;
+    job.template run<OneLane>(x / kTilePixels * kTileSide + x % kTileSide,
+                              tile_row * kTileSide + x / kTileSide % kTileSide);
   }
 };
 
