@@ -287,12 +287,14 @@ void bind_scan(nb::module_& module) {
 }
 
 /// A forked child would wait for ever for its parent's OpenMP threads, unless they are gone first.
-void release_threads() {
-  // Looked up, since the runtime that another package has loaded may predate it.
+void bind_release_threads(nb::module_& module) {
+  // Looked up, since a runtime that another package has loaded may predate it. And looked up now,
+  // since one that is loaded later is not ours.
   using Pause = int (*)(omp_pause_resource_t);
-  if (void* pause = dlsym(RTLD_DEFAULT, "omp_pause_resource_all")) {
-    reinterpret_cast<Pause>(pause)(omp_pause_soft);
-  }
+  const auto pause = reinterpret_cast<Pause>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  module.def("release_threads", [pause] {
+    if (pause != nullptr) pause(omp_pause_soft);
+  });
 }
 
 void bind(nb::module_& module) {
@@ -326,8 +328,8 @@ void bind(nb::module_& module) {
   bind_volume(module);
   bind_scanner(module);
   bind_scan(module);
+  bind_release_threads(module);
 
-  module.def("release_threads", release_threads);
   module.def("devices", [] {
     nb::dict found;
     for (const Device& device : without_gil(devices)) {

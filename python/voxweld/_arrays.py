@@ -7,8 +7,6 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-
 #: An array of NumPy, PyTorch, CuPy or JAX.
 Array: TypeAlias = Any
 Output: TypeAlias = Literal["numpy", "torch", "cupy", "jax"]
