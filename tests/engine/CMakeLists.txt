@@ -14,7 +14,7 @@ if(VOXWELD_HAS_CUDA)
   target_link_libraries(engine_tests PRIVATE CUDA::cudart_static)
 endif()
 
-# See update_block.cpp for why these objects must define no inline function.
+# See wide_loops.cpp for why these objects must define no inline function.
 if(TARGET voxweld_avx2 AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   add_test(NAME WideObjectsShareNoCode COMMAND ${CMAKE_NM} --defined-only --extern-only
     $<TARGET_OBJECTS:voxweld_avx2> $<TARGET_OBJECTS:voxweld_avx512>)
