@@ -20,10 +20,15 @@ def copy_one_command_per_file(build: Path, folder: Path) -> None:
     (folder / "compile_commands.json").write_text(json.dumps(list(by_file.values())))
 
 
-def is_clean(folder: str, file: str) -> bool:
-    # The commands are g++'s, and the build has already judged the compiler's warnings.
-    command = ["clang-tidy", "--quiet", "-p", folder, "--extra-arg=-w", file]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+def tidy_command(folder: str) -> list[str]:
+    # The build's commands are g++'s: it has already judged the warnings, and it has omp.h.
+    headers = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+    extra = [f"--extra-arg={flag}" for flag in ("-w", f"-idirafter{headers}")]
+    return ["clang-tidy-22", "--quiet", "-p", folder, *extra]
+
+
+def is_clean(command: list[str], file: str) -> bool:
+    result = subprocess.run([*command, file], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, result.stderr, flush=True)
     return result.returncode == 0
@@ -34,7 +39,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy_one_command_per_file(Path(build), Path(folder))
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            clean = sum(pool.map(partial(is_clean, folder), files))
+            clean = sum(pool.map(partial(is_clean, tidy_command(folder)), files))
     print(f"clang-tidy: {clean} of {len(files)} files are clean")
     return 0 if clean == len(files) else 1
 

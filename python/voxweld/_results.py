@@ -149,6 +149,6 @@ class Voxels:
 
     def centers(self) -> NDArray[np.float64]:
         """(N, 8, 8, 8, 3): each voxel's centre, as x, y and z in metres."""
-        within = np.stack(np.indices((_core.BLOCK_SIDE,) * 3)[::-1], axis=-1)
+        within = np.moveaxis(np.indices((_core.BLOCK_SIDE,) * 3)[::-1], 0, -1)
         corners = self.blocks[:, None, None, None] * _core.BLOCK_SIDE
         return np.asarray((corners + within + 0.5) * self.voxel_size)

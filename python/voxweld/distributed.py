@@ -62,8 +62,9 @@ def _survey(path: str, options: dict[str, Any]) -> tuple[range, tuple[Any, ...],
 
 def _open_shard(path: str, options: dict[str, Any], shard: range, camera: tuple[Any, ...]) -> Scan:
     """The shard alone, unless its own first frames cannot set the reader up as the scan's do."""
+    own: dict[str, Any] = options | {"frames": shard}
     try:
-        scan = open_scan(path, **options | {"frames": shard})
+        scan = open_scan(path, **own)
         if _camera_of(scan) == camera:
             return scan
     except Error:
@@ -172,7 +173,7 @@ def fuse_scan(
 
 
 def _for_workers(scan_options: Mapping[str, Any] | None) -> dict[str, Any]:
-    options = dict(scan_options or {}) | {"quiet": True}
+    options: dict[str, Any] = dict(scan_options or {}) | {"quiet": True}
     if options.get("poses_file") is not None:
         options["poses_file"] = os.path.abspath(options["poses_file"])
     return options
@@ -183,7 +184,8 @@ def _fuse_whole(
 ) -> Volume:
     volume = Volume(**volume_options)
     defaults = {"threads": volume._options.threads} | ({"poses": "optional"} if track else {})
-    scan = open_scan(path, **defaults | scan_options | {"quiet": False})
+    options: dict[str, Any] = defaults | scan_options | {"quiet": False}
+    scan = open_scan(path, **options)
     if track or not scan.info.has_poses:
         scanner = Scanner(volume)
         lost = sum(scanner.track(frame).camera_to_world is None for frame in scan)

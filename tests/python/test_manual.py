@@ -34,6 +34,8 @@ def test_the_examples_run_and_write_a_mesh(page, peer, scan):
         pytest.importorskip(peer)
     Path("scan").symlink_to(scan)
     names = {"__name__": "__main__"}
+    if page == "README.md":
+        names["views"] = [tuple(frame) for frame in voxweld.open_scan("scan")]
     for number, example in enumerate(examples(page), 1):
         if peer_of(example) in (None, peer):
             if "cuda:0" not in voxweld.devices():
