@@ -79,6 +79,7 @@ void write_results(FuseRun& run, const Volume& volume) {
   if (mesh.triangles.empty()) return;
   run.outputs.write("Preview", files.preview, [&] {
     std::vector<Pose> path;
+    path.reserve(run.log.path.size());
     for (const io::StampedPose& entry : run.log.path) path.push_back(entry.camera_to_world);
     io::write_preview(files.preview, mesh, path);
   });

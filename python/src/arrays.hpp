@@ -52,7 +52,8 @@ using Dense = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 template <class T>
 std::vector<T> to_vector(const Dense& array) {
   const auto* first = static_cast<const T*>(array.data());
-  return {first, first + array.nbytes() / sizeof(T)};
+  const std::size_t count = array.nbytes() / sizeof(T);
+  return {first, first + count};
 }
 
 }  // namespace voxweld::python

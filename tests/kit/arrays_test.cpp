@@ -28,7 +28,7 @@ static_assert(std::is_same_v<DeviceArray2D<int>::type, int> && DeviceArray2D<int
 static_assert(std::is_nothrow_move_constructible_v<DeviceArray<int>> &&
               std::is_nothrow_move_assignable_v<DeviceArray2D<int>>);
 
-const Ints kSix{1, 2, 3, 4, 5, 6};
+const Ints kSix{1, 2, 3, 4, 5, 6};  // NOLINT(bugprone-throwing-static-initialization)
 
 Ints contents(const DeviceMemory& memory) {
   Ints values(memory.sizeBytes() / sizeof(int));

@@ -153,6 +153,7 @@ VOXWELD_HOST_DEVICE constexpr int check_divider_interface() {
   KIT_CHECK(UINT_MAX / Divider<std::uint32_t, DivideBy::kFp64>(10) == 429496729);
 
   short value = 100;
+  // NOLINTNEXTLINE(bugprone-assignment-in-if-condition): their results are what is tested.
   KIT_CHECK((value /= seven) == 14 && (value %= Divider<int>(5)) == 4);
 
   const Divider<int> zero;
@@ -203,6 +204,7 @@ VOXWELD_HOST_DEVICE constexpr int check_int_fastdiv() {
   enum { kHundred = 100 };
   KIT_CHECK(divides_as_int(kHundred, 0, 0, 100) && divides_as_int(d, 0, 0, 7));
   unsigned index = 100;
+  // NOLINTNEXTLINE(bugprone-assignment-in-if-condition)
   KIT_CHECK(kHundred / d == 14 && (index /= d) == 14 && (index %= int_fastdiv(5)) == 4);
   return 0;
 }

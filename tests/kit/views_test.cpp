@@ -33,8 +33,9 @@ TEST(KitViews, OffsetsPast4GiB) {
 
 template <class View, class Fields>
 bool has_layout(View view, Fields fields) {
+  const auto* expected = static_cast<const void*>(&fields);
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the layout is what is tested.
-  return sizeof view == sizeof fields && std::memcmp(&view, &fields, sizeof view) == 0;
+  return sizeof view == sizeof fields && std::memcmp(&view, expected, sizeof view) == 0;
 }
 
 TEST(KitViews, LayoutIsPcls) {

@@ -184,8 +184,8 @@ void read_binary(std::string_view bytes, const Header& header, bool by_field, Im
 
 void decompress(std::string_view bytes, const Header& header, std::string& plain) {
   if (bytes.size() < 8) damaged("the file is cut short");
-  const auto packed_size = load<std::uint32_t>(bytes.data());
-  const auto plain_size = load<std::uint32_t>(bytes.data() + 4);
+  const auto packed_size = load<std::uint32_t>(&bytes[0]);
+  const auto plain_size = load<std::uint32_t>(&bytes[4]);
   bytes.remove_prefix(8);
   if (packed_size > bytes.size()) damaged("the file is cut short");
   if (plain_size != header.size.pixels() * header.point_bytes || plain_size > kMaxImageFileBytes ||

@@ -93,6 +93,7 @@ bool are_frame_numbers(const std::vector<double>& stamps, const std::vector<doub
 
 PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings) {
   std::vector<double> frames;
+  frames.reserve(listing.frames.size());
   for (const FrameFiles& frame : listing.frames) frames.push_back(frame.timestamp);
   if (file.has_stamps) {
     const std::vector<double> stamps = stamps_of(file.rows);

@@ -154,7 +154,8 @@ void Row::fail(std::string_view cause) const {
 
 std::string_view Row::text(std::size_t first, std::size_t last) const {
   if (first >= last || last > fields.size()) fail("a file's name is missing");
-  return {fields[first].data(), fields[last - 1].data() + fields[last - 1].size()};
+  const char* begin = fields[first].data();
+  return {begin, fields[last - 1].data() + fields[last - 1].size()};
 }
 
 std::optional<std::size_t> Table::column(std::string_view name) const {

@@ -36,6 +36,7 @@ Camera choose(const JsonCameras& cameras, Size size, Warnings& warnings) {
   if (cameras.good.empty() && !cameras.faults.empty()) throw Error(cameras.faults[0]);
   for (const std::string& fault : cameras.faults) warnings.push_back("ignored " + fault);
   std::vector<Camera> candidates;
+  candidates.reserve(cameras.good.size());
   for (const JsonCamera& found : cameras.good) candidates.push_back(found.camera);
   return choose_camera(candidates, size, warnings);
 }
