@@ -49,7 +49,8 @@ VOXWELD_INLINE T atomic_replace(T& target, T expected, T desired) {
 
 /// False for all but one of the GPU threads that call it together with the same values. Atomics
 /// on one address take turns, so the others had better leave the work to that one.
-VOXWELD_INLINE bool first_in_warp([[maybe_unused]] Word64 key, [[maybe_unused]] std::uint32_t kind) {
+VOXWELD_INLINE bool first_in_warp([[maybe_unused]] Word64 key,
+                                  [[maybe_unused]] std::uint32_t kind) {
 #ifdef __CUDA_ARCH__
   const unsigned together = __activemask();
   const unsigned alike = __match_any_sync(together, key) & __match_any_sync(together, kind);

@@ -71,8 +71,8 @@ VOXWELD_INLINE float quick_divide(float dividend, float divisor) {
 }
 
 template <class Pack>
-  requires(sizeof(Pack) > sizeof(double))
-VOXWELD_INLINE Pack quick_divide(Pack dividend, Pack divisor) {
+requires(sizeof(Pack) > sizeof(double)) VOXWELD_INLINE Pack
+    quick_divide(Pack dividend, Pack divisor) {
   return dividend / divisor;
 }
 

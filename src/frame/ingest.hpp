@@ -195,9 +195,7 @@ class IngestDepth {
 class IngestColor {
  public:
   IngestColor(const ImageView& source, const Image<PackedColor>& colors)
-      : source_(source),
-        colors_(colors),
-        packed_rgb_(has_packed_rgb(source)) {}
+      : source_(source), colors_(colors), packed_rgb_(has_packed_rgb(source)) {}
 
   VOXWELD_INLINE void operator()(int cell_x, int y) const {
     cell_row(colors_, cell_x, y) =

@@ -86,7 +86,8 @@ class Shrink {
     }
     VOXWELD_INLINE Sample sample() const {
       return {quick_divide(depth, count),
-              2 * colored > count ? quick_divide(intensity, colored) : kNoIntensity, quick_divide(confidence, count)};
+              2 * colored > count ? quick_divide(intensity, colored) : kNoIntensity,
+              quick_divide(confidence, count)};
     }
   };
 

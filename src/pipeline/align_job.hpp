@@ -23,11 +23,10 @@ struct AlignJob {
   Word64* reading_counts;
   PlacedFrame* placed;
   AlignReport* report;
-  Tuning tuning;
 
   VOXWELD_INLINE PixelResiduals residuals(const Estimate& estimate) const {
     return {frame.levels[estimate.level], view.levels[estimate.level], estimate,
-            static_cast<float>(grid.voxel_size), tuning};
+            static_cast<float>(grid.voxel_size)};
   }
 
   /// Reports the fit, and places the frame for fusion if that is confident.

@@ -1,29 +1,11 @@
 // The stages of tracking: the frame's pyramid, the map's, and their alignment.
 #pragma once
 
-#include <cstdlib>
 #include "pipeline/align_job.hpp"
 #include "pipeline/fuser.hpp"
 #include "surface/views.hpp"
 
 namespace voxweld {
-
-inline Tuning tuning() {
-  static const Tuning t = [] {
-    Tuning r{{0.4F, 0.002F, 3, 0.5F, 0.03F, 1.2F, 50, 0.25F, 1.5e-4F, 6, 6, 12, 0.003F, 0.01F,
-              0.001F, 30000, 0.1F, 0.006F, 8, 1, 0.006F, 0.05F, 3, 2}};
-    if (const char* e = getenv("TUNE")) {
-      char* p = const_cast<char*>(e);
-      while (*p) {
-        int i = strtol(p, &p, 10);
-        r.k[i] = strtof(p + 1, &p);
-        if (*p) ++p;
-      }
-    }
-    return r;
-  }();
-  return t;
-}
 
 template <class T, class Body>
 OverPixels<Body> over(const Image<T>& image, const Body& body) {
@@ -68,7 +50,6 @@ class Aligner {
     job_.reading_counts = reading_counts_.data();
     job_.placed = fuser.placed_frame();
     job_.report = report_.data();
-    job_.tuning = tuning();
   }
 
   void load(const Capture& capture) {
@@ -123,7 +104,7 @@ class Aligner {
  private:
   /// Level 0 has about one pixel for each voxel in view; more only cost time.
   static int shrink_factor(const ImageView& depth) {
-    const auto kMaxPixels = static_cast<int>(tuning().k[15]);
+    constexpr int kMaxPixels = 30000;
     int factor = 1;
     while ((depth.width / factor) * (depth.height / factor) > kMaxPixels) ++factor;
     return factor;

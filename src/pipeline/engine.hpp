@@ -43,13 +43,18 @@ class Engine final : public Backend {
                   std::optional<Change> change) override {
     const auto scope = executor_.enter();
     Word64 reading_counts = 0;
-    do {
+    // A map that had to grow has fused nothing, so the frame goes through again.
+    for (bool done = false; !done;) {
       aligner_.align(store_.view(), guess, color_role);
-      if (change) fuser_.request_placed(aligner_.images().readings, *change);
-      const bool done = change ? fuser_.update(*change).has_value() : (executor_.wait(), true);
+      if (change) {
+        fuser_.request_placed(aligner_.images().readings, *change);
+        done = fuser_.update(*change).has_value();
+      } else {
+        executor_.wait();
+        done = true;
+      }
       reading_counts += aligner_.report().reading_counts;
-      if (done) break;
-    } while (true);
+    }
     const Fit fit = aligner_.report().fit;
     return {fit, ReadingCounts::unpack(reading_counts), change && fit.confident()};
   }

@@ -1,6 +1,5 @@
 #include "voxweld/scanner.hpp"
 
-#include <cstdio>
 #include "pipeline/search.hpp"
 #include "pipeline/volume_state.hpp"
 #include "volume/voxels_check.hpp"
@@ -61,9 +60,8 @@ class RegistrationCheck {
   }
 
   [[nodiscard]] ColorRole role(const Capture& capture) const {
-    static const float kMinRatio = getenv("RATIO") ? atof(getenv("RATIO")) : 1.1F;
+    constexpr float kMinRatio = 1.1F;
     constexpr float kMinEvidence = 2e-3F;
-    if (getenv("TRACE")) printf("ratio %.2f %.5f ", on_outlines_ / off_outlines_, on_outlines_);
     return capture.color_is_registered && on_outlines_ > kMinRatio * off_outlines_ + kMinEvidence
                ? ColorRole::leading
                : ColorRole::supporting;
@@ -89,19 +87,11 @@ struct Scanner::State {
     const bool map_is_empty = backend.block_count() == 0;
     const bool has_prior = hint || prior.fresh();
     const Pose guess = hint ? *hint : prior.predict();
+    const ColorRole color_role = registration.role(capture);
 
     backend.load_frame(capture);
-    const Alignment first = backend.align(
-        to_affine(guess), registration.role(capture), has_prior ? std::optional(change) : std::nullopt);
-    {
-      auto& f = first.fit;
-      if (getenv("TRACE"))
-        printf(
-            "first us %.2f ov %.2f in %.2f oc %.2f res %.4f cor %.2f corr %.4f step %.5f it %d deg "
-            "%d fused %d\n",
-            f.usable_share, f.overlap_share, f.inlier_share, f.occluder_share, f.residual,
-            f.correlation, f.correction, f.last_step, f.iterations, f.degenerate, first.fused);
-    }
+    const Alignment first = backend.align(to_affine(guess), color_role,
+                                          has_prior ? std::optional(change) : std::nullopt);
     if (first.fused) return accept(first.fit, first.readings, status_of(first.fit));
     if (first.fit.usable_share < Fit::kMinUsableShare) return reject(first, TrackStatus::no_depth);
 
@@ -111,7 +101,7 @@ struct Scanner::State {
     };
     if (map_is_empty) return fuse(first.fit, TrackStatus::started);
     if (has_prior) {
-      if (const auto fit = search.nearby(first.fit, registration.role(capture),  {guess, prior.last()})) {
+      if (const auto fit = search.nearby(first.fit, color_role, {guess, prior.last()})) {
         return fuse(*fit, status_of(*fit));
       }
     }

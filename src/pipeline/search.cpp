@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 namespace voxweld {
 namespace {
@@ -34,12 +33,7 @@ double separation(const Pose& a, const Pose& b) {
 }  // namespace
 
 Fit Search::align(const Pose& guess, ColorRole color_role) {
-  auto f = backend_.align(to_affine(guess), color_role,  std::nullopt).fit;
-  if (getenv("TRACE"))
-    printf("   try ov %.2f in %.2f oc %.2f res %.4f cor %.2f corr %.4f step %.5f it %d deg %d\n",
-           f.overlap_share, f.inlier_share, f.occluder_share, f.residual, f.correlation,
-           f.correction, f.last_step, f.iterations, f.degenerate);
-  return f;
+  return backend_.align(to_affine(guess), color_role, std::nullopt).fit;
 }
 
 std::optional<Fit> Search::settle(Fit fit, ColorRole color_role) {
@@ -50,7 +44,8 @@ std::optional<Fit> Search::settle(Fit fit, ColorRole color_role) {
   return fit.correction < kSettledCorrection ? std::optional(fit) : std::nullopt;
 }
 
-std::optional<Fit> Search::nearby(const Fit& first, ColorRole color_role, const std::vector<Pose>& expected) {
+std::optional<Fit> Search::nearby(const Fit& first, ColorRole color_role,
+                                  const std::vector<Pose>& expected) {
   std::optional<Fit> best;
   const auto consider = [&](const Pose& guess, ColorRole role) {
     const std::optional<Fit> fit = settle(align(guess, role), role);
@@ -65,7 +60,8 @@ std::optional<Fit> Search::nearby(const Fit& first, ColorRole color_role, const 
   const Thumbnail frame = backend_.frame_thumbnail();
   for (const Pose& pose : expected) {
     const Likeness likeness = compare(frame, backend_.map_thumbnail(to_affine(pose)));
-    if (likeness.score > 0 && consider(pose * likeness.view_from_frame, ColorRole::supporting)) break;
+    if (likeness.score > 0 && consider(pose * likeness.view_from_frame, ColorRole::supporting))
+      break;
   }
   return best;
 }
@@ -106,7 +102,8 @@ std::optional<Fit> Search::anywhere(const Viewpoints& viewpoints, const Pose& la
   std::stable_sort(candidates.begin(), candidates.end(), by_rank);
   candidates.resize(std::min(candidates.size(), kCandidatesPerFrame));
   for (const Candidate& candidate : candidates) {
-    const std::optional<Fit> fit = settle(align(candidate.pose, ColorRole::supporting), ColorRole::supporting);
+    const std::optional<Fit> fit =
+        settle(align(candidate.pose, ColorRole::supporting), ColorRole::supporting);
     if (fit && fits_anywhere(*fit)) return fit;
   }
   return std::nullopt;

@@ -16,7 +16,8 @@ class Search {
   explicit Search(Backend& backend) : backend_(backend) {}
 
   /// Carries on from `first`, then from turns of the poses that the camera should be near.
-  std::optional<Fit> nearby(const Fit& first, ColorRole color_role, const std::vector<Pose>& expected);
+  std::optional<Fit> nearby(const Fit& first, ColorRole color_role,
+                            const std::vector<Pose>& expected);
 
   /// Tries the viewpoints that look most like the frame. With no prior to lean on, it asks more
   /// of a fit. One call looks at a bounded number, and the next goes on with the others.

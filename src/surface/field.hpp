@@ -30,7 +30,9 @@ class FieldReader {
   }
 
   /// A lane without a block reads from block 0, for which there is always room.
-  VOXWELD_INLINE Pair voxel(Int block, Int index) const { return read<&Page::voxels>(block, index); }
+  VOXWELD_INLINE Pair voxel(Int block, Int index) const {
+    return read<&Page::voxels>(block, index);
+  }
 
   /// In units of the truncation. Not a number if the voxel is unobserved.
   VOXWELD_INLINE static Float distance(const Pair& voxel) {

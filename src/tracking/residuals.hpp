@@ -7,10 +7,6 @@
 
 namespace voxweld {
 
-struct Tuning {
-  float k[24];
-};
-
 /// Indices of the sums over a level's pixels.
 enum Sum : int {
   kHessian = 0,  ///< The lower triangle, by rows.
@@ -19,8 +15,8 @@ enum Sum : int {
   kUsable,        ///< Frame pixels with a normal.
   kDepth,         ///< Their depths.
   kOverlap,       ///< Those that fall on the map's surface.
-  kEvidence,  ///< The same, each counted by the map's confidence, as the next three are.
-  kInliers, ///< Those that agree with it.
+  kEvidence,      ///< The same, each counted by the map's confidence, as the next three are.
+  kInliers,       ///< Those that agree with it.
   kOccluders,     ///< Those well in front of it, as a passer-by is.
   kSquaredError,  ///< Of the inliers.
   kColored,       ///< Pairs of intensities, then their moments about mid-grey.
@@ -56,15 +52,15 @@ struct Estimate {
 };
 
 /// A depth camera's error at a depth, plus the map's own.
-VOXWELD_INLINE float depth_sigma(float depth, float voxel_size, const Tuning& t) {
-  return greater(t.k[0] * voxel_size, t.k[0] * 0.01F) + t.k[1] * depth * depth;
+VOXWELD_INLINE float depth_sigma(float depth, float voxel_size) {
+  return 0.4F * greater(voxel_size, 0.01F) + 0.003F * depth * depth;
 }
 
 class PixelResiduals {
  public:
   VOXWELD_INLINE PixelResiduals(const Level& frame, const Level& view, const Estimate& estimate,
-                                float voxel_size, const Tuning& tuning)
-      : frame_(frame), view_(view), estimate_(estimate), voxel_size_(voxel_size), t(tuning) {}
+                                float voxel_size)
+      : frame_(frame), view_(view), estimate_(estimate), voxel_size_(voxel_size) {}
 
   VOXWELD_INLINE void add(int x, int y, Sums& sums) const {
     const Surfel own = at(frame_.surfels, x, y);
@@ -93,22 +89,24 @@ class PixelResiduals {
 
     const Vec3f offset = point - camera.pixel_ray(column, row) * match.depth;
     const float distance = dot(match.normal, offset);
-    const float sigma = depth_sigma(own.depth, voxel_size_, t);
+    const float sigma = depth_sigma(own.depth, voxel_size_);
     const auto coarseness = static_cast<float>(1 << estimate_.level);
     const float facing = dot(match.normal, estimate_.view_from_frame.linear(own.normal));
-    const bool inlier = fabsf(distance) < t.k[2] * sigma && facing > t.k[3];
+    const bool inlier = fabsf(distance) < kInlierSigmas * sigma && facing > kMinFacing;
     sums[kEvidence] += match.confidence;
     sums[kInliers] += inlier ? match.confidence : 0.0F;
     sums[kSquaredError] += inlier ? match.confidence * distance * distance : 0.0F;
-    sums[kOccluders] += distance > t.k[22] * t.k[2] * sigma ? match.confidence : 0.0F;
-    if (facing < t.k[3] || fabsf(offset.z) > coarseness * (t.k[4] * own.depth + 3 * sigma)) return;
+    sums[kOccluders] += distance > kOccluderSigmas * sigma ? match.confidence : 0.0F;
+    const float reach = coarseness * (kReachPerMetre * own.depth + kInlierSigmas * sigma);
+    if (facing < kMinFacing || fabsf(offset.z) > reach) return;
 
     // Cauchy's weight.
-    const float weight = quick_divide(
-        1, sigma * sigma + squared(quick_divide(distance, estimate_.spread)));
+    const float weight =
+        quick_divide(1, sigma * sigma + squared(quick_divide(distance, estimate_.spread)));
     // Depth errs along the ray, which matters less to a surface seen at a slant.
     const float slant = 0.2F + fabsf(dot(match.normal, normalized(point)));
-    const float plane_weight = quick_divide(weight * (t.k[21] + (1 - t.k[21]) * match.confidence), slant * slant);
+    const float trust = kLeastTrust + (1 - kLeastTrust) * match.confidence;
+    const float plane_weight = quick_divide(weight * trust, slant * slant);
     add_row(point, match.normal, distance, plane_weight, sums);
     sums[kWeight] += plane_weight;
     if (own.intensity >= 0 && match.intensity >= 0) {
@@ -117,6 +115,17 @@ class PixelResiduals {
   }
 
  private:
+  static constexpr float kInlierSigmas = 3;
+  static constexpr float kOccluderSigmas = 9;
+  /// The cosine between the normals of a pair.
+  static constexpr float kMinFacing = 0.5F;
+  /// How far apart in depth a pair may be, beyond its noise.
+  static constexpr float kReachPerMetre = 0.03F;
+  /// In surface that the map has only just seen, which may be a passer-by.
+  static constexpr float kLeastTrust = 0.05F;
+  /// In intensity per pixel.
+  static constexpr float kGradientNoise = 0.006F;
+
   /// Things mostly differ in colour from what is behind them. So if the colour is registered, its
   /// contrast peaks where the depth jumps.
   VOXWELD_INLINE void add_outline(int x, int y, Sums& sums) const {
@@ -130,13 +139,17 @@ class PixelResiduals {
       const float first = at(samples, x - 3 * dx, y - 3 * dy).intensity;
       const float last = at(samples, x + 3 * dx, y + 3 * dy).intensity;
       if (lesser(lesser(first, last), lesser(before.intensity, after.intensity)) < 0 ||
-          fabsf(after.depth - before.depth) < 2 * surface_tolerance(frame_.camera, 1) * after.depth) {
+          fabsf(after.depth - before.depth) <
+              2 * surface_tolerance(frame_.camera, 1) * after.depth) {
         continue;
       }
       // A wrong focal length shows only away from the centre.
-      const float weight = squared(quick_divide(static_cast<float>(dx * (2 * x - samples.cols) + dy * (2 * y - samples.rows)), static_cast<float>(samples.cols)));
+      const int from_centre = dx * (2 * x - samples.cols) + dy * (2 * y - samples.rows);
+      const float weight =
+          squared(quick_divide(static_cast<float>(from_centre), static_cast<float>(samples.cols)));
       sums[kOnOutlines] += weight * fabsf(after.intensity - before.intensity);
-      sums[kOffOutlines] += 0.5F * weight * (fabsf(before.intensity - first) + fabsf(last - after.intensity));
+      sums[kOffOutlines] +=
+          0.5F * weight * (fabsf(before.intensity - first) + fabsf(last - after.intensity));
     }
   }
 
@@ -182,17 +195,19 @@ class PixelResiduals {
     // Noise has gradients too, but the frame's and the map's do not agree.
     const float own_x = estimate_.gain * own.gradient_x;
     const float own_y = estimate_.gain * own.gradient_y;
-    const float coherence = quick_divide(
-        greater(own_x * match.gradient_x + own_y * match.gradient_y, 0.0F),
-        0.5F * (squared(own_x) + squared(own_y) + squared(match.gradient_x) + squared(match.gradient_y)) + squared(t.k[17]));
+    const float coherence =
+        quick_divide(greater(own_x * match.gradient_x + own_y * match.gradient_y, 0.0F),
+                     0.5F * (squared(own_x) + squared(own_y) + squared(match.gradient_x) +
+                             squared(match.gradient_y)) +
+                         squared(kGradientNoise));
     const float residual = mapped - (estimate_.gain * seen + estimate_.bias);
     const float inverse_z = quick_divide(1, point.z);
     const float along_x = match.gradient_x * view_.camera.fx * inverse_z;
     const float along_y = match.gradient_y * view_.camera.fy * inverse_z;
     const Vec3f direction{along_x, along_y, -(along_x * point.x + along_y * point.y) * inverse_z};
-    const float weight =
-        quick_divide(estimate_.color_weight * trust * (t.k[23] > 1 ? squared(coherence) : coherence) * estimate_.intensity_weight,
-                     1 + t.k[7] * residual * residual * estimate_.intensity_weight);
+    const float weight = quick_divide(
+        estimate_.color_weight * trust * squared(coherence) * estimate_.intensity_weight,
+        1 + 0.25F * residual * residual * estimate_.intensity_weight);
     add_row(point, direction, residual, weight, sums);
   }
 
@@ -200,7 +215,6 @@ class PixelResiduals {
   const Level& view_;
   const Estimate& estimate_;
   float voxel_size_;
-  const Tuning& t;
 };
 
 }  // namespace voxweld

@@ -27,16 +27,18 @@ struct Fit {
   /// The inlier share without what stands in front of the map: that may be a passer-by, and is no
   /// evidence against the pose.
   VOXWELD_INLINE float agreement() const {
-    return inlier_share / greater(1 - occluder_share, 0.6F);
+    return inlier_share / greater(1 - occluder_share, kLeastUnhidden);
   }
 
   /// Good enough to fuse without a second look.
   VOXWELD_INLINE bool confident() const {
-    return usable_share >= kMinUsableShare && overlap_share > 0.4F && agreement() > 0.8F && inlier_share > 0.65F &&
-           correlation > 0.5F && correction < 0.1F && last_step < 3e-3F;
+    return usable_share >= kMinUsableShare && overlap_share > 0.4F && agreement() > 0.8F &&
+           inlier_share > 0.65F && correlation > 0.5F && correction < 0.1F && last_step < 3e-3F;
   }
 
   static constexpr float kMinUsableShare = 0.02F;
+  /// A wrong pose also puts much of a frame in front of the map, so only so much is excused.
+  static constexpr float kLeastUnhidden = 0.6F;
 };
 
 /// A depth camera's errors bend whole regions alike, so more pixels do not average them out, and
@@ -46,14 +48,14 @@ enum class ColorRole { leading, supporting };
 
 class Solver {
  public:
-  VOXWELD_INLINE void start(const Tuning& tuning, ColorRole color_role) {
-    t = tuning;
-    estimate = {Affine3f::identity(),
-                kLevels - 1,
-                1,
-                0,
-                0,
-                color_role == ColorRole::leading ? t.k[6] : t.k[16], t.k[5]};
+  VOXWELD_INLINE void start(ColorRole color_role) {
+    estimate.view_from_frame = Affine3f::identity();
+    estimate.level = kLevels - 1;
+    estimate.gain = 1;
+    estimate.bias = 0;
+    estimate.intensity_weight = 0;
+    estimate.color_weight = color_role == ColorRole::leading ? kLeadingColor : kSupportingColor;
+    estimate.spread = kSpread;
     turn_ = {0, 0, 0};
     turn_w_ = 1;
     level_steps_ = 0;
@@ -64,7 +66,6 @@ class Solver {
 
   /// Takes one step from the sums at `estimate`.
   VOXWELD_INLINE void advance(const Sums& sums) {
-    constexpr float kMinPairs = 12;
     ++steps_;
     ++level_steps_;
     const bool exposure_was_unknown = estimate.intensity_weight == 0;
@@ -73,15 +74,19 @@ class Solver {
     if (sums[kOverlap] >= kMinPairs && sums[kWeight] > 0) {
       const bool color_grew = !exposure_was_unknown && lean_on_color_if_weak(sums);
       step(sums);
-      settled = !color_grew && last_step_ < t.k[8] * static_cast<float>(1 << 2 * estimate.level) &&
+      settled = !color_grew &&
+                last_step_ < kSettledStep * static_cast<float>(1 << 2 * estimate.level) &&
                 !(exposure_was_unknown && estimate.intensity_weight > 0);
     }
     // While most pixels disagree the pose is far off, and distant pairs must pull. Once most
     // agree, the rest are likelier to be something that moves.
-    const float share = quick_divide(sums[kInliers], greater(greater(sums[kEvidence] - sums[kOccluders], 0.6F * sums[kEvidence]), 1e-6F));
-    const float doubt = t.k[19] * clamped((0.7F - share) * 2.5F, 0.0F, 1.0F);
-    estimate.spread = t.k[5] * (1 + doubt * static_cast<float>((1 << 2 * estimate.level) - 1));
-    if (!settled && level_steps_ < t.k[9 + estimate.level]) return;
+    const float unhidden =
+        greater(sums[kEvidence] - sums[kOccluders], Fit::kLeastUnhidden * sums[kEvidence]);
+    const float agreement = quick_divide(sums[kInliers], greater(unhidden, 1e-6F));
+    const float doubt = clamped((0.7F - agreement) * 2.5F, 0.0F, 1.0F);
+    estimate.spread = kSpread * (1 + doubt * static_cast<float>((1 << 2 * estimate.level) - 1));
+    const int max_steps = estimate.level == kLevels - 1 ? 12 : 6;
+    if (!settled && level_steps_ < max_steps) return;
     level_steps_ = 0;
     finished = estimate.level == 0;
     if (!finished) --estimate.level;
@@ -115,16 +120,27 @@ class Solver {
     if (sums[kWeight] > 0) {
       const System system(sums);
       fit.correction = sqrtf(4 * dot(turn_, turn_) + dot(shift, shift) / squared(system.depth));
-      fit.degenerate = !Cholesky6(system.hessian, -t.k[12]).positive();
+      fit.degenerate = !Cholesky6(system.hessian, -kDegenerateShare).positive();
     }
     return fit;
   }
 
   Estimate estimate;
   bool finished;
-  Tuning t;
 
  private:
+  static constexpr float kMinPairs = 12;
+  static constexpr float kSpread = 0.8F;
+  static constexpr float kLeadingColor = 50;
+  static constexpr float kSupportingColor = 0.1F;
+  /// At level 0, in radians, or metres for each metre of depth.
+  static constexpr float kSettledStep = 1.5e-4F;
+  /// Eigenvalues of the System, below which a direction leans on colour, is reported as
+  /// degenerate, and follows the guess.
+  static constexpr float kWantsColorShare = 0.006F;
+  static constexpr float kDegenerateShare = 0.003F;
+  static constexpr float kWeakShare = 0.001F;
+
   /// The normal equations over the total weight, with translations in units of the mean depth.
   /// An eigenvalue is then about the share of the pixels that hold its direction.
   struct System {
@@ -171,7 +187,6 @@ class Solver {
   /// Gives the frame's intensities the map's mean and contrast. What differs after that sets
   /// their weight, so colour that is badly registered, blurred or differently lit counts little.
   VOXWELD_INLINE void match_exposure(const Sums& sums) {
-    constexpr float kMinPairs = 12;
     constexpr float kNoiseVariance = 0.01F * 0.01F;
     estimate.intensity_weight = 0;
     if (sums[kColored] < kMinPairs) return;
@@ -181,15 +196,15 @@ class Solver {
     const float variance = m.map_variance + gain * (gain * m.frame_variance - 2 * m.covariance);
     estimate.gain = gain;
     estimate.bias = m.map_mean - gain * m.frame_mean;
-    estimate.intensity_weight = quick_divide(1, greater(variance, 0.0F) + t.k[13] * t.k[13]);
+    estimate.intensity_weight = quick_divide(1, greater(variance, 0.0F) + kNoiseVariance);
   }
 
   VOXWELD_INLINE bool lean_on_color_if_weak(const Sums& sums) {
-    if ( estimate.color_weight >= t.k[6] ||
-        Cholesky6(System(sums).hessian, -t.k[20]).positive()) {
+    if (estimate.color_weight >= kLeadingColor ||
+        Cholesky6(System(sums).hessian, -kWantsColorShare).positive()) {
       return false;
     }
-    estimate.color_weight = lesser(4 * estimate.color_weight, t.k[6]);
+    estimate.color_weight = lesser(4 * estimate.color_weight, kLeadingColor);
     return true;
   }
 
@@ -197,16 +212,16 @@ class Solver {
   /// is the damped Gauss-Newton step minus P^3 times the way from the guess. Weak directions so
   /// return to the guess, and strong ones feel no pull at all.
   VOXWELD_INLINE void step(const Sums& sums) {
-    const float weak = t.k[14];
     System system(sums);
-    const Cholesky6 damped(system.hessian, weak);
+    const Cholesky6 damped(system.hessian, kWeakShare);
     const Vec3f shift = estimate.view_from_frame.origin * quick_divide(1, system.depth);
     float pull[6] = {2 * turn_.x, 2 * turn_.y, 2 * turn_.z, shift.x, shift.y, shift.z};
     damped.solve(pull);
     damped.solve(pull);
     float* delta = system.gradient;
     VOXWELD_UNROLL
-    for (int i = 0; i < 6; ++i) delta[i] = -delta[i] - weak * weak * weak * pull[i];
+    for (int i = 0; i < 6; ++i)
+      delta[i] = -delta[i] - kWeakShare * kWeakShare * kWeakShare * pull[i];
     damped.solve(delta);
 
     const Vec3f half_turn = Vec3f{delta[0], delta[1], delta[2]} * 0.5F;

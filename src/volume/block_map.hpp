@@ -63,7 +63,8 @@ struct BlockMap {
   VOXWELD_INLINE int find(const Vec3i& block) const {
     if (!within_limits(block)) return kNoBlock;
     const BlockKey key = key_of(block);
-    for (std::uint32_t index = home_slot(block.as<std::uint32_t>());; index = (index + 1) & slot_mask) {
+    for (std::uint32_t index = home_slot(block.as<std::uint32_t>());;
+         index = (index + 1) & slot_mask) {
       const Slot slot = slots[index];
       if (slot.key == key) return slot.block;
       if (slot.key == 0) return kNoBlock;
@@ -89,7 +90,7 @@ struct BlockMap {
 
   /// Gives the block a task, first adding the block if `create`. Any thread may call it.
   VOXWELD_INLINE void request(const Vec3i& block, std::uint32_t task, bool create) const {
-    if (!within_limits(block) || !first_in_warp(key_of(block) , task)) return;
+    if (!within_limits(block) || !first_in_warp(key_of(block), task)) return;
     bool is_new = false;
     Slot* slot = locate(block, create, is_new);
     if (slot == nullptr) return;

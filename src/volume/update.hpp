@@ -115,9 +115,9 @@ class VoxelUpdate {
     const Float distance = (depth_in(seen.reading) - seen.z) * job.steps_per_metre;
     Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
     if (!Lanes::any(weight)) return false;
-    const Int steps =
-        Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit)) + (kLimit + 0.5F)) -
-        kDistanceSteps;
+    const Int steps = Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit)) +
+                                    (kLimit + 0.5F)) -
+                      kDistanceSteps;
 
     if (job.remove) {
       // Only a frame that was never added meets these guards.
@@ -155,14 +155,16 @@ class VoxelUpdate {
     const Int old_weight = old.high >> 16 & 0xffff;
     const Int total = old_weight + weight;
     // If removal uses up a capped weight, the voxel keeps its last colour.
-    const Float share =
-        Lanes::to_float(total > 0 ? weight : Int{}) / Lanes::to_float(greater(total, splat<Int>(1)));
+    const Float share = Lanes::to_float(total > 0 ? weight : Int{}) /
+                        Lanes::to_float(greater(total, splat<Int>(1)));
     const auto mix = [&](Int mean, Int level) {
       const Float from = Lanes::to_float(mean & 0xffff);
       const Float to = Lanes::to_float((level & 0xff) << 8);
-      return Lanes::to_int(clamped(from + (to - from) * share + 0.5F, Float{}, splat<Float>(65280.0F)));
+      return Lanes::to_int(
+          clamped(from + (to - from) * share + 0.5F, Float{}, splat<Float>(65280.0F)));
     };
-    const Int new_weight = clamped(total, lesser(old_weight, splat<Int>(1)), splat<Int>(kMaxColorWeight));
+    const Int new_weight =
+        clamped(total, lesser(old_weight, splat<Int>(1)), splat<Int>(kMaxColorWeight));
     Lanes::store(colors, Pair{mix(old.low, pixel) | mix(old.low >> 16, pixel >> 8) << 16,
                               mix(old.high, pixel >> 16) | new_weight << 16});
   }
@@ -172,7 +174,8 @@ class VoxelUpdate {
     Lanes::store(colors, Pair{voxel.high > 0 ? old.low : Int{}, voxel.high > 0 ? old.high : Int{}});
   }
 
-  /// Takes a quarter of the weight, and one observation, from voxels inside a surface that the frame sees through.
+  /// Takes a quarter of the weight, and one observation, from voxels inside a surface that the
+  /// frame sees through.
   template <bool kColor>
   VOXWELD_INLINE static bool fade(const UpdateJob& job, const PlacedFrame& frame,
                                   const Sighting& seen, Pair& voxel, VoxelColor* colors) {
@@ -194,7 +197,8 @@ class VoxelUpdate {
 
     const Int kept = voxel.high - (voxel.high >> 2) - kFullWeight;
     const Int weight = kept >= kFullWeight ? kept : Int{};
-    const Float share = Lanes::to_float(weight) / Lanes::to_float(greater(voxel.high, splat<Int>(1)));
+    const Float share =
+        Lanes::to_float(weight) / Lanes::to_float(greater(voxel.high, splat<Int>(1)));
     const Int sum =
         greater(Lanes::to_int(Lanes::to_float(voxel.low) * share), -weight * kDistanceSteps);
     voxel = {ghost != 0 ? sum : voxel.low, ghost != 0 ? weight : voxel.high};

@@ -176,10 +176,13 @@ TEST_P(Tracking, ResumesInAMapMadeFromGivenPoses) {
 }
 
 TEST_P(Tracking, APasserByLeavesNoGhost) {
-  const std::vector<Pose> path = simulate::pan(45, 10);
+  std::vector<Pose> path = simulate::pan(45, 10);
+  // The camera turns back, since only what it sees through again can fade.
+  for (int i = 42; i >= 0; i -= 2) path.push_back(path[i]);
+  path.insert(path.end(), 4, Pose(path[0]));
   simulate::Scene scene = room;
   scene.primitives.push_back(simulate::box({}, {0.3, 0.6, 0.2}, kTextured));
-  for (int i = 0; i < 45; ++i) {
+  for (int i = 0; i < std::ssize(path); ++i) {
     scene.primitives.back().local_to_world = moved(i < 35 ? -0.9 + 0.055 * i : 99, 0.2, 0.9);
     const TrackResult result =
         scanner->track(simulate::render(scene, kinect(), path[i], i).frame());

@@ -11,8 +11,7 @@
 
 namespace voxweld {
 
-CpuExecutor::CpuExecutor(int threads)
-    : threads_(threads), loops_(choose_instruction_set().loops) {}
+CpuExecutor::CpuExecutor(int threads) : threads_(threads), loops_(choose_instruction_set().loops) {}
 
 CpuExecutor::Scope CpuExecutor::enter() {
   if (StageTimes::current() != nullptr) stage_start_ = std::chrono::steady_clock::now();
@@ -63,7 +62,8 @@ void CpuExecutor::update_voxels(const UpdateJob& job) {
   in_chunks(job.work(), [&](std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t i = begin; i < end; ++i) {
       Slot& slot = job.map.slots[job.map.pending[i]];
-      loops_.update_block(job, slot, job.map.slots[job.map.pending[std::min(i + 1, end - 1)]].block);
+      loops_.update_block(job, slot,
+                          job.map.slots[job.map.pending[std::min(i + 1, end - 1)]].block);
       slot.tasks = 0;
     }
   });
@@ -72,7 +72,7 @@ void CpuExecutor::update_voxels(const UpdateJob& job) {
 
 void CpuExecutor::align(const AlignJob& job) {
   Solver solver{};
-  solver.start(job.tuning, job.color_role);
+  solver.start(job.color_role);
   Sums total{};
   while (!solver.finished) {
     const Estimate estimate = solver.estimate;
