@@ -160,7 +160,8 @@ class IngestDepth {
     }
     VOXWELD_UNROLL
     for (int i = 0; i < kCellSide * kCellSide; ++i) {
-      raw[i] = rows[i / kCellSide].values[i % kCellSide];
+      const T value = rows[i / kCellSide].values[i % kCellSide];
+      raw[i] = value;
     }
   }
 

@@ -40,6 +40,7 @@ TEST_P(Frames, EveryDepthTypeAndLayoutGivesTheSameMap) {
   Frame frame = capture.frame();
 
   std::vector<float> metres;
+  metres.reserve(capture.raw_depth.size());
   for (const float millimetres : capture.raw_depth) metres.push_back(millimetres / 1000);
   frame.depth = ImageView(metres.data(), kWidth, kHeight);
   frame.depth_scale.reset();

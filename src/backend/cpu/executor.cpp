@@ -38,13 +38,13 @@ std::shared_ptr<void> CpuExecutor::allocate_bytes(std::size_t bytes) {
   if (start == nullptr) {
     throw OutOfMemory("the host has no memory for " + std::to_string(bytes) + " more bytes");
   }
-  const std::shared_ptr<void> owner(start, [](void* memory) { std::free(memory); });
+  std::shared_ptr<void> owner(start, [](void* memory) { std::free(memory); });
   std::align(alignment, bytes, start, space);
 #ifdef MADV_HUGEPAGE
   // A block is a page of its own, so with small pages every block would miss the TLB.
   if (alignment == kHugePage) madvise(start, bytes, MADV_HUGEPAGE);
 #endif
-  return {owner, start};
+  return {std::move(owner), start};
 }
 
 void CpuExecutor::sort(const BlockKey* keys, const Array<BlockKey>& sorted) {
