@@ -73,4 +73,4 @@ bench:
 	PYTHONPATH=build/python build-bench-venv/bin/python bench/python/call_overhead.py
 
 clean:
-	rm -rf build build-sanitize build-venv build-bench-venv build-wheel dist
+	rm -rf build build-ci build-sanitize build-venv build-bench-venv build-wheel dist
