@@ -111,8 +111,8 @@ class Bench:
         print_table("GPU, whole jobs", ["", ""], ([v, figures[k]] for k, v in labels.items()))
         return {"gpu": figures}
 
-    def cpu(self) -> dict[str, Figures]:
-        counts = [count for count in (1, 2, 16) if count <= len(os.sched_getaffinity(0))]
+    def cpu(self, threads: list[int]) -> dict[str, Figures]:
+        counts = [1, *(count for count in threads if count <= len(os.sched_getaffinity(0)))]
         by_threads = {n: self.engine("cpu", n, "scan", self.scan, self.runs) for n in counts}
         one = by_threads[1]
         print_jobs("One CPU thread", one)
@@ -155,6 +155,7 @@ def main() -> None:
     parser.add_argument("--scan", type=Path, help="in the 7-Scenes layout; by default simulated")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--threads", nargs="*", type=int, default=[2, 16], help="beside one")
     parser.add_argument("--runs", type=int, default=4, help="the best of these counts")
     parser.add_argument("--json", type=Path, help="saves the figures, as chart.py reads them")
     arguments = parser.parse_args()
@@ -173,7 +174,7 @@ def main() -> None:
         if "gpu" in arguments.parts and has_gpu:
             results |= bench.gpu()
         if "cpu" in arguments.parts:
-            results |= bench.cpu()
+            results |= bench.cpu(arguments.threads)
         if "scale" in arguments.parts:
             results |= bench.scale("cuda" if has_gpu else "cpu")
     if arguments.json:

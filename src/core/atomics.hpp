@@ -47,19 +47,6 @@ VOXWELD_INLINE T atomic_replace(T& target, T expected, T desired) {
 #endif
 }
 
-/// False for all but one of the GPU threads that call it together with the same values. Atomics
-/// on one address take turns, so the others had better leave the work to that one.
-VOXWELD_INLINE bool first_in_warp([[maybe_unused]] Word64 key,
-                                  [[maybe_unused]] std::uint32_t kind) {
-#ifdef __CUDA_ARCH__
-  const unsigned together = __activemask();
-  const unsigned alike = __match_any_sync(together, key) & __match_any_sync(together, kind);
-  return lowest_bit(alike) == static_cast<int>(threadIdx.x) % warpSize;
-#else
-  return true;
-#endif
-}
-
 VOXWELD_INLINE void atomic_raise(std::uint32_t& target, std::uint32_t value) {
 #ifdef __CUDA_ARCH__
   atomicMax(&target, value);

@@ -36,9 +36,10 @@ struct OverPixels {
         columns(static_cast<std::uint32_t>(greater(width, 1))),
         body(pixel_body) {}
 
-  VOXWELD_INLINE auto operator()(std::uint32_t index) const {
+  template <class... More>
+  VOXWELD_INLINE auto operator()(std::uint32_t index, More&... more) const {
     const auto split = columns.divmod(index);
-    return body(static_cast<int>(split.remainder), static_cast<int>(split.quotient));
+    return body(static_cast<int>(split.remainder), static_cast<int>(split.quotient), more...);
   }
 
   std::uint32_t count;
@@ -52,12 +53,9 @@ struct Both {
   Both(const First& first_loop, const Second& second_loop)
       : count(first_loop.count + second_loop.count), first(first_loop), second(second_loop) {}
 
-  VOXWELD_INLINE void operator()(std::uint32_t index) const {
-    if (index < first.count) {
-      first(index);
-    } else {
-      second(index - first.count);
-    }
+  template <class... More>
+  VOXWELD_INLINE auto operator()(std::uint32_t index, More&... more) const {
+    return index < first.count ? first(index, more...) : second(index - first.count, more...);
   }
 
   std::uint32_t count;

@@ -113,7 +113,7 @@ class Engine final : public Backend {
 
   void export_voxels(Voxels& voxels) override {
     const auto scope = executor_.enter();
-    export_blocks(executor_, store_.view(), voxels);
+    export_blocks(executor_, store_, voxels);
   }
 
   void import_voxels(const Voxels& voxels) override {

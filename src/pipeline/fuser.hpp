@@ -10,47 +10,56 @@
 
 namespace voxweld {
 
-/// Ingests a cell of a frame whose pose is known, and requests its band.
-struct IngestAndRequest {
+// These three are loops for an executor's request_blocks().
+
+/// Ingests a cell of a frame whose pose is known, and traces its band.
+struct IngestAndTrace {
   IngestDepth ingest;
-  RequestBand request;
+  TraceBand band;
   PlacedFrame frame;
   PlacedFrame* frame_for_update;
 
-  VOXWELD_INLINE Word64 operator()(int x, int y) const {
+  template <class Want>
+  VOXWELD_INLINE Word64 operator()(int x, int y, Want& want) const {
     if (x == 0 && y == 0) *frame_for_update = frame;
     Cell cell;
     const Word64 counts = ingest(x, y, cell);
-    request(frame, x, y, cell);
+    band(frame, x, y, cell, want);
     return counts;
   }
 };
 
-/// Requests the band of a cell that is already ingested. A frame without readings has none.
-struct RequestIngested {
-  RequestBand request;
+/// Traces the band of a cell that is already ingested. A frame without readings has none.
+struct TraceIngested {
+  TraceBand band;
   const PlacedFrame* frame;
 
-  VOXWELD_INLINE void operator()(int x, int y) const {
-    if (frame->images.readings.data == nullptr) return;
+  template <class Want>
+  VOXWELD_INLINE Word64 operator()(int x, int y, Want& want) const {
+    if (frame->images.readings.data == nullptr) return 0;
     Cell cell;
     VOXWELD_UNROLL
     for (int row = 0; row < kCellSide; ++row) {
       cell.rows[row] = cell_row(frame->images.readings, x, y * kCellSide + row);
     }
-    request(*frame, x, y, cell);
+    band(*frame, x, y, cell, want);
+    return 0;
   }
 };
 
+/// It has a task of its own, and meets each block once, so it makes its requests directly.
 struct RequestCarving {
   std::uint32_t count;
   BlockMap map;
   const PlacedFrame* frame;
   float truncation;
 
-  VOXWELD_INLINE void operator()(std::uint32_t block) const {
-    if (frame->images.readings.data == nullptr) return;
-    request_carving(map, *frame, static_cast<int>(block), truncation);
+  template <class... Unused>
+  VOXWELD_INLINE Word64 operator()(std::uint32_t block, Unused&... /*want*/) const {
+    if (frame->images.readings.data != nullptr) {
+      request_carving(map, *frame, static_cast<int>(block), truncation);
+    }
+    return 0;
   }
 };
 
@@ -111,9 +120,9 @@ class Fuser {
   [[nodiscard]] PlacedFrame* placed_frame() const { return frames_.data(); }
 
   void request_placed(const Image<Reading>& readings, Change change) {
-    const RequestBand band(store_.view(), grid_, 1, true);
-    executor_.for_each(
-        Both(over_cells(readings, RequestIngested{band, placed_frame()}), carving(change)));
+    const TraceIngested band{TraceBand(grid_), placed_frame()};
+    executor_.request_blocks(Both(over_cells(readings, band), carving(change)),
+                             {store_.view(), 1, true});
     executor_.end_stage("blocks");
   }
 
@@ -158,13 +167,13 @@ class Fuser {
   }
 
   void ingest_and_request(const PosedCapture& posed, int number, Change change) {
-    const BlockMap map = store_.view();
     const auto [images, ingest] = take_in(posed.capture, number);
-    const IngestAndRequest stage{
-        ingest, RequestBand(map, grid_, 1U << number, change != Change::remove),
+    const IngestAndTrace stage{
+        ingest, TraceBand(grid_),
         PlacedFrame::from(images, GridPose::from(posed.world_from_camera, grid_)),
         frames_.data() + number};
-    executor_.sum(over_cells(images.readings, stage), &map.tally->reading_counts);
+    executor_.request_blocks(over_cells(images.readings, stage),
+                             {store_.view(), 1U << number, change != Change::remove});
   }
 
   [[nodiscard]] RequestCarving carving(Change change) const {

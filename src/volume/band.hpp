@@ -30,18 +30,17 @@ VOXWELD_INLINE auto sees_through(Float depth, Float z, float truncation) {
   return depth * 0.98F - truncation > z;
 }
 
-/// Requests the blocks along the truncation band of one cell.
-class RequestBand {
+/// Finds the blocks along the truncation band of one cell.
+class TraceBand {
  public:
-  RequestBand(const BlockMap& map, const Grid& grid, std::uint32_t task, bool create)
-      : map_(map),
-        truncation_(static_cast<float>(grid.truncation)),
-        ray_spacing_(static_cast<float>(kRaySpacingVoxels * grid.voxel_size)),
-        task_(task),
-        create_(create) {}
+  explicit TraceBand(const Grid& grid)
+      : truncation_(static_cast<float>(grid.truncation)),
+        ray_spacing_(static_cast<float>(kRaySpacingVoxels * grid.voxel_size)) {}
 
-  VOXWELD_INLINE void operator()(const PlacedFrame& frame, int cell_x, int cell_y,
-                                 const Cell& cell) const {
+  /// Calls `want(block)` for each of them, perhaps more than once.
+  template <class Want>
+  VOXWELD_INLINE void operator()(const PlacedFrame& frame, int cell_x, int cell_y, const Cell& cell,
+                                 Want& want) const {
     // Positive floats order as their bits do.
     constexpr Reading kFar = kit::numeric_limits<Reading>::max();
     Reading nearest = kFar;
@@ -60,7 +59,7 @@ class RequestBand {
     for (int surface = 0; surface < (one_surface ? 1 : 2); ++surface) {
       const float from = surface == 0 ? front : back;
       const float to = one_surface ? back : from;
-      trace_cell(frame, cell_x, cell_y, greater(from - truncation_, 0.0F), to + truncation_);
+      trace_cell(frame, cell_x, cell_y, greater(from - truncation_, 0.0F), to + truncation_, want);
     }
   }
 
@@ -69,8 +68,9 @@ class RequestBand {
   static constexpr int kRaySpacingVoxels = 3;
   static constexpr float kMaxRaysPerSide = 32;
 
+  template <class Want>
   VOXWELD_INLINE void trace_cell(const PlacedFrame& frame, int cell_x, int cell_y, float from,
-                                 float to) const {
+                                 float to, Want& want) const {
     const Pinhole& camera = frame.images.camera;
     const float width = kCellSide * to * greater(camera.inverse_fx, camera.inverse_fy);
     const int rays = width < ray_spacing_
@@ -84,7 +84,7 @@ class RequestBand {
             static_cast<float>(cell_x * kCellSide) + (static_cast<float>(column) + 0.5F) * step,
             static_cast<float>(cell_y * kCellSide) + (static_cast<float>(row) + 0.5F) * step));
         trace(frame.pose.origin_block, (grid_from_camera.origin + ray * from) * (1.0F / kBlockSide),
-              (grid_from_camera.origin + ray * to) * (1.0F / kBlockSide));
+              (grid_from_camera.origin + ray * to) * (1.0F / kBlockSide), want);
       }
     }
   }
@@ -110,14 +110,16 @@ class RequestBand {
     }
   };
 
-  /// Requests every block that the segment passes. It is in blocks, counted from `origin`.
-  VOXWELD_INLINE void trace(const Vec3i& origin, const Vec3f& from, const Vec3f& to) const {
+  /// Wants every block that the segment passes. It is in blocks, counted from `origin`.
+  template <class Want>
+  VOXWELD_INLINE static void trace(const Vec3i& origin, const Vec3f& from, const Vec3f& to,
+                                   Want& want) {
     Axis x(from.x, to.x);
     Axis y(from.y, to.y);
     Axis z(from.z, to.z);
     for (;;) {
       const Vec3i block{x.position, y.position, z.position};
-      map_.request(origin + block, task_, create_);
+      want(origin + block);
       if (same(block, {x.last, y.last, z.last})) return;
       const bool x_first = x.crossing() <= lesser(y.crossing(), z.crossing());
       const bool y_before_z = y.crossing() <= z.crossing();
@@ -127,11 +129,8 @@ class RequestBand {
     }
   }
 
-  BlockMap map_;
   float truncation_;
   float ray_spacing_;
-  std::uint32_t task_;
-  bool create_;
 };
 
 /// Requests carving for an existing block, if the frame sees through its centre or a corner.

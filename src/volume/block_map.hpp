@@ -30,6 +30,14 @@ struct Tally {
   std::uint32_t overflow;  ///< Not 0 if a block found no room. The pass then changes no voxel.
 };
 
+/// Of a block's coordinates as unsigned numbers, or SIMD packs of them.
+template <class Bits>
+VOXWELD_INLINE Bits hash_of(const Vec3<Bits>& bits) {
+  Bits hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
+  hash = (hash ^ hash >> 15) * 0x2c1b3c6dU;
+  return hash ^ hash >> 16;
+}
+
 struct BlockMap {
   Slot* slots;
   std::uint32_t slot_mask;
@@ -51,12 +59,9 @@ struct BlockMap {
     return pages[index / kPageBlocks].colors + index % kPageBlocks * kBlockVoxels;
   }
 
-  /// From a block's coordinates as unsigned numbers, or SIMD packs of them.
   template <class Bits>
   VOXWELD_INLINE Bits home_slot(const Vec3<Bits>& bits) const {
-    Bits hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
-    hash = (hash ^ hash >> 15) * 0x2c1b3c6dU;
-    return (hash ^ hash >> 16) & slot_mask;
+    return hash_of(bits) & slot_mask;
   }
 
   /// The block's number, or kNoBlock. Not for use while blocks are being added.
@@ -88,12 +93,13 @@ struct BlockMap {
     return nullptr;
   }
 
-  /// Gives the block a task, first adding the block if `create`. Any thread may call it.
-  VOXWELD_INLINE void request(const Vec3i& block, std::uint32_t task, bool create) const {
-    if (!within_limits(block) || !first_in_warp(key_of(block), task)) return;
+  /// Gives the block a task, first adding the block if `create`. Any thread may call it. Returns
+  /// the slot if that is its first task: the caller must then enqueue() it.
+  VOXWELD_INLINE Slot* mark(const Vec3i& block, std::uint32_t task, bool create) const {
+    if (!within_limits(block)) return nullptr;
     bool is_new = false;
     Slot* slot = locate(block, create, is_new);
-    if (slot == nullptr) return;
+    if (slot == nullptr) return nullptr;
     if (is_new) {
       slot->block = count + static_cast<int>(atomic_add(tally->created, 1U));
       if (slot->block < capacity) {
@@ -102,12 +108,28 @@ struct BlockMap {
         atomic_or(tally->overflow, 1);
       }
     }
-    if ((atomic_peek(slot->tasks) & task) == task || atomic_or(slot->tasks, task) != 0) return;
-    const std::uint32_t position = atomic_add(tally->pending, 1U);
-    if (position < static_cast<std::uint32_t>(capacity)) {
-      pending[position] = static_cast<std::uint32_t>(slot - slots);
+    const bool first =
+        (atomic_peek(slot->tasks) & task) != task && atomic_or(slot->tasks, task) == 0;
+    return first ? slot : nullptr;
+  }
+
+  VOXWELD_INLINE void enqueue(Slot* const* marked, std::uint32_t size) const {
+    const std::uint32_t start = atomic_add(tally->pending, size);
+    for (std::uint32_t i = 0; i < size && start + i < static_cast<std::uint32_t>(capacity); ++i) {
+      pending[start + i] = static_cast<std::uint32_t>(marked[i] - slots);
     }
   }
+
+  VOXWELD_INLINE void request(const Vec3i& block, std::uint32_t task, bool create) const {
+    if (Slot* const slot = mark(block, task, create)) enqueue(&slot, 1);
+  }
+};
+
+/// What to do with each block that a frame's band reaches.
+struct BlockRequest {
+  BlockMap map;
+  std::uint32_t task;
+  bool create;
 };
 
 }  // namespace voxweld

@@ -48,6 +48,7 @@ class BlockStore {
   /// Passes take turns with two tallies, so that each can clear the next one's at no cost.
   [[nodiscard]] Tally* next_tally() const { return tallies_.data() + (turn_ ^ 1); }
 
+  [[nodiscard]] const std::vector<Page>& pages() const { return pages_; }
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_for(keys_.size(), has_color_); }
 

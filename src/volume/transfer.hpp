@@ -16,30 +16,16 @@ Array<BlockKey> sorted_keys(Executor& executor, const BlockMap& map) {
   return keys;
 }
 
-/// The voxels of some blocks, one block after another.
-struct BlockRun {
+/// Adds the voxels of some blocks, which lie one block after another.
+struct AddIn {
   std::uint32_t count;
   BlockMap map;
   const BlockKey* keys;
-  Voxel* voxels;
-  VoxelColor* colors;  ///< May be null.
+  const Voxel* voxels;
+  const VoxelColor* colors;  ///< May be null.
 
-  VOXWELD_INLINE int block(std::uint32_t index) const {
-    return map.find(block_at(keys[index / kBlockVoxels]));
-  }
-};
-
-struct CopyOut : BlockRun {
   VOXWELD_INLINE void operator()(std::uint32_t index) const {
-    const int number = block(index);
-    voxels[index] = map.voxels(number)[index % kBlockVoxels];
-    if (colors != nullptr) colors[index] = map.colors(number)[index % kBlockVoxels];
-  }
-};
-
-struct AddIn : BlockRun {
-  VOXWELD_INLINE void operator()(std::uint32_t index) const {
-    const int number = block(index);
+    const int number = map.find(block_at(keys[index / kBlockVoxels]));
     add(map.voxels(number)[index % kBlockVoxels], voxels[index]);
     if (colors != nullptr) add(map.colors(number)[index % kBlockVoxels], colors[index]);
   }
@@ -73,39 +59,40 @@ struct CreateBlocks {
   }
 };
 
-/// Blocks travel in runs of this many, so that a full GPU can still be emptied.
-inline constexpr std::size_t kTransferBlocks = 512;
-
+/// Takes none of the executor's memory, so that a full GPU can still be emptied.
 template <class Executor>
-void export_blocks(Executor& executor, const BlockMap& map, Voxels& out) {
-  std::vector<BlockKey> keys(static_cast<std::size_t>(map.count));
+void export_blocks(Executor& executor, const BlockStore<Executor>& store, Voxels& out) {
+  const BlockMap map = store.view();
+  std::vector<BlockKey> keys(store.count());
   executor.download(keys.data(), map.keys, keys.size());
-  std::sort(keys.begin(), keys.end());
-  const auto run_keys = executor.template temporary<BlockKey>(kTransferBlocks);
-  const auto voxels = executor.template temporary<Voxel>(kTransferBlocks * kBlockVoxels);
-  const auto colors =
-      executor.template temporary<VoxelColor>(map.has_color ? kTransferBlocks * kBlockVoxels : 0);
-
-  out.voxels.resize(keys.size() * kBlockVoxels);
-  out.colors.resize(map.has_color ? out.voxels.size() : 0);
-  for (std::size_t first = 0; first < keys.size(); first += kTransferBlocks) {
-    const std::size_t blocks = std::min(kTransferBlocks, keys.size() - first);
-    const std::size_t count = blocks * kBlockVoxels;
-    executor.upload(run_keys.data(), &keys[first], blocks);
-    executor.for_each(CopyOut{
-        {static_cast<std::uint32_t>(count), map, run_keys.data(), voxels.data(), colors.data()}});
-    executor.download(&out.voxels[first * kBlockVoxels], voxels.data(), count);
-    if (map.has_color) executor.download(&out.colors[first * kBlockVoxels], colors.data(), count);
-  }
-  for (const BlockKey key : keys) {
+  std::vector<BlockKey> sorted = keys;
+  std::sort(sorted.begin(), sorted.end());
+  for (const BlockKey key : sorted) {
     const Vec3i block = block_at(key);
     out.blocks.push_back({block.x, block.y, block.z});
   }
+
+  const auto gather = [&]<class T>(T* Page::*member, std::vector<T>& all) {
+    all.resize(keys.size() * kBlockVoxels);
+    std::vector<T> page(std::size_t{kPageBlocks} * kBlockVoxels);
+    for (std::size_t number = 0; number < keys.size(); ++number) {
+      if (number % kPageBlocks == 0) {
+        executor.download(page.data(), store.pages()[number / kPageBlocks].*member, page.size());
+      }
+      const auto rank =
+          std::lower_bound(sorted.begin(), sorted.end(), keys[number]) - sorted.begin();
+      std::copy_n(&page[number % kPageBlocks * kBlockVoxels], kBlockVoxels,
+                  all.begin() + rank * kBlockVoxels);
+    }
+  };
+  gather(&Page::voxels, out.voxels);
+  if (map.has_color) gather(&Page::colors, out.colors);
 }
 
 /// Makes room for every block before it adds any voxel, so running out of memory changes nothing.
 template <class Executor>
 void import_blocks(Executor& executor, BlockStore<Executor>& store, const Voxels& in) {
+  constexpr std::size_t kTransferBlocks = 512;
   const bool has_color = !in.colors.empty();
   std::vector<BlockKey> host_keys;
   host_keys.reserve(in.blocks.size());
@@ -129,8 +116,8 @@ void import_blocks(Executor& executor, BlockStore<Executor>& store, const Voxels
     const std::size_t count = std::min(kTransferBlocks, keys.size() - first) * kBlockVoxels;
     executor.upload(voxels.data(), &in.voxels[first * kBlockVoxels], count);
     if (has_color) executor.upload(colors.data(), &in.colors[first * kBlockVoxels], count);
-    executor.for_each(AddIn{{static_cast<std::uint32_t>(count), store.view(), keys.data() + first,
-                             voxels.data(), colors.data()}});
+    executor.for_each(AddIn{static_cast<std::uint32_t>(count), store.view(), keys.data() + first,
+                            voxels.data(), colors.data()});
   }
   executor.wait();
 }

@@ -27,14 +27,14 @@ void CpuExecutor::end_stage(const char* name) {
   stage_start_ = now;
 }
 
-std::shared_ptr<void> CpuExecutor::allocate_bytes(std::size_t bytes) {
+std::shared_ptr<void> CpuExecutor::allocate_bytes(std::size_t bytes, bool zeroed) {
   if (bytes == 0) return {};
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   constexpr std::size_t kCacheLine = 64;
   const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
   // A large calloc takes no memory until it is touched, so room to grow into is free.
   std::size_t space = bytes + alignment;
-  void* start = std::calloc(space, 1);
+  void* start = zeroed ? std::calloc(space, 1) : std::malloc(space);
   if (start == nullptr) {
     throw OutOfMemory("the host has no memory for " + std::to_string(bytes) + " more bytes");
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "backend/cpu/simd.hpp"
@@ -23,12 +25,14 @@ class CpuExecutor {
   /// Zeros, for keeping. An empty array is null.
   template <class T>
   Array<T> allocate(std::size_t count) {
-    return {std::static_pointer_cast<T>(allocate_bytes(count * sizeof(T))), count, Memory::host};
+    return {std::static_pointer_cast<T>(allocate_bytes(count * sizeof(T), true)), count,
+            Memory::host};
   }
   /// Of unknown content, and quick to get.
   template <class T>
   Array<T> temporary(std::size_t count) {
-    return allocate<T>(count);
+    return {std::static_pointer_cast<T>(allocate_bytes(count * sizeof(T), false)), count,
+            Memory::host};
   }
   /// One value that a loop writes and the host reads.
   template <class T>
@@ -87,6 +91,20 @@ class CpuExecutor {
     });
   }
 
+  /// Calls loop(i, want), which calls want(block) for the blocks to request and returns its
+  /// ReadingCounts for the map's tally.
+  template <class Loop>
+  void request_blocks(const Loop& loop, const BlockRequest& request) {
+    in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
+      const Loop own = loop;
+      RequestBatch want(request);
+      Word64 counts = 0;
+      for (std::uint32_t i = begin; i < end; ++i) counts += own(i, want);
+      want.flush();
+      atomic_add(request.map.tally->reading_counts, counts);
+    });
+  }
+
   void sort(const BlockKey* keys, const Array<BlockKey>& sorted);
   /// Replaces each value by the sum of those before it, and returns the last of these.
   Word64 exclusive_sum(const Array<Word64>& values);
@@ -106,7 +124,29 @@ class CpuExecutor {
   void end_stage(const char* name);
 
  private:
-  static std::shared_ptr<void> allocate_bytes(std::size_t bytes);
+  /// Enqueues slots many at a time, since threads would take turns at the queue's one counter.
+  class RequestBatch {
+   public:
+    explicit RequestBatch(const BlockRequest& request) : request_(request) {}
+
+    void operator()(const Vec3i& block) {
+      Slot* const slot = request_.map.mark(block, request_.task, request_.create);
+      if (slot == nullptr) return;
+      slots_[size_++] = slot;
+      if (size_ == slots_.size()) flush();
+    }
+
+    void flush() {
+      if (size_ > 0) request_.map.enqueue(slots_.data(), std::exchange(size_, 0));
+    }
+
+   private:
+    BlockRequest request_;
+    std::array<Slot*, 128> slots_;
+    std::uint32_t size_ = 0;
+  };
+
+  static std::shared_ptr<void> allocate_bytes(std::size_t bytes, bool zeroed);
 
   template <class Chunk>
   void in_chunks(std::uint32_t count, Chunk chunk) {

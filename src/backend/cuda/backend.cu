@@ -30,6 +30,11 @@ class CudaExecutor : public CudaContext {
     if (loop.count > 0) launch(sum_kernel<Loop>, blocks_for(loop), kLoopThreads, loop, total);
   }
 
+  template <class Loop>
+  void request_blocks(const Loop& loop, const BlockRequest& request) {
+    launch(request_kernel<Loop>, blocks_for(loop), kLoopThreads, loop, request);
+  }
+
   void sort(const BlockKey* keys, const Array<BlockKey>& sorted) {
     if (sorted.empty()) return;
     run_cub("sorting blocks", [&](void* memory, std::size_t& bytes) {

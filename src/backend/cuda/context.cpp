@@ -128,7 +128,11 @@ CudaContext::CudaContext(int ordinal)
 
 DeviceScope CudaContext::enter() {
   followed_.clear();
-  if (stage_ends_.empty()) end_stage(nullptr);
+  // Unless an earlier call's stages are still running, the next stage starts now.
+  if (stage_ends_.size() <= 1) {
+    stage_ends_.clear();
+    end_stage(nullptr);
+  }
   return DeviceScope(queue_->ordinal);
 }
 
@@ -245,7 +249,7 @@ void CudaContext::wait() {
                "timing a stage");
     times->milliseconds[stage_ends_[i].first] += milliseconds;
   }
-  stage_ends_.clear();
+  if (!stage_ends_.empty()) stage_ends_.erase(stage_ends_.begin(), stage_ends_.end() - 1);
 }
 
 void CudaContext::end_stage(const char* name) {
