@@ -30,6 +30,10 @@ struct UpdateJob {
   }
 };
 
+/// The update cuts a block along z into slabs, and takes a voxel from each at a time.
+inline constexpr int kSlabs = 4;
+inline constexpr int kSlabVoxels = kBlockVoxels / kSlabs;
+
 template <class Lanes>
 class VoxelUpdate {
   using Float = typename Lanes::Float;
@@ -37,36 +41,37 @@ class VoxelUpdate {
   using Pair = WordPair<Lanes>;
 
  public:
-  /// Does a slot's tasks for kRuns runs of lanes, `stride` voxels apart from voxel `first`.
-  template <int kRuns, bool kColor>
-  VOXWELD_INLINE static void run(const UpdateJob& job, const Slot& slot, int first, int stride) {
-    Voxel* const voxels = job.map.voxels(slot.block) + first;
-    VoxelColor* const colors = kColor ? job.map.colors(slot.block) + first : nullptr;
+  /// Does a slot's tasks for the voxels from `first`, in steps of `step`, of the block's first
+  /// slab, and for those above them in the other slabs. Calls `meanwhile(voxel)` at each step.
+  template <bool kColor, class Meanwhile>
+  VOXWELD_INLINE static void run(const UpdateJob& job, const Slot& slot, int first, int step,
+                                 Meanwhile meanwhile) {
+    Voxel* const voxels = job.map.voxels(slot.block);
+    VoxelColor* const colors = kColor ? job.map.colors(slot.block) : nullptr;
     const bool carve = (slot.tasks & kCarveTask) != 0;
     const std::uint32_t frames = carve ? 1 : slot.tasks;
 
     for (std::uint32_t left = frames; left != 0; left &= left - 1) {
       const int number = lowest_bit(left);
       const PlacedFrame& frame = job.frames[number];
-      Affine3f image_from_voxel = frame.image_from_grid;
-      image_from_voxel.origin = frame.image_from_grid * (frame.pose.corner_of(block_at(slot.key)) +
-                                                         Vec3f{0.5F, 0.5F, 0.5F});
-      // All loads come before the first branch, so that they are in flight together.
-      Sighting sightings[kRuns];
-      Pair states[kRuns];
-      VOXWELD_UNROLL
-      for (int i = 0; i < kRuns; ++i) {
-        states[i] = Lanes::load(voxels + i * stride);
-        sightings[i] = look(frame.images.readings, image_from_voxel, first + i * stride);
-      }
-      VOXWELD_UNROLL
-      for (int i = 0; i < kRuns; ++i) {
-        VoxelColor* const run_colors = kColor ? colors + i * stride : nullptr;
-        bool changed = carve && fade<kColor>(job, frame, sightings[i], states[i], run_colors);
-        if ((slot.tasks >> number & 1) != 0) {
-          changed |= observe<kColor>(job, frame, sightings[i], states[i], run_colors);
+      const BlockView view(frame, block_at(slot.key));
+      const bool add = (slot.tasks >> number & 1) != 0;
+      for (int voxel = first; voxel < kSlabVoxels; voxel += step) {
+        meanwhile(voxel);
+        // All loads come before the first branch, so that they are in flight together.
+        Sighting sightings[kSlabs];
+        view.look(voxel, sightings);
+        Pair states[kSlabs];
+        VOXWELD_UNROLL
+        for (int i = 0; i < kSlabs; ++i) states[i] = Lanes::load(voxels + voxel + i * kSlabVoxels);
+        VOXWELD_UNROLL
+        for (int i = 0; i < kSlabs; ++i) {
+          const int index = voxel + i * kSlabVoxels;
+          VoxelColor* const own_colors = kColor ? colors + index : nullptr;
+          bool changed = carve && fade<kColor>(job, frame, sightings[i], states[i], own_colors);
+          if (add) changed |= observe<kColor>(job, frame, sightings[i], states[i], own_colors);
+          if (changed) Lanes::store(voxels + index, states[i]);
         }
-        if (changed) Lanes::store(voxels + i * stride, states[i]);
       }
     }
   }
@@ -85,28 +90,62 @@ class VoxelUpdate {
     return bits_as<Float>(reading & ~kWeightBits);
   }
 
+  VOXWELD_INLINE static Int pixels_at(const Image<std::int32_t>& image, Float u, Float v) {
+    return Lanes::gather(image.data,
+                         Lanes::to_int(v) * static_cast<int>(image.step / 4) + Lanes::to_int(u));
+  }
+
   /// The pixels at (u, v), or `fallback` where that or z is out of bounds.
   VOXWELD_INLINE static Int fetch(const Image<std::int32_t>& image, Float u, Float v, Float z,
                                   int fallback) {
     const auto inside = (z > 0.0F) & (u >= 0.0F) & (v >= 0.0F) &
                         (u < static_cast<float>(image.cols)) & (v < static_cast<float>(image.rows));
-    const Int index = Lanes::to_int(inside ? v : Float{}) * static_cast<int>(image.step / 4) +
-                      Lanes::to_int(inside ? u : Float{});
-    const Int pixels = Lanes::gather(image.data, index);
+    const Int pixels = pixels_at(image, inside ? u : Float{}, inside ? v : Float{});
     return inside ? pixels : splat<Int>(fallback);
   }
 
-  VOXWELD_INLINE static Sighting look(const Image<Reading>& readings,
-                                      const Affine3f& image_from_voxel, int first) {
-    const Int index = Lanes::iota() + first;
-    const Vec3<Float> p =
-        image_from_voxel * Vec3<Float>{Lanes::to_float(index & 7), Lanes::to_float(index >> 3 & 7),
-                                       Lanes::to_float(index >> 6)};
-    const Float inverse_z = 1.0F / p.z;
-    const Float u = p.x * inverse_z;
-    const Float v = p.y * inverse_z;
-    return {u, v, p.z, fetch(readings, u, v, p.z, 0)};
-  }
+  /// A block as one frame sees it.
+  class BlockView {
+   public:
+    VOXWELD_INLINE BlockView(const PlacedFrame& frame, const Vec3i& block)
+        : readings_(frame.images.readings), image_from_voxel_(frame.image_from_grid) {
+      image_from_voxel_.origin =
+          frame.image_from_grid * (frame.pose.corner_of(block) + Vec3f{0.5F, 0.5F, 0.5F});
+      if constexpr (Lanes::kCount > 1) well_inside_ = well_inside();
+    }
+
+    VOXWELD_INLINE void look(int voxel, Sighting* sightings) const {
+      const Int index = Lanes::iota() + voxel;
+      Vec3<Float> p = image_from_voxel_ * Vec3<Float>{Lanes::to_float(index & 7),
+                                                      Lanes::to_float(index >> 3 & 7),
+                                                      Lanes::to_float(index >> 6)};
+      const Vec3<Float> slab = splat<Float>(image_from_voxel_.z * (float{kBlockSide} / kSlabs));
+      VOXWELD_UNROLL
+      for (int i = 0; i < kSlabs; ++i, p = p + slab) {
+        const Float inverse_z = 1.0F / p.z;
+        const Float u = p.x * inverse_z;
+        const Float v = p.y * inverse_z;
+        sightings[i] = {u, v, p.z,
+                        well_inside_ ? pixels_at(readings_, u, v) : fetch(readings_, u, v, p.z, 0)};
+      }
+    }
+
+   private:
+    /// Whether no voxel needs a test against the image's bounds, with a margin for rounding.
+    VOXWELD_INLINE bool well_inside() const {
+      const Vec3f centre = image_from_voxel_ * Vec3f{3.5F, 3.5F, 3.5F};
+      const Vec3f reach = image_from_voxel_.reach() * 4;
+      const Vec3f low = centre - reach;
+      const Vec3f high = centre + reach;
+      return low.z > reach.z && lesser(low.x, low.y) > high.z &&
+             high.x < static_cast<float>(readings_.cols - 1) * low.z &&
+             high.y < static_cast<float>(readings_.rows - 1) * low.z;
+    }
+
+    Image<Reading> readings_;
+    Affine3f image_from_voxel_;
+    bool well_inside_ = false;
+  };
 
   template <bool kColor>
   VOXWELD_INLINE static bool observe(const UpdateJob& job, const PlacedFrame& frame,
@@ -114,7 +153,8 @@ class VoxelUpdate {
     constexpr auto kLimit = static_cast<float>(kDistanceSteps);
     const Float distance = (depth_in(seen.reading) - seen.z) * job.steps_per_metre;
     Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
-    if (!Lanes::any(weight)) return false;
+    // For a pack without colour, the rest costs less than a branch that is hard to predict.
+    if ((kColor || Lanes::kCount == 1) && !Lanes::any(weight)) return false;
     const Int steps = Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit)) +
                                     (kLimit + 0.5F)) -
                       kDistanceSteps;

@@ -67,25 +67,25 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
   }
 
   static WordPair<PackOf> load(const void* pairs) {
-    Int halves[2];
-    std::memcpy(halves, pairs, sizeof halves);
-    return {__builtin_shufflevector(halves[0], halves[1], (2 * kLane)...),
-            __builtin_shufflevector(halves[0], halves[1], (2 * kLane + 1)...)};
+    const auto* halves = static_cast<const Stored*>(pairs);
+    return split(halves[0], halves[1]);
   }
 
   template <class AddressOf>
   static WordPair<PackOf> load_each(AddressOf address_of) {
-    const Word64 pairs[] = {bits_as<Word64>(*address_of(kLane))...};
-    return load(pairs);
+    // Built in registers: a wide load stalls on narrower stores to the same bytes.
+    const auto half = [&]<int... kPair>(int first, std::integer_sequence<int, kPair...>) {
+      return bits_as<Int>(Pairs{bits_as<Word64>(*address_of(first + kPair))...});
+    };
+    constexpr std::make_integer_sequence<int, kLanes / 2> kPairs;
+    return split(half(0, kPairs), half(kLanes / 2, kPairs));
   }
 
   static void store(void* pairs, const WordPair<PackOf>& words) {
-    const Int first =
-        __builtin_shufflevector(words.low, words.high, (kLane / 2 + kLane % 2 * kLanes)...);
-    const Int second = __builtin_shufflevector(words.low, words.high,
-                                               (kLanes / 2 + kLane / 2 + kLane % 2 * kLanes)...);
-    std::memcpy(pairs, &first, sizeof first);
-    std::memcpy(static_cast<char*>(pairs) + sizeof first, &second, sizeof second);
+    auto* halves = static_cast<Stored*>(pairs);
+    halves[0] = __builtin_shufflevector(words.low, words.high, (kLane / 2 + kLane % 2 * kLanes)...);
+    halves[1] = __builtin_shufflevector(words.low, words.high,
+                                        (kLanes / 2 + kLane / 2 + kLane % 2 * kLanes)...);
   }
 
   /// BlockMap::find, on the two halves of each key.
@@ -107,6 +107,16 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
       wanted &= ~hit & (found_high != 0);
     }
     return numbers;
+  }
+
+ private:
+  using Pairs [[gnu::vector_size(4 * kLanes)]] = Word64;
+  /// For whole loads and stores, which memcpy would split.
+  using Stored [[gnu::vector_size(4 * kLanes), gnu::aligned(4), gnu::may_alias]] = std::int32_t;
+
+  static WordPair<PackOf> split(Int first, Int second) {
+    return {__builtin_shufflevector(first, second, (2 * kLane)...),
+            __builtin_shufflevector(first, second, (2 * kLane + 1)...)};
   }
 };
 

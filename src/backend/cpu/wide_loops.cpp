@@ -8,18 +8,19 @@ namespace voxweld {
 namespace {
 
 [[gnu::flatten]] void update_block(const UpdateJob& job, const Slot& slot, int next_block) {
-  constexpr int kRuns = 4;
-  constexpr int kVoxelsPerCacheLine = 8;
-  for (int first = 0; first < kBlockVoxels; first += kRuns * kLanes) {
-    for (int voxel = first; voxel < first + kRuns * kLanes; voxel += kVoxelsPerCacheLine) {
-      __builtin_prefetch(job.map.voxels(next_block) + voxel);
-      if (job.map.has_color) __builtin_prefetch(job.map.colors(next_block) + voxel);
+  const Voxel* const next_voxels = job.map.voxels(next_block);
+  const VoxelColor* const next_colors = job.map.has_color ? job.map.colors(next_block) : nullptr;
+  const auto prefetch = [=](int voxel) {
+    constexpr int kVoxelsPerCacheLine = 8;
+    for (int i = 0; i < kSlabs * kLanes; i += kVoxelsPerCacheLine) {
+      __builtin_prefetch(next_voxels + kSlabs * voxel + i);
+      if (next_colors != nullptr) __builtin_prefetch(next_colors + kSlabs * voxel + i);
     }
-    if (job.map.has_color) {
-      VoxelUpdate<Pack>::run<kRuns, true>(job, slot, first, kLanes);
-    } else {
-      VoxelUpdate<Pack>::run<kRuns, false>(job, slot, first, kLanes);
-    }
+  };
+  if (job.map.has_color) {
+    VoxelUpdate<Pack>::run<true>(job, slot, 0, kLanes, prefetch);
+  } else {
+    VoxelUpdate<Pack>::run<false>(job, slot, 0, kLanes, prefetch);
   }
 }
 

@@ -99,7 +99,7 @@ struct CastRay {
   }
 };
 
-inline constexpr int kUpdateThreads = 128;
+inline constexpr int kUpdateThreads = kSlabVoxels;
 
 /// A thread block takes one voxel block at a time.
 template <bool kColor>
@@ -110,8 +110,7 @@ __global__ void __launch_bounds__(kUpdateThreads, 8)
   for (std::uint32_t i = blockIdx.x; i < work; i += gridDim.x) {
     Slot& shared_slot = job.map.slots[job.map.pending[i]];
     const Slot slot = shared_slot;
-    VoxelUpdate<OneLane>::run<kBlockVoxels / kUpdateThreads, kColor>(job, slot, threadIdx.x,
-                                                                     kUpdateThreads);
+    VoxelUpdate<OneLane>::run<kColor>(job, slot, threadIdx.x, kUpdateThreads, [](int) {});
     __syncthreads();
     if (threadIdx.x == 0) shared_slot.tasks = 0;
   }
