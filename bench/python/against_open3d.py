@@ -44,7 +44,9 @@ def with_voxweld(color: bool) -> tuple[Fuse, Callable[[], int]]:
 def with_open3d(color: bool) -> tuple[Fuse, Callable[[], int]]:
     """VoxelBlockGrid with 8x8x8 blocks, which is its fastest setting."""
     names = ("tsdf", "weight", "color")[: 3 if color else 2]
-    types = (o3d.core.float32, o3d.core.uint16, o3d.core.uint16)[: len(names)]
+    # Without colour, Open3D takes only float weights.
+    real, short = o3d.core.float32, o3d.core.uint16
+    types = (real, short, short) if color else (real, real)
     channels = ((1,), (1,), (3,))[: len(names)]
     grid = o3d.t.geometry.VoxelBlockGrid(names, types, channels, VOXEL_SIZE, 8, 20_000)
 
