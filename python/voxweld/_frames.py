@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from numpy.ma import MaskedArray
+
 from . import _core
 from ._arguments import choose_pose, optional_number
 from ._arrays import Array, Inputs, to_host
@@ -26,6 +28,10 @@ class Capture(NamedTuple):
         depth, intrinsics, color, weight, mask, scale, max_depth, color_k, depth_to_color = self
         if isinstance(depth, ScanFrame):
             return self._filled_from(depth).to_frame(inputs, pose_name, pose)
+        if depth is None:
+            raise TypeError("depth is None, but must be an array of real numbers")
+        if isinstance(depth, MaskedArray):
+            depth = depth.filled(0)
         if mask is not None:
             if weight is not None:
                 raise TypeError("give either weight or mask, but got both")

@@ -82,6 +82,7 @@ def test_uint16_is_in_millimetres_unless_scaled(device):
     "arguments",
     [
         {"mask": LEFT},
+        {"depth": np.ma.masked_array(DEPTH, ~LEFT)},
         {"mask": LEFT.astype(np.uint8)},
         {"mask": 7 * LEFT[None]},
         {"mask": LEFT.tolist()},
@@ -117,7 +118,7 @@ def test_a_batch_equals_its_frames_one_by_one(device, gather):
 
 TWO = np.stack([POSE, POSE])
 REFUSALS = [
-    ({"depth": None}, TypeError, "depth must be an array"),
+    ({"depth": None}, TypeError, "depth is None, but must be an array"),
     ({"depth": "depth.png"}, TypeError, "depth is of type str, but must be an array"),
     ({"depth": DEPTH.astype(np.int32)}, ValueError, "depth is int32, but must be uint16 or floats"),
     ({"depth": DEPTH.astype(np.uint8)}, ValueError, "depth is uint8, but must be uint16"),
