@@ -1,7 +1,7 @@
 # Without fused multiply-adds every instruction set, and the GPU, fuse frames to the same bits.
 set(exact_arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_compile_options(voxweld PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${exact_arithmetic}>")
-target_sources(voxweld PRIVATE cpu/backend.cpp cpu/executor.cpp cpu/simd.cpp)
+target_sources(voxweld PRIVATE cpu/backend.cpp cpu/executor.cpp cpu/memory.cpp cpu/simd.cpp)
 
 function(voxweld_instruction_set name table)
   add_library(voxweld_${name} OBJECT cpu/wide_loops.cpp)

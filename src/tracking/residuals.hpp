@@ -37,6 +37,33 @@ struct Sums {
   VOXWELD_INLINE float operator[](int index) const { return values[index]; }
 };
 
+/// How many of the sums, from the first, are the Hessian and the gradient.
+inline constexpr int kTermSums = kWeight;
+
+/// A residual that grows along `direction` as `point` moves, or a SIMD pack of them.
+template <class Float>
+struct Term {
+  Vec3<Float> point;
+  Vec3<Float> direction;
+  Float residual;
+  Float weight;
+
+  VOXWELD_INLINE void add_to(Float* sums) const {
+    const Vec3<Float> turn = cross(point, direction);
+    const Float jacobian[6] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z};
+    VOXWELD_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      const Float weighted = weight * jacobian[i];
+      VOXWELD_UNROLL
+      for (int j = 0; j <= i; ++j) {
+        Float& entry = sums[kHessian + i * (i + 1) / 2 + j];
+        entry = quick_multiply_add(weighted, jacobian[j], entry);
+      }
+      sums[kGradient + i] = quick_multiply_add(weighted, residual, sums[kGradient + i]);
+    }
+  }
+};
+
 /// Where the solver stands.
 struct Estimate {
   Affine3f view_from_frame;
@@ -62,7 +89,9 @@ class PixelResiduals {
                                 float voxel_size)
       : frame_(frame), view_(view), estimate_(estimate), voxel_size_(voxel_size) {}
 
-  VOXWELD_INLINE void add(int x, int y, Sums& sums) const {
+  /// Hands the pixel's Terms to `add_term`, and adds to the other sums itself.
+  template <class AddTerm>
+  VOXWELD_INLINE void add(int x, int y, Sums& sums, AddTerm& add_term) const {
     const Surfel own = at(frame_.surfels, x, y);
     if (own.depth <= 0) {
       if (estimate_.level == 0) add_outline(x, y, sums);
@@ -107,10 +136,11 @@ class PixelResiduals {
     const float slant = 0.2F + fabsf(dot(match.normal, normalized(point)));
     const float trust = kLeastTrust + (1 - kLeastTrust) * match.confidence;
     const float plane_weight = quick_divide(weight * trust, slant * slant);
-    add_row(point, match.normal, distance, plane_weight, sums);
+    add_term(Term<float>{point, match.normal, distance, plane_weight});
     sums[kWeight] += plane_weight;
     if (own.intensity >= 0 && match.intensity >= 0) {
-      add_intensity(own, match, point, u, v, weight * sigma * sigma * match.confidence, sums);
+      add_intensity(own, match, point, u, v, weight * sigma * sigma * match.confidence, sums,
+                    add_term);
     }
   }
 
@@ -153,25 +183,10 @@ class PixelResiduals {
     }
   }
 
-  /// A residual that grows along `direction` as `point` moves.
-  VOXWELD_INLINE static void add_row(const Vec3f& point, const Vec3f& direction, float residual,
-                                     float weight, Sums& sums) {
-    const Vec3f turn = cross(point, direction);
-    const float jacobian[6] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z};
-    VOXWELD_UNROLL
-    for (int i = 0; i < 6; ++i) {
-      const float weighted = weight * jacobian[i];
-      VOXWELD_UNROLL
-      for (int j = 0; j <= i; ++j) {
-        float& entry = sums[kHessian + i * (i + 1) / 2 + j];
-        entry = quick_multiply_add(weighted, jacobian[j], entry);
-      }
-      sums[kGradient + i] = quick_multiply_add(weighted, residual, sums[kGradient + i]);
-    }
-  }
-
+  template <class AddTerm>
   VOXWELD_INLINE void add_intensity(const Surfel& own, const Surfel& match, const Vec3f& point,
-                                    float u, float v, float trust, Sums& sums) const {
+                                    float u, float v, float trust, Sums& sums,
+                                    AddTerm& add_term) const {
     // The match has a gradient, so it is not on the border and these four pixels exist.
     const auto left = static_cast<int>(u - 0.5F);
     const auto top = static_cast<int>(v - 0.5F);
@@ -208,7 +223,7 @@ class PixelResiduals {
     const float weight = quick_divide(
         estimate_.color_weight * trust * squared(coherence) * estimate_.intensity_weight,
         1 + 0.25F * residual * residual * estimate_.intensity_weight);
-    add_row(point, direction, residual, weight, sums);
+    add_term(Term<float>{point, direction, residual, weight});
   }
 
   const Level& frame_;

@@ -1,13 +1,9 @@
 #include "backend/cpu/executor.hpp"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <numeric>
-#include <string>
 
+#include "backend/cpu/term_batch.hpp"
 #include "core/stage_times.hpp"
-#include "voxweld/error.hpp"
 
 namespace voxweld {
 
@@ -27,26 +23,6 @@ void CpuExecutor::end_stage(const char* name) {
   stage_start_ = now;
 }
 
-std::shared_ptr<void> CpuExecutor::allocate_bytes(std::size_t bytes, bool zeroed) {
-  if (bytes == 0) return {};
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  constexpr std::size_t kCacheLine = 64;
-  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
-  // A large calloc takes no memory until it is touched, so room to grow into is free.
-  std::size_t space = bytes + alignment;
-  void* start = zeroed ? std::calloc(space, 1) : std::malloc(space);
-  if (start == nullptr) {
-    throw OutOfMemory("the host has no memory for " + std::to_string(bytes) + " more bytes");
-  }
-  std::shared_ptr<void> owner(start, [](void* memory) { std::free(memory); });
-  std::align(alignment, bytes, start, space);
-#ifdef MADV_HUGEPAGE
-  // A block is a page of its own, so with small pages every block would miss the TLB.
-  if (alignment == kHugePage) madvise(start, bytes, MADV_HUGEPAGE);
-#endif
-  return {std::move(owner), start};
-}
-
 void CpuExecutor::sort(const BlockKey* keys, const Array<BlockKey>& sorted) {
   copy(sorted.data(), keys, sorted.size());
   std::sort(sorted.host().begin(), sorted.host().end());
@@ -54,7 +30,19 @@ void CpuExecutor::sort(const BlockKey* keys, const Array<BlockKey>& sorted) {
 
 Word64 CpuExecutor::exclusive_sum(const Array<Word64>& values) {
   const std::span<Word64> all = values.host();
-  std::exclusive_scan(all.begin(), all.end(), all.begin(), Word64{0});
+  const auto part = [&](int number) {
+    const std::size_t begin = all.size() * number / threads_;
+    return all.subspan(begin, all.size() * (number + 1) / threads_ - begin);
+  };
+  std::vector<Word64> starts(static_cast<std::size_t>(threads_));
+#pragma omp parallel for num_threads(threads_)
+  for (int i = 0; i < threads_ - 1; ++i)
+    starts[i + 1] = std::reduce(part(i).begin(), part(i).end());
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+#pragma omp parallel for num_threads(threads_)
+  for (int i = 0; i < threads_; ++i) {
+    std::exclusive_scan(part(i).begin(), part(i).end(), part(i).begin(), starts[i]);
+  }
   return all.back();
 }
 
@@ -78,12 +66,14 @@ void CpuExecutor::align(const AlignJob& job) {
     const Estimate estimate = solver.estimate;
     const Image<Surfel>& surfels = job.frame.levels[estimate.level].surfels;
     row_sums_.resize(static_cast<std::size_t>(surfels.rows));
-    // Rows are summed apart and then in order, so the thread count cannot change the result.
+    // Image rows are summed apart and then in order, so the thread count cannot change the result.
 #pragma omp parallel for schedule(static, 1) num_threads(threads_)
     for (int y = 0; y < surfels.rows; ++y) {
       const PixelResiduals residuals = job.residuals(estimate);
       Sums sums{};
-      for (int x = 0; x < surfels.cols; ++x) residuals.add(x, y, sums);
+      TermBatch batch;
+      for (int x = 0; x < surfels.cols; ++x) residuals.add(x, y, sums, batch);
+      batch.add_to(sums);
       row_sums_[y] = sums;
     }
     total = {};

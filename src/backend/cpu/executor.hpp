@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/cpu/memory.hpp"
 #include "backend/cpu/simd.hpp"
 #include "pipeline/align_job.hpp"
 
@@ -25,14 +26,12 @@ class CpuExecutor {
   /// Zeros, for keeping. An empty array is null.
   template <class T>
   Array<T> allocate(std::size_t count) {
-    return {std::static_pointer_cast<T>(allocate_bytes(count * sizeof(T), true)), count,
-            Memory::host};
+    return {std::static_pointer_cast<T>(allocate_zeros(count * sizeof(T))), count, Memory::host};
   }
   /// Of unknown content, and quick to get.
   template <class T>
   Array<T> temporary(std::size_t count) {
-    return {std::static_pointer_cast<T>(allocate_bytes(count * sizeof(T), false)), count,
-            Memory::host};
+    return {std::static_pointer_cast<T>(recycler_.take(count * sizeof(T))), count, Memory::host};
   }
   /// One value that a loop writes and the host reads.
   template <class T>
@@ -146,12 +145,10 @@ class CpuExecutor {
     std::uint32_t size_ = 0;
   };
 
-  static std::shared_ptr<void> allocate_bytes(std::size_t bytes, bool zeroed);
-
   template <class Chunk>
   void in_chunks(std::uint32_t count, Chunk chunk) {
     constexpr std::uint32_t kChunksPerThread = 8;
-    const std::uint32_t size = std::max(count / (kChunksPerThread * threads_), 16U);
+    const std::uint32_t size = std::max(count / (kChunksPerThread * threads_), 8U);
 #pragma omp parallel for schedule(dynamic) num_threads(threads_) if (count > size)
     for (std::uint32_t begin = 0; begin < count; begin += size) {
       chunk(begin, std::min(begin + size, count));
@@ -166,6 +163,7 @@ class CpuExecutor {
 
   int threads_;
   WideLoops loops_;
+  Recycler recycler_;
   std::vector<Sums> row_sums_;
   std::chrono::steady_clock::time_point stage_start_;
 };

@@ -107,12 +107,20 @@ __global__ void __launch_bounds__(kUpdateThreads, 8)
     update_kernel(const __grid_constant__ UpdateJob job) {
   if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) job.hand_over();
   const std::uint32_t work = job.work();
+  if (blockIdx.x >= work) return;
+  Slot* next_place = &job.map.slots[job.map.pending[blockIdx.x]];
+  Slot next = *next_place;
   for (std::uint32_t i = blockIdx.x; i < work; i += gridDim.x) {
-    Slot& shared_slot = job.map.slots[job.map.pending[i]];
-    const Slot slot = shared_slot;
+    Slot* const place = next_place;
+    const Slot slot = next;
+    // Asked for now, the next slot arrives while this one's voxels do.
+    if (i + gridDim.x < work) {
+      next_place = &job.map.slots[job.map.pending[i + gridDim.x]];
+      next = *next_place;
+    }
     VoxelUpdate<OneLane>::run<kColor>(job, slot, threadIdx.x, kUpdateThreads, [](int) {});
     __syncthreads();
-    if (threadIdx.x == 0) shared_slot.tasks = 0;
+    if (threadIdx.x == 0) place->tasks = 0;
   }
 }
 
@@ -145,7 +153,7 @@ __device__ __forceinline__ void store_warp_totals(float* values, int first, int 
 }
 
 /// Adds up the first `count` rows of shared sums. Every thread of the block calls it.
-__device__ __forceinline__ void add_rows(const Sums* rows, int count, Sums& total) {
+__device__ __forceinline__ void add_terms(const Sums* rows, int count, Sums& total) {
   __syncthreads();
   if (threadIdx.x < kSumCount) {
     float sum = 0;
@@ -175,12 +183,13 @@ __global__ void __launch_bounds__(kAlignThreads)
     if (blockIdx.x < busy_blocks) {
       const PixelResiduals residuals = job.residuals(estimate);
       Sums sums{};
+      const auto add_term = [&](const Term<float>& term) { term.add_to(sums.values); };
       for (int i = blockIdx.x * kAlignThreads + threadIdx.x; i < pixels;
            i += gridDim.x * kAlignThreads) {
-        residuals.add(i % surfels.cols, i / surfels.cols, sums);
+        residuals.add(i % surfels.cols, i / surfels.cols, sums, add_term);
       }
       store_warp_totals<kSumCount>(sums.values, 0, kSumCount, rows[threadIdx.x / kWarp].values);
-      add_rows(rows, kAlignWarps, turn[blockIdx.x]);
+      add_terms(rows, kAlignWarps, turn[blockIdx.x]);
     }
     cooperative_groups::this_grid().sync();
 
@@ -200,7 +209,7 @@ __global__ void __launch_bounds__(kAlignThreads)
       }
       rows[reader][index] = sum;
     }
-    add_rows(rows, kReaders, total);
+    add_terms(rows, kReaders, total);
     __syncthreads();
     if (threadIdx.x == 0) solver.advance(total);
     __syncthreads();
