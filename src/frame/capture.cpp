@@ -141,6 +141,10 @@ Capture check_frame(const Frame& frame, const VolumeOptions& options) {
                                to_affine(frame.depth_to_color).as<float>() *
                                capture.camera.back_projection();
     capture.color_is_registered = is_registered(capture);
+    capture.color_has_same_pixels =
+        frame.color.width == frame.depth.width && frame.color.height == frame.depth.height &&
+        frame.color_intrinsics.value_or(frame.intrinsics) == frame.intrinsics &&
+        frame.depth_to_color == Pose();
   }
   return capture;
 }

@@ -17,6 +17,8 @@ struct Capture {
   /// Whether the colour image shows the depth image's own rays, so that no calibration comes
   /// between the two.
   bool color_is_registered;
+  /// Whether the colour is the depth camera's own, at the same size.
+  bool color_has_same_pixels;
   float units_per_metre;
   float min_depth;
   float max_depth;

@@ -28,6 +28,7 @@ struct Images {
   Image<PackedColor> colors;  ///< Null without colour.
   Pinhole camera;
   Affine3f color_from_depth;
+  bool same_pixels;  ///< Whether that takes each depth pixel to the colour pixel in its place.
 };
 
 inline constexpr int kCellSide = 4;

@@ -103,7 +103,7 @@ class Fuser {
   /// Makes the capture's images readable by the executor, and starts to ingest its colour.
   Intake take_in(Capture capture, int number) {
     const auto padded = [](int size) { return ceil_div(size, kCellSide) * kCellSide; };
-    Images images{{}, {}, capture.camera, capture.color_from_depth};
+    Images images{{}, {}, capture.camera, capture.color_from_depth, capture.color_has_same_pixels};
     images.readings =
         readings_[number].get(executor_, padded(capture.depth.width), padded(capture.depth.height));
     executor_.fetch(capture, number);

@@ -153,8 +153,8 @@ class VoxelUpdate {
     constexpr auto kLimit = static_cast<float>(kDistanceSteps);
     const Float distance = (depth_in(seen.reading) - seen.z) * job.steps_per_metre;
     Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
-    // For a pack without colour, the rest costs less than a branch that is hard to predict.
-    if ((kColor || Lanes::kCount == 1) && !Lanes::any(weight)) return false;
+    // For a pack, the rest costs less than a branch that is hard to predict.
+    if (Lanes::kCount == 1 && !Lanes::any(weight)) return false;
     const Int steps = Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit)) +
                                     (kLimit + 0.5F)) -
                       kDistanceSteps;
@@ -179,17 +179,25 @@ class VoxelUpdate {
     return true;
   }
 
-  /// Moves the mean colour towards that of the point that the depth pixel saw, or with a negative
-  /// weight away from it.
-  VOXWELD_INLINE static void blend(const Images& images, const Sighting& seen, Int weight,
-                                   VoxelColor* colors) {
-    if (!Lanes::any(weight)) return;
-    const Pair old = Lanes::load(colors);
+  /// The colour of the point that the depth pixel saw, or -1. `weight` is 0 outside the image.
+  VOXWELD_INLINE static Int color_at(const Images& images, const Sighting& seen, Int weight) {
+    if (images.same_pixels) {
+      return pixels_at(images.colors, weight != 0 ? seen.u : Float{},
+                       weight != 0 ? seen.v : Float{});
+    }
     const Float depth = depth_in(seen.reading);
     const Vec3<Float> p =
         images.color_from_depth * Vec3<Float>{seen.u * depth, seen.v * depth, depth};
     const Float inverse_z = 1.0F / p.z;
-    const Int pixel = fetch(images.colors, p.x * inverse_z, p.y * inverse_z, p.z, -1);
+    return fetch(images.colors, p.x * inverse_z, p.y * inverse_z, p.z, -1);
+  }
+
+  /// Moves the mean colour towards the frame's, or with a negative weight away from it.
+  VOXWELD_INLINE static void blend(const Images& images, const Sighting& seen, Int weight,
+                                   VoxelColor* colors) {
+    if (!Lanes::any(weight)) return;
+    const Pair old = Lanes::load(colors);
+    const Int pixel = color_at(images, seen, weight);
     weight = pixel >= 0 ? weight : Int{};
 
     const Int old_weight = old.high >> 16 & 0xffff;

@@ -10,7 +10,8 @@ namespace {
 [[gnu::flatten]] void update_block(const UpdateJob& job, const Slot& slot, int next_block) {
   const Voxel* const next_voxels = job.map.voxels(next_block);
   const VoxelColor* const next_colors = job.map.has_color ? job.map.colors(next_block) : nullptr;
-  const auto prefetch = [=](int voxel) {
+  // Inlined at once, or GCC drops it as a function without effect.
+  const auto prefetch = [=](int voxel) __attribute__((always_inline)) {
     constexpr int kVoxelsPerCacheLine = 8;
     for (int i = 0; i < kSlabs * kLanes; i += kVoxelsPerCacheLine) {
       __builtin_prefetch(next_voxels + kSlabs * voxel + i);
