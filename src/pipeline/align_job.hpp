@@ -17,7 +17,7 @@ struct AlignJob {
   Pyramid frame;
   Pyramid view;
   Affine3d guess;
-  ColorRole color_role;
+  Policy policy;
   Grid grid;
   Images images;
   Word64* reading_counts;

@@ -70,7 +70,7 @@ class Aligner {
   [[nodiscard]] const Images& images() const { return job_.images; }
 
   /// Starts an alignment. report() holds its result once the executor has waited.
-  void align(const BlockMap& map, const Affine3d& guess, ColorRole color_role) {
+  void align(const BlockMap& map, const Affine3d& guess, Policy policy) {
     render(map, job_.view.levels[0], guess);
     executor_.end_stage("raycast");
     if (std::exchange(frame_pyramid_due_, false)) {
@@ -87,7 +87,7 @@ class Aligner {
     }
     executor_.end_stage("pyramids");
     job_.guess = guess;
-    job_.color_role = color_role;
+    job_.policy = policy;
     executor_.align(job_);
     executor_.end_stage("align");
   }

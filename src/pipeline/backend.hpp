@@ -37,8 +37,7 @@ class Backend {
   virtual void load_frame(const Capture& capture) = 0;
   /// Aligns the loaded frame with the map's view from `guess`. Given a change, it also fuses the
   /// frame if the fit is confident, without coming back to the host in between.
-  virtual Alignment align(const Affine3d& guess, ColorRole color_role,
-                          std::optional<Change> change) = 0;
+  virtual Alignment align(const Affine3d& guess, Policy policy, std::optional<Change> change) = 0;
   virtual Thumbnail frame_thumbnail() = 0;
   /// The map through the loaded frame's camera.
   virtual Thumbnail map_thumbnail(const Affine3d& world_from_camera) = 0;

@@ -39,13 +39,12 @@ class Engine final : public Backend {
     aligner_.load(capture);
   }
 
-  Alignment align(const Affine3d& guess, ColorRole color_role,
-                  std::optional<Change> change) override {
+  Alignment align(const Affine3d& guess, Policy policy, std::optional<Change> change) override {
     const auto scope = executor_.enter();
     Word64 reading_counts = 0;
     // A map that had to grow has fused nothing, so the frame goes through again.
     for (bool done = false; !done;) {
-      aligner_.align(store_.view(), guess, color_role);
+      aligner_.align(store_.view(), guess, policy);
       if (change) {
         fuser_.request_placed(aligner_.images().readings, *change);
         done = fuser_.update(*change).has_value();

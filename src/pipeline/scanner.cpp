@@ -72,6 +72,23 @@ class RegistrationCheck {
   float off_outlines_ = 0;
 };
 
+/// Whether fused frames have lately shown much in front of the map, as a passer-by does.
+class MovementCheck {
+ public:
+  void observe(const Fit& fit) {
+    constexpr float kKept = 0.8F;
+    occluder_share_ = kKept * occluder_share_ + (1 - kKept) * fit.occluder_share;
+  }
+
+  [[nodiscard]] bool seen() const { return occluder_share_ > kStaticShare; }
+
+ private:
+  /// Hand-held scans of still rooms stay below this.
+  static constexpr float kStaticShare = 0.03F;
+
+  float occluder_share_ = 0;
+};
+
 }  // namespace
 
 struct Scanner::State {
@@ -80,6 +97,7 @@ struct Scanner::State {
   Search search;
   MotionPrior prior = {};
   RegistrationCheck registration = {};
+  MovementCheck movement = {};
   bool lost = false;
 
   TrackResult track(const Capture& capture, const std::optional<Pose>& hint) {
@@ -87,11 +105,11 @@ struct Scanner::State {
     const bool map_is_empty = backend.block_count() == 0;
     const bool has_prior = hint || prior.fresh();
     const Pose guess = hint ? *hint : prior.predict();
-    const ColorRole color_role = registration.role(capture);
+    const Policy policy{registration.role(capture), movement.seen()};
 
     backend.load_frame(capture);
-    const Alignment first = backend.align(to_affine(guess), color_role,
-                                          has_prior ? std::optional(change) : std::nullopt);
+    const Alignment first =
+        backend.align(to_affine(guess), policy, has_prior ? std::optional(change) : std::nullopt);
     if (first.fused) return accept(first.fit, first.readings, status_of(first.fit));
     if (first.fit.usable_share < Fit::kMinUsableShare) return reject(first, TrackStatus::no_depth);
 
@@ -101,11 +119,11 @@ struct Scanner::State {
     };
     if (map_is_empty) return fuse(first.fit, TrackStatus::started);
     if (has_prior) {
-      if (const auto fit = search.nearby(first.fit, color_role, {guess, prior.last()})) {
+      if (const auto fit = search.nearby(first.fit, policy, {guess, prior.last()})) {
         return fuse(*fit, status_of(*fit));
       }
     }
-    if (const auto fit = search.anywhere(volume->viewpoints, prior.last())) {
+    if (const auto fit = search.anywhere(volume->viewpoints, prior.last(), policy)) {
       return fuse(*fit, TrackStatus::relocalized);
     }
     return reject(first, TrackStatus::lost);
@@ -122,6 +140,7 @@ struct Scanner::State {
     volume->viewpoints.add(pose);
     search.forget_views();
     registration.observe(fit);
+    movement.observe(fit);
     lost = false;
     return {status, pose, fit.inlier_share, fit.residual, readings};
   }

@@ -23,6 +23,8 @@ bool fits_anywhere(const Fit& fit) {
          !fit.degenerate;
 }
 
+Policy depth_first(Policy policy) { return {ColorRole::supporting, policy.wary}; }
+
 /// Metres, with a radian counted as one.
 double separation(const Pose& a, const Pose& b) {
   const Pose between = a.inverse() * b;
@@ -32,36 +34,36 @@ double separation(const Pose& a, const Pose& b) {
 
 }  // namespace
 
-Fit Search::align(const Pose& guess, ColorRole color_role) {
-  return backend_.align(to_affine(guess), color_role, std::nullopt).fit;
+Fit Search::align(const Pose& guess, Policy policy) {
+  return backend_.align(to_affine(guess), policy, std::nullopt).fit;
 }
 
-std::optional<Fit> Search::settle(Fit fit, ColorRole color_role) {
+std::optional<Fit> Search::settle(Fit fit, Policy policy) {
   for (int i = 0; i < kMaxRealignments && fit.correction >= kSettledCorrection; ++i) {
     if (!promising(fit)) return std::nullopt;
-    fit = align(to_pose(fit.world_from_camera), color_role);
+    fit = align(to_pose(fit.world_from_camera), policy);
   }
   return fit.correction < kSettledCorrection ? std::optional(fit) : std::nullopt;
 }
 
-std::optional<Fit> Search::nearby(const Fit& first, ColorRole color_role,
+std::optional<Fit> Search::nearby(const Fit& first, Policy policy,
                                   const std::vector<Pose>& expected) {
   std::optional<Fit> best;
-  const auto consider = [&](const Pose& guess, ColorRole role) {
-    const std::optional<Fit> fit = settle(align(guess, role), role);
+  const auto consider = [&](const Pose& guess, Policy own) {
+    const std::optional<Fit> fit = settle(align(guess, own), own);
     if (fit && fits_nearby(*fit) && (!best || fit->inlier_share > best->inlier_share)) best = fit;
     return best && best->confident();
   };
   const Pose reached = to_pose(first.world_from_camera);
-  if (consider(reached, color_role)) return best;
+  if (consider(reached, policy)) return best;
   // In a fast turn colour and depth, taken at different moments, cannot both fit.
-  if (color_role == ColorRole::leading && consider(reached, ColorRole::supporting)) return best;
+  const bool color_led = policy.color_role == ColorRole::leading;
+  if (color_led && consider(reached, depth_first(policy))) return best;
 
   const Thumbnail frame = backend_.frame_thumbnail();
   for (const Pose& pose : expected) {
     const Likeness likeness = compare(frame, backend_.map_thumbnail(to_affine(pose)));
-    if (likeness.score > 0 && consider(pose * likeness.view_from_frame, ColorRole::supporting))
-      break;
+    if (likeness.score > 0 && consider(pose * likeness.view_from_frame, depth_first(policy))) break;
   }
   return best;
 }
@@ -76,7 +78,8 @@ const Thumbnail& Search::view_from(const Pose& viewpoint, const Thumbnail& frame
   return view;
 }
 
-std::optional<Fit> Search::anywhere(const Viewpoints& viewpoints, const Pose& last_seen) {
+std::optional<Fit> Search::anywhere(const Viewpoints& viewpoints, const Pose& last_seen,
+                                    Policy policy) {
   struct Candidate {
     double rank;
     Pose pose;
@@ -103,7 +106,7 @@ std::optional<Fit> Search::anywhere(const Viewpoints& viewpoints, const Pose& la
   candidates.resize(std::min(candidates.size(), kCandidatesPerFrame));
   for (const Candidate& candidate : candidates) {
     const std::optional<Fit> fit =
-        settle(align(candidate.pose, ColorRole::supporting), ColorRole::supporting);
+        settle(align(candidate.pose, depth_first(policy)), depth_first(policy));
     if (fit && fits_anywhere(*fit)) return fit;
   }
   return std::nullopt;

@@ -16,20 +16,19 @@ class Search {
   explicit Search(Backend& backend) : backend_(backend) {}
 
   /// Carries on from `first`, then from turns of the poses that the camera should be near.
-  std::optional<Fit> nearby(const Fit& first, ColorRole color_role,
-                            const std::vector<Pose>& expected);
+  std::optional<Fit> nearby(const Fit& first, Policy policy, const std::vector<Pose>& expected);
 
   /// Tries the viewpoints that look most like the frame. With no prior to lean on, it asks more
   /// of a fit. One call looks at a bounded number, and the next goes on with the others.
-  std::optional<Fit> anywhere(const Viewpoints& viewpoints, const Pose& last_seen);
+  std::optional<Fit> anywhere(const Viewpoints& viewpoints, const Pose& last_seen, Policy policy);
 
   /// Call when the map has changed.
   void forget_views() { views_.clear(); }
 
  private:
   /// Aligns again from each result, with a fresh view of the map, until the pose stays put.
-  std::optional<Fit> settle(Fit fit, ColorRole color_role);
-  Fit align(const Pose& guess, ColorRole color_role);
+  std::optional<Fit> settle(Fit fit, Policy policy);
+  Fit align(const Pose& guess, Policy policy);
   const Thumbnail& view_from(const Pose& viewpoint, const Thumbnail& frame);
 
   Backend& backend_;

@@ -15,7 +15,8 @@ enum Sum : int {
   kUsable,        ///< Frame pixels with a normal.
   kDepth,         ///< Their depths.
   kOverlap,       ///< Those that fall on the map's surface.
-  kEvidence,      ///< The same, each counted by the map's confidence, as the next three are.
+  kConfidence,    ///< The map's, at those.
+  kEvidence,      ///< The same pixels, each counted by its credit, as the next three are.
   kInliers,       ///< Those that agree with it.
   kOccluders,     ///< Those well in front of it, as a passer-by is.
   kSquaredError,  ///< Of the inliers.
@@ -76,6 +77,8 @@ struct Estimate {
   float color_weight;
   /// The distance, in sigmas, at which a pair's weight halves.
   float spread;
+  /// Surface that the map is less sure of than this counts for next to nothing.
+  float wanted_confidence;
 };
 
 /// A depth camera's error at a depth, plus the map's own.
@@ -115,6 +118,9 @@ class PixelResiduals {
     const Surfel match = at(view_.surfels, column, row);
     if (match.depth <= 0) return;
     sums[kOverlap] += 1;
+    sums[kConfidence] += match.confidence;
+    const float standing = standing_of(match.confidence);
+    const float credit = standing * match.confidence;
 
     const Vec3f offset = point - camera.pixel_ray(column, row) * match.depth;
     const float distance = dot(match.normal, offset);
@@ -122,10 +128,10 @@ class PixelResiduals {
     const auto coarseness = static_cast<float>(1 << estimate_.level);
     const float facing = dot(match.normal, estimate_.view_from_frame.linear(own.normal));
     const bool inlier = fabsf(distance) < kInlierSigmas * sigma && facing > kMinFacing;
-    sums[kEvidence] += match.confidence;
-    sums[kInliers] += inlier ? match.confidence : 0.0F;
-    sums[kSquaredError] += inlier ? match.confidence * distance * distance : 0.0F;
-    sums[kOccluders] += distance > kOccluderSigmas * sigma ? match.confidence : 0.0F;
+    sums[kEvidence] += credit;
+    sums[kInliers] += inlier ? credit : 0.0F;
+    sums[kSquaredError] += inlier ? credit * distance * distance : 0.0F;
+    sums[kOccluders] += distance > kOccluderSigmas * sigma ? credit : 0.0F;
     const float reach = coarseness * (kReachPerMetre * own.depth + kInlierSigmas * sigma);
     if (facing < kMinFacing || fabsf(offset.z) > reach) return;
 
@@ -134,13 +140,12 @@ class PixelResiduals {
         quick_divide(1, sigma * sigma + squared(quick_divide(distance, estimate_.spread)));
     // Depth errs along the ray, which matters less to a surface seen at a slant.
     const float slant = 0.2F + fabsf(dot(match.normal, normalized(point)));
-    const float trust = kLeastTrust + (1 - kLeastTrust) * match.confidence;
+    const float trust = greater(standing, 0.1F) * kLeastTrust + (1 - kLeastTrust) * credit;
     const float plane_weight = quick_divide(weight * trust, slant * slant);
     add_term(Term<float>{point, match.normal, distance, plane_weight});
     sums[kWeight] += plane_weight;
     if (own.intensity >= 0 && match.intensity >= 0) {
-      add_intensity(own, match, point, u, v, weight * sigma * sigma * match.confidence, sums,
-                    add_term);
+      add_intensity(own, match, point, u, v, weight * sigma * sigma * credit, sums, add_term);
     }
   }
 
@@ -155,6 +160,12 @@ class PixelResiduals {
   static constexpr float kLeastTrust = 0.05F;
   /// In intensity per pixel.
   static constexpr float kGradientNoise = 0.006F;
+
+  /// 1 for surface that has the wanted confidence, and falling steeply below it.
+  VOXWELD_INLINE float standing_of(float confidence) const {
+    if (confidence >= estimate_.wanted_confidence) return 1;
+    return squared(squared(quick_divide(confidence, estimate_.wanted_confidence)));
+  }
 
   /// Things mostly differ in colour from what is behind them. So if the colour is registered, its
   /// contrast peaks where the depth jumps.

@@ -46,16 +46,26 @@ struct Fit {
 /// calibration may have such errors itself: it only holds the directions that depth leaves weak.
 enum class ColorRole { leading, supporting };
 
+/// What the frames so far have shown about how to weigh the next.
+struct Policy {
+  ColorRole color_role;
+  /// Something has been moving, so surface that is younger than the rest may well be that.
+  bool wary;
+};
+
 class Solver {
  public:
-  VOXWELD_INLINE void start(ColorRole color_role) {
+  VOXWELD_INLINE void start(const Policy& policy) {
     estimate.view_from_frame = Affine3f::identity();
     estimate.level = kLevels - 1;
     estimate.gain = 1;
     estimate.bias = 0;
     estimate.intensity_weight = 0;
-    estimate.color_weight = color_role == ColorRole::leading ? kLeadingColor : kSupportingColor;
+    estimate.color_weight =
+        policy.color_role == ColorRole::leading ? kLeadingColor : kSupportingColor;
     estimate.spread = kSpread;
+    estimate.wanted_confidence = 0;
+    wary_ = policy.wary;
     turn_ = {0, 0, 0};
     turn_w_ = 1;
     level_steps_ = 0;
@@ -71,7 +81,10 @@ class Solver {
     const bool exposure_was_unknown = estimate.intensity_weight == 0;
     match_exposure(sums);
     bool settled = true;
-    if (sums[kOverlap] >= kMinPairs && sums[kWeight] > 0) {
+    if (wary_ && steps_ == 1) {
+      // The first sums only show what confidence to want.
+      settled = false;
+    } else if (sums[kOverlap] >= kMinPairs && sums[kWeight] > 0) {
       const bool color_grew = !exposure_was_unknown && lean_on_color_if_weak(sums);
       step(sums);
       settled = !color_grew &&
@@ -85,6 +98,8 @@ class Solver {
     const float agreement = quick_divide(sums[kInliers], greater(unhidden, 1e-6F));
     const float doubt = clamped((0.7F - agreement) * 2.5F, 0.0F, 1.0F);
     estimate.spread = kSpread * (1 + doubt * static_cast<float>((1 << 2 * estimate.level) - 1));
+    const float mean_confidence = quick_divide(sums[kConfidence], greater(sums[kOverlap], 1.0F));
+    if (wary_) estimate.wanted_confidence = mean_confidence;
     const int max_steps = estimate.level == kLevels - 1 ? 12 : 6;
     if (!settled && level_steps_ < max_steps) return;
     level_steps_ = 0;
@@ -246,6 +261,7 @@ class Solver {
   int level_steps_;
   int steps_;
   float last_step_;
+  bool wary_;
 };
 
 }  // namespace voxweld

@@ -195,6 +195,21 @@ TEST_P(Tracking, APasserByLeavesNoGhost) {
       0);
 }
 
+TEST_P(Tracking, APasserByDoesNotDragTheCameraAlong) {
+  for (const int variant : {2, 3, 4, 5}) {
+    simulate::Scene scene = simulate::furnished_room(variant);
+    scene.primitives.push_back(simulate::box({}, {0.3, 0.6, 0.2}, kTextured));
+    const std::vector<Pose> path = simulate::pan(45, 10, variant);
+    Volume map = make({.voxel_size = 0.02});
+    Scanner own(map);
+    for (int i = 0; i < 35; ++i) {
+      scene.primitives.back().local_to_world = moved(-0.9 + 0.055 * i, 0.2, 0.9);
+      const TrackResult result = own.track(simulate::render(scene, kinect(), path[i], i).frame());
+      ASSERT_LT(pose_error(result, path[0], path[i]), 0.02) << variant << ", frame " << i;
+    }
+  }
+}
+
 TEST_P(Tracking, RunsRepeatExactlyAndTheirPosesReproduceTheMap) {
   const Recording pan(room, kinect(), simulate::pan(10, 15));
   Volume first = make({.voxel_size = 0.02, .threads = 1});

@@ -60,7 +60,7 @@ void CpuExecutor::update_voxels(const UpdateJob& job) {
 
 void CpuExecutor::align(const AlignJob& job) {
   Solver solver{};
-  solver.start(job.color_role);
+  solver.start(job.policy);
   Sums total{};
   while (!solver.finished) {
     const Estimate estimate = solver.estimate;

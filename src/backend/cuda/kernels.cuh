@@ -171,7 +171,7 @@ __global__ void __launch_bounds__(kAlignThreads)
   __shared__ Solver solver;
   __shared__ Sums rows[kAlignWarps];
   __shared__ Sums total;
-  if (threadIdx.x == 0) solver.start(job.color_role);
+  if (threadIdx.x == 0) solver.start(job.policy);
   __syncthreads();
 
   for (unsigned step = 0; !solver.finished; ++step) {
