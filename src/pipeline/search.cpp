@@ -12,10 +12,10 @@ constexpr std::size_t kNearestViewpoints = 16;
 constexpr std::size_t kViewpointsPerFrame = 128;
 constexpr std::size_t kCandidatesPerFrame = 4;
 
-bool promising(const Fit& fit) { return fit.overlap_share > 0.15F && fit.agreement() > 0.55F; }
+bool promising(const Fit& fit) { return fit.overlap_share > 0.15F && fit.agreement > 0.55F; }
 
 bool fits_nearby(const Fit& fit) {
-  return fit.overlap_share > 0.2F && fit.agreement() > 0.7F && fit.correlation > 0.5F;
+  return fit.overlap_share > 0.2F && fit.agreement > 0.7F && fit.correlation > 0.5F;
 }
 
 bool fits_anywhere(const Fit& fit) {

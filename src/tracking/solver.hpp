@@ -13,6 +13,8 @@ struct Fit {
   float overlap_share;   ///< Of those, the ones that fall on the map's surface.
   float inlier_share;    ///< Of those, the ones that agree with it,
   float occluder_share;  ///< and the ones well in front of it.
+  /// Inliers, of the overlap without the occluders: those are no evidence against the pose.
+  float agreement;
   float residual;
   /// Of the intensities; 1 where either side is too plain to tell.
   float correlation;
@@ -24,21 +26,13 @@ struct Fit {
   int iterations;
   bool degenerate;
 
-  /// The inlier share without what stands in front of the map: that may be a passer-by, and is no
-  /// evidence against the pose.
-  VOXWELD_INLINE float agreement() const {
-    return inlier_share / greater(1 - occluder_share, kLeastUnhidden);
-  }
-
   /// Good enough to fuse without a second look.
   VOXWELD_INLINE bool confident() const {
-    return usable_share >= kMinUsableShare && overlap_share > 0.4F && agreement() > 0.8F &&
+    return usable_share >= kMinUsableShare && overlap_share > 0.4F && agreement > 0.8F &&
            inlier_share > 0.65F && correlation > 0.5F && correction < 0.1F && last_step < 3e-3F;
   }
 
   static constexpr float kMinUsableShare = 0.02F;
-  /// A wrong pose also puts much of a frame in front of the map, so only so much is excused.
-  static constexpr float kLeastUnhidden = 0.6F;
 };
 
 /// A depth camera's errors bend whole regions alike, so more pixels do not average them out, and
@@ -93,10 +87,7 @@ class Solver {
     }
     // While most pixels disagree the pose is far off, and distant pairs must pull. Once most
     // agree, the rest are likelier to be something that moves.
-    const float unhidden =
-        greater(sums[kEvidence] - sums[kOccluders], Fit::kLeastUnhidden * sums[kEvidence]);
-    const float agreement = quick_divide(sums[kInliers], greater(unhidden, 1e-6F));
-    const float doubt = clamped((0.7F - agreement) * 2.5F, 0.0F, 1.0F);
+    const float doubt = clamped((0.7F - agreement(sums)) * 2.5F, 0.0F, 1.0F);
     estimate.spread = kSpread * (1 + doubt * static_cast<float>((1 << 2 * estimate.level) - 1));
     const float mean_confidence = quick_divide(sums[kConfidence], greater(sums[kOverlap], 1.0F));
     if (wary_) estimate.wanted_confidence = mean_confidence;
@@ -125,6 +116,7 @@ class Solver {
     fit.overlap_share = share(sums[kOverlap], sums[kUsable]);
     fit.inlier_share = share(sums[kInliers], sums[kEvidence]);
     fit.occluder_share = share(sums[kOccluders], sums[kEvidence]);
+    fit.agreement = agreement(sums);
     fit.residual = sqrtf(share(sums[kSquaredError], sums[kInliers]));
     fit.correlation = Moments(sums).correlation();
     fit.last_step = last_step_;
@@ -198,6 +190,13 @@ class Solver {
       return covariance * quick_inverse_root(map_variance * frame_variance);
     }
   };
+
+  VOXWELD_INLINE float agreement(const Sums& sums) const {
+    // A wrong pose also puts much of a frame in front of the map, so only so much is excused.
+    const float least_unhidden = (wary_ ? 0.4F : 0.6F) * sums[kEvidence];
+    const float unhidden = greater(sums[kEvidence] - sums[kOccluders], least_unhidden);
+    return quick_divide(sums[kInliers], greater(unhidden, 1e-6F));
+  }
 
   /// Gives the frame's intensities the map's mean and contrast. What differs after that sets
   /// their weight, so colour that is badly registered, blurred or differently lit counts little.
