@@ -12,13 +12,21 @@ struct KeyOrder {
   __device__ bool operator()(BlockKey a, BlockKey b) const { return a < b; }
 };
 
+/// Whether await_turn() waits in the code that this GPU runs, which may be built for an older one.
+bool kernels_await_turn() {
+  cudaFuncAttributes kernel{};
+  check_cuda(cudaFuncGetAttributes(&kernel, update_kernel<false>), "loading a GPU kernel");
+  return kernel.ptxVersion >= 90;
+}
+
 /// See CpuExecutor for what the members do.
 class CudaExecutor : public CudaContext {
  public:
   explicit CudaExecutor(int ordinal)
       : CudaContext(ordinal),
         block_sums_(allocate<Sums>(2 * static_cast<std::size_t>(multiprocessors()))),
-        total_(mailbox<Word64>()) {}
+        total_(mailbox<Word64>()),
+        starts_early_(kernels_await_turn()) {}
 
   template <class Loop>
   void for_each(const Loop& loop) {
@@ -85,9 +93,11 @@ class CudaExecutor : public CudaContext {
 
   template <class... Args>
   void launch(void (*kernel)(Args...), unsigned blocks, unsigned threads, const Args&... args) {
-    void* arguments[] = {const_cast<Args*>(&args)...};
-    check_cuda(cudaLaunchKernel(kernel, blocks, threads, arguments, 0, stream()),
-               "starting a GPU kernel");
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{blocks, threads, 0, stream(), &early, starts_early_ ? 1U : 0U};
+    check_cuda(cudaLaunchKernelEx(&config, kernel, args...), "starting a GPU kernel");
   }
 
   /// CUB's calls first say how much memory they need.
@@ -101,6 +111,7 @@ class CudaExecutor : public CudaContext {
 
   Array<Sums> block_sums_;
   Array<Word64> total_;
+  bool starts_early_;
 };
 
 }  // namespace

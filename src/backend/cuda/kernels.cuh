@@ -13,9 +13,19 @@ inline constexpr int kWarp = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
 inline constexpr int kLoopThreads = 128;
 
+/// From sm_90 on, a kernel may start before the one ahead of it in the stream has ended, which
+/// hides its launch. It must call this before it touches global memory.
+__device__ __forceinline__ void await_turn() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 template <class Loop>
 __global__ void __launch_bounds__(kLoopThreads, 4)
     for_each_kernel(const __grid_constant__ Loop loop) {
+  await_turn();
   const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index < loop.count) loop(index);
 }
@@ -31,6 +41,7 @@ __device__ __forceinline__ void add_to_total(Word64 part, Word64& total) {
 template <class Loop>
 __global__ void __launch_bounds__(kLoopThreads, 4)
     sum_kernel(const __grid_constant__ Loop loop, Word64* total) {
+  await_turn();
   const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
   add_to_total(index < loop.count ? loop(index) : 0, *total);
 }
@@ -69,6 +80,7 @@ template <class Loop>
 __global__ void __launch_bounds__(kLoopThreads, 4)
     request_kernel(const __grid_constant__ Loop loop,
                    const __grid_constant__ BlockRequest request) {
+  await_turn();
   __shared__ WantedBlocks wanted;
   for (int i = threadIdx.x; i < WantedBlocks::kSlots; i += kLoopThreads) wanted.slots[i] = 0;
   if (threadIdx.x == 0) wanted.count = 0;
@@ -105,6 +117,7 @@ inline constexpr int kUpdateThreads = kSlabVoxels;
 template <bool kColor>
 __global__ void __launch_bounds__(kUpdateThreads, 8)
     update_kernel(const __grid_constant__ UpdateJob job) {
+  await_turn();
   if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) job.hand_over();
   const std::uint32_t work = job.work();
   if (blockIdx.x >= work) return;
