@@ -35,3 +35,7 @@ target_sources(voxweld PRIVATE
   volume/voxels_check.cpp)
 set_source_files_properties(pipeline/volume.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXWELD_VERSION="${PROJECT_VERSION}")
+# The sanitized build is at -Og, which compiles twice as fast. These are where its tests spend time.
+set_source_files_properties(backend/cpu/backend.cpp backend/cpu/executor.cpp core/pose.cpp
+  simulate/scene.cpp simulate/sensor.cpp simulate/texture.cpp simulate/view.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-O2>)

@@ -15,6 +15,8 @@ function(voxweld_test name)
   target_link_libraries(${name} PRIVATE voxweld_internal GTest::gmock_main)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name} PRIVATE VOXWELD_DATA_DIR="${VOXWELD_DATA_DIR}")
+  # Their time goes into the library, so optimising them would only slow the build.
+  target_compile_options(${name} PRIVATE -Og)
   voxweld_warnings(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()

@@ -9,8 +9,8 @@ function(voxweld_instruction_set name table)
   target_include_directories(voxweld_${name} PRIVATE ..)
   target_link_libraries(voxweld_${name} PRIVATE voxweld::kit)
   target_compile_definitions(voxweld_${name} PRIVATE VOXWELD_WIDE_LOOPS=${table})
-  # Optimised in every build type, so that nothing stays out of line.
-  target_compile_options(voxweld_${name} PRIVATE -O2 ${exact_arithmetic} ${ARGN})
+  # Optimised in every build type, so that nothing stays out of line. Sanitized, -O2 takes minutes.
+  target_compile_options(voxweld_${name} PRIVATE -O$<IF:$<CONFIG:Sanitize>,1,2> ${exact_arithmetic} ${ARGN})
   voxweld_warnings(voxweld_${name})
   target_sources(voxweld PRIVATE $<TARGET_OBJECTS:voxweld_${name}>)
 endfunction()
