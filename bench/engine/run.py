@@ -1,4 +1,4 @@
-"""Runs the engine's benchmarks that this machine can run, and prints their tables."""
+"""Runs the benchmarks that this machine can run, and prints their tables."""
 
 import argparse
 import importlib.util
@@ -34,7 +34,7 @@ GROWTH = {
     "Blocks, frame 1,000 and 10,000": ("frames_1000/blocks", "frames_10000/blocks"),
     "Memory, MiB, mesh 10 and 1,000": ("meshes_10/used_mib", "meshes_1000/used_mib"),
 }
-PARTS = ("gpu", "cpu", "scale")
+PARTS = ("gpu", "cpu", "scale", "kit")
 
 
 def output_of(*words: object) -> str:
@@ -149,6 +149,11 @@ class Bench:
         )
         return {f"scale_{device}": figures}
 
+    def kit(self, has_gpu: bool) -> None:
+        print("\n## The kit")
+        for name in ["divide_cpu", *(["divide_gpu", "views_gpu"] if has_gpu else [])]:
+            print("\n" + output_of(self.build / f"kit_bench_{name}"), end="", flush=True)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -177,6 +182,8 @@ def main() -> None:
             results |= bench.cpu(arguments.threads)
         if "scale" in arguments.parts:
             results |= bench.scale("cuda" if has_gpu else "cpu")
+        if "kit" in arguments.parts:
+            bench.kit(has_gpu)
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=2))
 
