@@ -7,7 +7,8 @@ voxweld_test(engine_tests
   real_scan_test.cpp
   support.cpp
   surface_test.cpp
-  tracking_test.cpp)
+  tracking_test.cpp
+  view_box_test.cpp)
 target_link_libraries(engine_tests PRIVATE Eigen3::Eigen)
 if(VOXWELD_HAS_CUDA)
   target_sources(engine_tests PRIVATE cuda_test.cpp)

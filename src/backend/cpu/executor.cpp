@@ -3,9 +3,35 @@
 #include <numeric>
 
 #include "backend/cpu/term_batch.hpp"
+#include "backend/cpu/view_box.hpp"
 #include "core/stage_times.hpp"
 
 namespace voxweld {
+namespace {
+
+template <class Loop>
+struct WithinBox {
+  std::uint32_t count;
+  const BlockKey* keys;
+  ViewBox box;
+  Loop loop;
+
+  void operator()(std::uint32_t block) const {
+    if (box.contains(keys[block])) loop(block);
+  }
+};
+
+float farthest(const Image<Reading>& readings) {
+  // Positive floats order as their bits do.
+  Reading greatest = 0;
+  for (int y = 0; y < readings.rows; ++y) {
+    const Reading* row = &at(readings, 0, y);
+    for (int x = 0; x < readings.cols; ++x) greatest = greater(greatest, row[x]);
+  }
+  return depth_of(greatest);
+}
+
+}  // namespace
 
 CpuExecutor::CpuExecutor(int threads) : threads_(threads), loops_(choose_instruction_set().loops) {}
 
@@ -21,6 +47,21 @@ void CpuExecutor::end_stage(const char* name) {
   times->milliseconds[name] +=
       std::chrono::duration<double, std::milli>(now - stage_start_).count();
   stage_start_ = now;
+}
+
+void CpuExecutor::for_each(const BoundRays& loop) {
+  const RayCamera& view = loop.view;
+  const ViewBox box(view.pose, view.camera, view.tiles.cols * kTileSide,
+                    view.tiles.rows * kTileSide, view.max_depth);
+  for_each(WithinBox<BoundRays>{loop.count, view.map.keys, box, loop});
+}
+
+void CpuExecutor::for_each(const RequestCarving& loop) {
+  if (loop.count == 0 || loop.frame->images.readings.data == nullptr) return;
+  const Images& images = loop.frame->images;
+  const ViewBox box(loop.frame->pose, images.camera, images.readings.cols, images.readings.rows,
+                    farthest(images.readings));
+  for_each(WithinBox<RequestCarving>{loop.count, loop.map.keys, box, loop});
 }
 
 void CpuExecutor::sort(const BlockKey* keys, const Array<BlockKey>& sorted) {

@@ -10,6 +10,7 @@
 #include "backend/cpu/memory.hpp"
 #include "backend/cpu/simd.hpp"
 #include "pipeline/align_job.hpp"
+#include "pipeline/fuser.hpp"
 
 namespace voxweld {
 
@@ -79,7 +80,11 @@ class CpuExecutor {
     });
   }
 
-  /// The same, adding what the calls return to `*total`.
+  /// These two visit every block of the map, so here they skip those far from the view.
+  void for_each(const BoundRays& loop);
+  void for_each(const RequestCarving& loop);
+
+  /// As for_each(), adding what the calls return to `*total`.
   template <class Loop>
   void sum(const Loop& loop, Word64* total) {
     in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
@@ -102,6 +107,12 @@ class CpuExecutor {
       want.flush();
       atomic_add(request.map.tally->reading_counts, counts);
     });
+  }
+
+  template <class Loop>
+  void request_blocks(const Both<Loop, RequestCarving>& loops, const BlockRequest& request) {
+    request_blocks(loops.first, request);
+    for_each(loops.second);
   }
 
   void sort(const BlockKey* keys, const Array<BlockKey>& sorted);
