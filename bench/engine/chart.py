@@ -18,9 +18,9 @@ GPU_PEERS = {
 
 def draw_bars(axes: Axes, title: str, times: dict[str, float]) -> None:
     colors = ["#0072b2" if name == "voxweld" else "#b8b8b8" for name in times]
-    bars = axes.barh(list(times), list(times.values()), color=colors)
-    axes.bar_label(bars, fmt="%.3g ms", padding=3)
-    axes.set(xticks=[], xlim=(0, 1.35 * max(times.values())))
+    bars = axes.barh(list(times), [float(f"{time:.3g}") for time in times.values()], color=colors)
+    axes.bar_label(bars, fmt="%g ms", padding=3)
+    axes.set(xticks=[], xlim=(0, 1.45 * max(times.values())))
     axes.set_title(title, loc="left", fontsize="medium")
     axes.spines[["top", "right", "bottom"]].set_visible(False)
     axes.tick_params(left=False)

@@ -21,9 +21,10 @@ struct WithinBox {
   }
 };
 
-float farthest(const Image<Reading>& readings) {
+float farthest(const Image<Reading>& readings, int threads) {
   // Positive floats order as their bits do.
   Reading greatest = 0;
+#pragma omp parallel for reduction(max : greatest) num_threads(threads)
   for (int y = 0; y < readings.rows; ++y) {
     const Reading* row = &at(readings, 0, y);
     for (int x = 0; x < readings.cols; ++x) greatest = greater(greatest, row[x]);
@@ -60,7 +61,7 @@ void CpuExecutor::for_each(const RequestCarving& loop) {
   if (loop.count == 0 || loop.frame->images.readings.data == nullptr) return;
   const Images& images = loop.frame->images;
   const ViewBox box(loop.frame->pose, images.camera, images.readings.cols, images.readings.rows,
-                    farthest(images.readings));
+                    farthest(images.readings, threads_));
   for_each(WithinBox<RequestCarving>{loop.count, loop.map.keys, box, loop});
 }
 
