@@ -1,5 +1,6 @@
 // How time and memory grow, on simulated scans.
 #include <cmath>
+#include <map>
 
 #include "measure.hpp"
 #include "simulate/simulate.hpp"
@@ -25,8 +26,8 @@ std::vector<PosedFrame> scan_room(FrameStore& store) {
   return frames;
 }
 
-/// Maps `rooms` copies of the room, 6 m apart, and times another turn in the first.
-void measure_area(const std::vector<PosedFrame>& turn, int rooms, const VolumeOptions& options) {
+/// Copies of the room, 6 m apart.
+Volume map_rooms(const std::vector<PosedFrame>& turn, int rooms, const VolumeOptions& options) {
   Volume volume(options);
   for (int room = 0; room < rooms; ++room) {
     const int row = room / 4;
@@ -34,27 +35,45 @@ void measure_area(const std::vector<PosedFrame>& turn, int rooms, const VolumeOp
     for (const PosedFrame& posed : turn)
       volume.integrate(posed.frame, place * posed.camera_to_world);
   }
-  const std::string name = fmt::format("rooms_{}/", rooms);
-  report(name + "triangles",
-         static_cast<double>(volume.extract_mesh(in_place(options)).triangles.size()));
-  report(name + "map_mib", static_cast<double>(volume.memory_bytes()) / (1 << 20));
-  report(name + "mesh", mesh_ms(volume, 5));
+  return volume;
+}
 
-  Scanner scanner(volume);
-  scanner.track(turn[0].frame, turn[0].camera_to_world);
-  std::vector<double> track_times;
-  std::vector<double> fuse_times;
-  track_times.reserve(turn.size());
-  fuse_times.reserve(turn.size());
-  for (const PosedFrame& posed : turn) {
-    track_times.push_back(time_ms(options, [&] { scanner.track(posed.frame); }));
+/// Times meshing, and further turns in the first room, on a map of one room and one of ten.
+void measure_area(const std::vector<PosedFrame>& turn, const VolumeOptions& options) {
+  std::map<std::string, Volume> maps;
+  for (const int rooms : {1, 10}) {
+    const std::string name = fmt::format("rooms_{}/", rooms);
+    const Volume& volume = maps.emplace(name, map_rooms(turn, rooms, options)).first->second;
+    report(name + "triangles",
+           static_cast<double>(volume.extract_mesh(in_place(options)).triangles.size()));
+    report(name + "map_mib", static_cast<double>(volume.memory_bytes()) / (1 << 20));
   }
-  for (const PosedFrame& posed : turn) {
-    fuse_times.push_back(
-        time_ms(options, [&] { volume.integrate(posed.frame, posed.camera_to_world); }));
-  }
-  report(name + "track", percentile(track_times, 50));
-  report(name + "fuse", percentile(fuse_times, 50));
+
+  // The maps take turns, so that a machine whose speed drifts treats them alike.
+  const auto report_best = [&](const char* job, auto time_of) {
+    constexpr int kRuns = 4;
+    std::map<std::string, std::vector<double>> times;
+    for (int run = 0; run < kRuns; ++run) {
+      for (auto& [name, volume] : maps) times[name].push_back(time_of(volume));
+    }
+    for (const auto& [name, runs] : times) report(name + job, percentile(runs, 0));
+  };
+  const auto median_frame = [&](auto work) {
+    std::vector<double> times;
+    times.reserve(turn.size());
+    for (const PosedFrame& posed : turn) times.push_back(time_ms(options, [&] { work(posed); }));
+    return percentile(times, 50);
+  };
+  report_best("mesh", [](const Volume& volume) { return mesh_ms(volume, 3); });
+  report_best("track", [&](Volume& volume) {
+    Scanner scanner(volume);
+    scanner.track(turn[0].frame, turn[0].camera_to_world);
+    return median_frame([&](const PosedFrame& posed) { scanner.track(posed.frame); });
+  });
+  report_best("fuse", [&](Volume& volume) {
+    return median_frame(
+        [&](const PosedFrame& posed) { volume.integrate(posed.frame, posed.camera_to_world); });
+  });
 }
 
 void measure_endurance(const std::vector<PosedFrame>& turn, const VolumeOptions& options) {
@@ -83,8 +102,7 @@ void measure_endurance(const std::vector<PosedFrame>& turn, const VolumeOptions&
 void measure_scale(const VolumeOptions& options) {
   FrameStore store(on_gpu(options) ? FrameStore::Place::pinned : FrameStore::Place::pageable);
   const std::vector<PosedFrame> turn = scan_room(store);
-  measure_area(turn, 1, options);
-  measure_area(turn, 10, options);
+  measure_area(turn, options);
   measure_endurance(turn, options);
 }
 

@@ -1,7 +1,7 @@
 // Cameras and poses in the form that kernels take.
 #pragma once
 
-#include "core/vector.hpp"
+#include "core/lanes.hpp"
 #include "voxweld/geometry.hpp"
 
 namespace voxweld {
@@ -29,8 +29,9 @@ struct Pinhole {
     return {(u - cx) * inverse_fx, (v - cy) * inverse_fy, 1.0F - Float{}};
   }
 
-  VOXWELD_INLINE Vec3f pixel_ray(int x, int y) const {
-    return ray(static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F);
+  template <class Lanes = OneLane>
+  VOXWELD_INLINE auto pixel_ray(typename Lanes::Int x, typename Lanes::Int y) const {
+    return ray(Lanes::to_float(x) + 0.5F, Lanes::to_float(y) + 0.5F);
   }
 
   /// Takes a point to (u z, v z, z).

@@ -2,6 +2,7 @@
 // on the CPU (backend/cpu/pack.hpp). A mask is an Int whose lanes are 0 or not.
 #pragma once
 
+#include "core/image.hpp"
 #include "core/vector.hpp"
 
 namespace voxweld {
@@ -11,6 +12,10 @@ template <class Lanes>
 struct WordPair {
   typename Lanes::Int low, high;
 };
+
+/// For a struct of floats that Lanes::read() moves, 16 bytes at a time.
+template <class Float>
+inline constexpr std::size_t kRecordAlignment = alignof(Float) > 16 ? alignof(Float) : 16;
 
 struct OneLane {
   using Float = float;
@@ -23,6 +28,7 @@ struct OneLane {
   VOXWELD_INLINE static Float to_float(Int value) { return static_cast<Float>(value); }
   VOXWELD_INLINE static Float inverse_root(Float value) { return quick_inverse_root(value); }
   VOXWELD_INLINE static bool any(Int value) { return value != 0; }
+  VOXWELD_INLINE static int sum(Int value) { return value; }
   VOXWELD_INLINE static Int gather(const Int* base, Int index) { return base[index]; }
 
   template <class T>
@@ -42,6 +48,17 @@ struct OneLane {
   }
   VOXWELD_INLINE static void store(void* pair, const WordPair<OneLane>& words) {
     *static_cast<Words*>(pair) = {words.low, words.high};
+  }
+
+  template <template <class> class Record>
+  VOXWELD_INLINE static Record<Float> read(const Image<Record<float>>& image, Int x, Int y) {
+    return at(image, x, y);
+  }
+  /// Writes the lanes side by side from `left`, as far as the row goes.
+  template <template <class> class Record>
+  VOXWELD_INLINE static void write(const Image<Record<float>>& image, int left, int y,
+                                   const Record<Float>& record) {
+    at(image, left, y) = record;
   }
 
   /// The blocks' numbers. The lanes that are not `wanted` may have any.
@@ -65,6 +82,29 @@ VOXWELD_INLINE Pack splat(T value) {
 template <class Pack, class T>
 VOXWELD_INLINE Vec3<Pack> splat(const Vec3<T>& v) {
   return {splat<Pack>(v.x), splat<Pack>(v.y), splat<Pack>(v.z)};
+}
+
+/// The columns that the lanes take from `left` on. Lanes past the end repeat the last.
+template <class Lanes>
+VOXWELD_INLINE typename Lanes::Int columns_from(int left, int count) {
+  if constexpr (Lanes::kCount == 1) {
+    return left;
+  } else {
+    return lesser(Lanes::iota() + left, splat<typename Lanes::Int>(count - 1));
+  }
+}
+
+/// The zero vector stays zero.
+template <class Lanes, class Float>
+VOXWELD_INLINE Vec3<Float> normalized(const Vec3<Float>& v) {
+  const Float length_squared = dot(v, v);
+  return v * (length_squared > 0.0F ? Lanes::inverse_root(length_squared) : splat<Float>(1.0F));
+}
+
+/// The pixels of an image of words.
+template <class Lanes, class Int>
+VOXWELD_INLINE Int gather_pixels(const Image<std::int32_t>& image, Int x, Int y) {
+  return Lanes::gather(image.data, y * static_cast<int>(image.step / 4) + x);
 }
 
 /// Applies `convert` to each coordinate.

@@ -17,6 +17,13 @@
 #define VOXWELD_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+// Where only a GPU gains: it keeps an array in registers just if every index is a constant.
+#ifdef __CUDA_ARCH__
+#define VOXWELD_GPU_UNROLL VOXWELD_UNROLL
+#else
+#define VOXWELD_GPU_UNROLL
+#endif
+
 namespace voxweld {
 
 // These three also take SIMD packs.
@@ -39,6 +46,13 @@ VOXWELD_INLINE T clamped(T value, T low, T high) {
 template <class T>
 VOXWELD_INLINE T squared(T value) {
   return value * value;
+}
+
+VOXWELD_INLINE float magnitude(float value) { return fabsf(value); }
+
+template <class Pack>
+requires(sizeof(Pack) > sizeof(double)) VOXWELD_INLINE Pack magnitude(Pack values) {
+  return greater(values, -values);
 }
 
 template <class To, class From>

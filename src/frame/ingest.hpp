@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/atomics.hpp"
-#include "core/image.hpp"
+#include "core/lanes.hpp"
 #include "frame/capture.hpp"
 #include "voxweld/kit/limits.hpp"
 #include "voxweld/voxels.hpp"
@@ -15,8 +15,16 @@ using Reading = std::int32_t;
 inline constexpr Reading kWeightBits = 127;
 static_assert(kFullWeight <= kWeightBits);
 
-VOXWELD_INLINE float depth_of(Reading reading) { return bits_as<float>(reading & ~kWeightBits); }
-VOXWELD_INLINE bool in_range(Reading reading) { return (reading & kWeightBits) != 0; }
+// These two also take SIMD packs.
+template <class Float = float, class Int>
+VOXWELD_INLINE Float depth_of(Int reading) {
+  return bits_as<Float>(reading & ~kWeightBits);
+}
+
+template <class Int>
+VOXWELD_INLINE auto in_range(Int reading) {
+  return (reading & kWeightBits) != 0;
+}
 
 /// Red in the lowest byte, then green and blue.
 using PackedColor = std::int32_t;
@@ -38,14 +46,50 @@ struct alignas(kCellSide * sizeof(T)) CellRow {
   T values[kCellSide];
 };
 
-struct Cell {
-  CellRow<Reading> rows[kCellSide];
-};
+inline constexpr int kCellPixels = kCellSide * kCellSide;
 
 template <class T>
 VOXWELD_INLINE CellRow<T>& cell_row(const Image<T>& image, int cell_x, int y) {
   return *reinterpret_cast<CellRow<T>*>(&at(image, cell_x * kCellSide, y));
 }
+
+/// The readings of a cell in each lane, by rows. Lanes past the image's edge repeat the last cell.
+template <class Lanes>
+struct Cells {
+  using Int = typename Lanes::Int;
+  using Row = CellRow<typename Lanes::Float>;
+
+  CellRow<Int> rows[kCellSide];
+
+  VOXWELD_INLINE Int& operator[](int pixel) {
+    return rows[pixel / kCellSide].values[pixel % kCellSide];
+  }
+  VOXWELD_INLINE Int operator[](int pixel) const {
+    return rows[pixel / kCellSide].values[pixel % kCellSide];
+  }
+
+  VOXWELD_INLINE void read(const Image<Reading>& readings, int left, int cell_y) {
+    const Int x = columns_from<Lanes>(left, readings.cols / kCellSide);
+    VOXWELD_UNROLL
+    for (int row = 0; row < kCellSide; ++row) {
+      rows[row] = bits_as<CellRow<Int>>(
+          Lanes::read(as_rows(readings), x, splat<Int>(cell_y * kCellSide + row)));
+    }
+  }
+
+  VOXWELD_INLINE void write(const Image<Reading>& readings, int left, int cell_y) const {
+    VOXWELD_UNROLL
+    for (int row = 0; row < kCellSide; ++row) {
+      Lanes::write(as_rows(readings), left, cell_y * kCellSide + row, bits_as<Row>(rows[row]));
+    }
+  }
+
+ private:
+  VOXWELD_INLINE static Image<CellRow<float>> as_rows(const Image<Reading>& readings) {
+    return {readings.rows, readings.cols / kCellSide,
+            reinterpret_cast<CellRow<float>*>(readings.data), readings.step};
+  }
+};
 
 VOXWELD_INLINE const unsigned char* pixel_address(const ImageView& image, int x, int y) {
   return static_cast<const unsigned char*>(image.data) + y * image.row_stride +
@@ -116,71 +160,91 @@ class IngestDepth {
         max_depth_(capture.max_depth),
         whole_rows_(has_cell_rows(capture.depth)) {}
 
-  /// Fills one cell of the image and `cell`. Returns its ReadingCounts.
-  VOXWELD_INLINE Word64 operator()(int cell_x, int cell_y, Cell& cell) const {
-    constexpr int kPixels = kCellSide * kCellSide;
-    float raw[kPixels];
-    int weights[kPixels];
-    load(cell_x * kCellSide, cell_y * kCellSide, raw, weights);
+  /// Fills a cell of the image for each lane, and `cells`. Returns their ReadingCounts.
+  template <class Lanes>
+  VOXWELD_INLINE Word64 run(int left, int cell_y, Cells<Lanes>& cells) const {
+    using Float = typename Lanes::Float;
+    using Int = typename Lanes::Int;
+    const Int cell_x = columns_from<Lanes>(left, readings_.cols / kCellSide);
+    Float raw[kCellPixels];
+    Int weights[kCellPixels];
+    load<Lanes>(cell_x, cell_y * kCellSide, raw, weights);
 
-    Reading packed[kPixels];
-    int readings = 0;
-    int kept = 0;
-    for (int i = 0; i < kPixels; ++i) {
-      const float depth = raw[i] / units_per_metre_;
-      const int is_reading = (raw[i] > 0) & (raw[i] != 65535) & (weights[i] > 0) &
+    Int readings{};
+    Int kept{};
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kCellPixels; ++i) {
+      const Float depth = raw[i] / units_per_metre_;
+      const Int is_reading = (raw[i] > 0.0F) & (raw[i] != 65535.0F) & (weights[i] > 0) &
                              (raw[i] < kit::numeric_limits<float>::infinity());
-      const int is_far_enough = is_reading & (depth >= min_depth_);
-      const int is_kept = is_far_enough & (depth <= max_depth_);
-      const auto rounded = bits_as<std::uint32_t>(depth) + (kWeightBits + 1) / 2;
-      packed[i] =
-          (static_cast<Reading>(rounded) & ~kWeightBits & -is_far_enough) | (weights[i] & -is_kept);
-      readings += is_reading;
-      kept += is_kept;
+      const Int is_far_enough = is_reading & (depth >= min_depth_);
+      const Int is_kept = is_far_enough & (depth <= max_depth_);
+      const Int rounded = bits_as<Int>(is_far_enough ? depth : Float{}) + (kWeightBits + 1) / 2;
+      cells[i] = (rounded & ~kWeightBits) | (is_kept ? weights[i] : Int{});
+      readings += is_reading & 1;
+      kept += is_kept & 1;
     }
-    cell = bits_as<Cell>(packed);
-    VOXWELD_UNROLL
-    for (int row = 0; row < kCellSide; ++row) {
-      cell_row(readings_, cell_x, cell_y * kCellSide + row) = cell.rows[row];
-    }
-    return ReadingCounts::pack(readings, readings - kept);
+    cells.write(readings_, left, cell_y);
+    const Int own = cell_x == Lanes::iota() + left;
+    return ReadingCounts::pack(Lanes::sum(own ? readings : Int{}),
+                               Lanes::sum(own ? readings - kept : Int{}));
   }
 
-  VOXWELD_INLINE Word64 operator()(int cell_x, int cell_y) const {
-    Cell cell;
-    return (*this)(cell_x, cell_y, cell);
+  template <class Lanes>
+  VOXWELD_INLINE Word64 run(int left, int cell_y) const {
+    Cells<Lanes> cells;
+    return run(left, cell_y, cells);
   }
 
  private:
-  template <class T>
-  VOXWELD_INLINE void load_rows(int left, int top, float* raw) const {
-    CellRow<T> rows[kCellSide];
+  template <class Lanes, class Int, class Float>
+  VOXWELD_INLINE void load_shorts(Int cell_x, int top, Float* raw) const {
     VOXWELD_UNROLL
-    for (int row = 0; row < kCellSide; ++row) {
-      rows[row] = *reinterpret_cast<const CellRow<T>*>(pixel_address(depth_, left, top + row));
-    }
-    VOXWELD_UNROLL
-    for (int i = 0; i < kCellSide * kCellSide; ++i) {
-      const T value = rows[i / kCellSide].values[i % kCellSide];
-      raw[i] = value;
+    for (int row = 0; row < kCellSide; ++row, raw += kCellSide) {
+      const auto* const rows =
+          reinterpret_cast<const CellRow<std::uint16_t>*>(pixel_address(depth_, 0, top + row));
+      const auto words = Lanes::load_each([&](int i) { return rows + Lanes::lane(cell_x, i); });
+      raw[0] = Lanes::to_float(words.low & 0xffff);
+      raw[1] = Lanes::to_float(words.low >> 16 & 0xffff);
+      raw[2] = Lanes::to_float(words.high & 0xffff);
+      raw[3] = Lanes::to_float(words.high >> 16 & 0xffff);
     }
   }
 
-  VOXWELD_INLINE void load(int left, int top, float* raw, int* weights) const {
-    if (whole_rows_ && depth_.type == PixelType::uint16) load_rows<std::uint16_t>(left, top, raw);
-    if (whole_rows_ && depth_.type == PixelType::float32) load_rows<float>(left, top, raw);
-    for (int i = 0; i < kCellSide * kCellSide; ++i) weights[i] = kFullWeight;
+  template <class Lanes, class Int, class Float>
+  VOXWELD_INLINE void load_floats(Int cell_x, int top, Float* raw) const {
+    VOXWELD_UNROLL
+    for (int row = 0; row < kCellSide; ++row) {
+      auto* const rows = reinterpret_cast<CellRow<float>*>(
+          const_cast<unsigned char*>(pixel_address(depth_, 0, top + row)));
+      const auto floats = Lanes::read(Image<CellRow<float>>(1, 0, rows, 0), cell_x, Int{});
+      VOXWELD_UNROLL
+      for (int i = 0; i < kCellSide; ++i) raw[row * kCellSide + i] = floats.values[i];
+    }
+  }
+
+  template <class Lanes, class Int, class Float>
+  VOXWELD_INLINE void load(Int cell_x, int top, Float* raw, Int* weights) const {
+    if (whole_rows_ && depth_.type == PixelType::uint16) load_shorts<Lanes>(cell_x, top, raw);
+    if (whole_rows_ && depth_.type == PixelType::float32) load_floats<Lanes>(cell_x, top, raw);
+    for (int i = 0; i < kCellPixels; ++i) weights[i] = splat<Int>(kFullWeight);
     if (whole_rows_ && weight_.data == nullptr) return;
 
-    VOXWELD_UNROLL
-    for (int i = 0; i < kCellSide * kCellSide; ++i) {
-      const int x = left + i % kCellSide;
-      const int y = top + i / kCellSide;
-      const bool inside = x < depth_.width && y < depth_.height;
-      if (!whole_rows_) raw[i] = inside ? read_element(depth_, x, y) : 0;
-      if (inside && weight_.data != nullptr) {
-        weights[i] = read_fraction(weight_, x, y, 0, kFullWeight);
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kCellPixels; ++i) {
+      float own_raw[Lanes::kCount];
+      int own_weights[Lanes::kCount];
+      for (int lane = 0; lane < Lanes::kCount; ++lane) {
+        const int x = Lanes::lane(cell_x, lane) * kCellSide + i % kCellSide;
+        const int y = top + i / kCellSide;
+        const bool inside = x < depth_.width && y < depth_.height;
+        own_raw[lane] = inside && !whole_rows_ ? read_element(depth_, x, y) : 0;
+        own_weights[lane] = inside && weight_.data != nullptr
+                                ? read_fraction(weight_, x, y, 0, kFullWeight)
+                                : kFullWeight;
       }
+      if (!whole_rows_) raw[i] = bits_as<Float>(own_raw);
+      weights[i] = bits_as<Int>(own_weights);
     }
   }
 

@@ -1,6 +1,7 @@
 // The pyramid that tracking aligns. The frame's and the map's are built by the same code.
 #pragma once
 
+#include "core/lanes.hpp"
 #include "frame/ingest.hpp"
 
 namespace voxweld {
@@ -9,21 +10,25 @@ inline constexpr int kLevels = 3;
 inline constexpr float kNoIntensity = -1;
 
 /// Depth 0 means nothing. Intensity runs from 0 to 1.
-struct alignas(16) Sample {
-  float depth;
-  float intensity;
+template <class Float>
+struct alignas(kRecordAlignment<Float>) SampleOf {
+  Float depth;
+  Float intensity;
   /// From 0 to 1: how well the map knows this place. A frame's samples have 1.
-  float confidence = 1;
+  Float confidence = splat<Float>(1.0F);
 };
+using Sample = SampleOf<float>;
 
 /// A sample with its slopes. Depth 0 means that it has no normal.
-struct alignas(16) Surfel {
-  Vec3f normal;
-  float depth;
-  float intensity;               ///< kNoIntensity where it has no gradient.
-  float gradient_x, gradient_y;  ///< Per pixel.
-  float confidence;
+template <class Float>
+struct alignas(kRecordAlignment<Float>) SurfelOf {
+  Vec3<Float> normal;
+  Float depth;
+  Float intensity;               ///< kNoIntensity where it has no gradient.
+  Float gradient_x, gradient_y;  ///< Per pixel.
+  Float confidence;
 };
+using Surfel = SurfelOf<float>;
 
 struct Level {
   Pinhole camera;
@@ -47,11 +52,6 @@ VOXWELD_INLINE float surface_tolerance(const Pinhole& camera, float pixels) {
   return 0.015F + 3 * pixels * camera.inverse_fx;
 }
 
-VOXWELD_INLINE Sample sample_of(const Sample& sample) { return sample; }
-VOXWELD_INLINE Sample sample_of(Reading reading) {
-  return {in_range(reading) ? depth_of(reading) : 0, kNoIntensity};
-}
-
 /// The edge-preserving filter. It shrinks an image: each new pixel is the mean of those samples in
 /// its window that lie on the window's main surface, or nothing if none has a majority.
 template <class Source>
@@ -65,72 +65,114 @@ class Shrink {
         margin_(factor < 4 ? 1 : 0),
         tolerance_(surface_tolerance(camera, 0.5F * static_cast<float>(factor + 2 * margin_))) {}
 
-  VOXWELD_INLINE void operator()(int x, int y) const { at(target_, x, y) = filter(x, y); }
+  template <class Lanes>
+  VOXWELD_INLINE void run(int left, int y) const {
+    Lanes::write(target_, left, y, filter<Lanes>(columns_from<Lanes>(left, target_.cols), y));
+  }
 
-  VOXWELD_INLINE Sample filter(int x, int y) const {
-    // The usual window size is known at compile time, so that its loads are issued together.
-    return factor_ + 2 * margin_ == 4 ? filter_window<4>(x, y) : filter_window<0>(x, y);
+  template <class Lanes>
+  VOXWELD_INLINE auto filter(typename Lanes::Int x, int y) const {
+    using Int = typename Lanes::Int;
+    const auto read = [&](int column, int row) {
+      return sample_at<Lanes>(
+          source_, clamped(x * factor_ + (column - margin_), Int{}, splat<Int>(source_.cols - 1)),
+          splat<Int>(clamped(y * factor_ + row - margin_, 0, source_.rows - 1)));
+    };
+    const int side = factor_ + 2 * margin_;
+    if (side != kUsualSide) {
+      return main_surface<Lanes>([&](auto visit) {
+        for (int row = 0; row < side; ++row) {
+          for (int column = 0; column < side; ++column) visit(read(column, row));
+        }
+      });
+    }
+    // The usual window is read once, and its loads are issued together.
+    SampleOf<typename Lanes::Float> window[kUsualSide * kUsualSide];
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kUsualSide * kUsualSide; ++i) {
+      window[i] = read(i % kUsualSide, i / kUsualSide);
+    }
+    return main_surface<Lanes>([&](auto visit) {
+      VOXWELD_GPU_UNROLL
+      for (const auto& sample : window) visit(sample);
+    });
   }
 
  private:
-  struct Mean {
-    float count = 0, depth = 0, colored = 0, intensity = 0, confidence = 0;
+  static constexpr int kUsualSide = 4;
 
-    VOXWELD_INLINE void add(const Sample& sample, bool wanted) {
-      const bool has_color = wanted && sample.intensity >= 0;
-      count += wanted ? 1.0F : 0.0F;
-      depth += wanted ? sample.depth : 0.0F;
-      confidence += wanted ? sample.confidence : 0.0F;
-      colored += has_color ? 1.0F : 0.0F;
-      intensity += has_color ? sample.intensity : 0.0F;
+  template <class Float>
+  struct Mean {
+    Float count{}, depth{}, colored{}, intensity{}, confidence{};
+
+    template <class Mask>
+    VOXWELD_INLINE void add(const SampleOf<Float>& sample, Mask wanted) {
+      const auto has_color = wanted & (sample.intensity >= 0.0F);
+      count += wanted ? splat<Float>(1.0F) : Float{};
+      depth += wanted ? sample.depth : Float{};
+      confidence += wanted ? sample.confidence : Float{};
+      colored += has_color ? splat<Float>(1.0F) : Float{};
+      intensity += has_color ? sample.intensity : Float{};
     }
-    VOXWELD_INLINE Sample sample() const {
-      return {quick_divide(depth, count),
-              2 * colored > count ? quick_divide(intensity, colored) : kNoIntensity,
-              quick_divide(confidence, count)};
+
+    template <class Mask>
+    VOXWELD_INLINE void replace_where(Mask wanted, SampleOf<Float>& sample) const {
+      const Float mean_intensity =
+          2.0F * colored > count ? quick_divide(intensity, colored) : splat<Float>(kNoIntensity);
+      sample = {wanted ? quick_divide(depth, count) : sample.depth,
+                wanted ? mean_intensity : sample.intensity,
+                wanted ? quick_divide(confidence, count) : sample.confidence};
     }
   };
 
-  template <int kSide, class Visit>
-  VOXWELD_INLINE void visit_window(int x, int y, Visit visit) const {
-    const int side = kSide != 0 ? kSide : factor_ + 2 * margin_;
-    for (int row = 0; row < side; ++row) {
-      const int source_y = clamped(y * factor_ - margin_ + row, 0, source_.rows - 1);
-      for (int column = 0; column < side; ++column) {
-        const int source_x = clamped(x * factor_ - margin_ + column, 0, source_.cols - 1);
-        visit(sample_of(at(source_, source_x, source_y)));
-      }
-    }
+  template <class Lanes, class Int>
+  VOXWELD_INLINE static auto sample_at(const Image<Sample>& samples, Int x, Int y) {
+    return Lanes::read(samples, x, y);
   }
 
-  template <int kSide>
-  VOXWELD_INLINE Sample filter_window(int x, int y) const {
-    constexpr float kFar = kit::numeric_limits<float>::max();
-    Mean all;
-    float nearest = kFar;
-    float farthest = 0;
-    visit_window<kSide>(x, y, [&](const Sample& sample) {
-      all.add(sample, sample.depth > 0);
-      nearest = lesser(nearest, sample.depth > 0 ? sample.depth : kFar);
+  template <class Lanes, class Int>
+  VOXWELD_INLINE static auto sample_at(const Image<Reading>& readings, Int x, Int y) {
+    using Float = typename Lanes::Float;
+    const Int reading = gather_pixels<Lanes>(readings, x, y);
+    return SampleOf<Float>{in_range(reading) ? depth_of<Float>(reading) : Float{},
+                           splat<Float>(kNoIntensity)};
+  }
+
+  /// `over_window(visit)` calls `visit(sample)` for each sample of the window.
+  template <class Lanes, class OverWindow>
+  VOXWELD_INLINE SampleOf<typename Lanes::Float> main_surface(OverWindow over_window) const {
+    using Float = typename Lanes::Float;
+    using Int = typename Lanes::Int;
+    const auto far = splat<Float>(kit::numeric_limits<float>::max());
+    Mean<Float> all;
+    Float nearest = far;
+    Float farthest{};
+    over_window([&](const SampleOf<Float>& sample) {
+      all.add(sample, sample.depth > 0.0F);
+      nearest = lesser(nearest, sample.depth > 0.0F ? sample.depth : far);
       farthest = greater(farthest, sample.depth);
     });
-    if (4 * all.count < static_cast<float>(squared(factor_ + 2 * margin_)))
-      return {0, kNoIntensity};
-    if (farthest - nearest < 2 * tolerance_ * nearest) return all.sample();
+    const Int filled = 4.0F * all.count >= static_cast<float>(squared(factor_ + 2 * margin_));
+    const Int smooth = farthest - nearest < 2 * tolerance_ * nearest;
+    SampleOf<Float> result{Float{}, splat<Float>(kNoIntensity)};
+    all.replace_where(filled & smooth, result);
+    const Int on_edge = filled & (smooth == 0);
+    if (!Lanes::any(on_edge)) return result;
 
     // The sample nearest to the mean lies on the surface that has the most samples.
-    const float mean = all.sample().depth;
-    float centre = kFar;
-    visit_window<kSide>(x, y, [&](const Sample& sample) {
-      if (sample.depth > 0 && fabsf(sample.depth - mean) < fabsf(centre - mean)) {
-        centre = sample.depth;
-      }
+    const Float mean = quick_divide(all.depth, all.count);
+    Float centre = far;
+    over_window([&](const SampleOf<Float>& sample) {
+      const Int nearer = magnitude(sample.depth - mean) < magnitude(centre - mean);
+      centre = (sample.depth > 0.0F) & nearer ? sample.depth : centre;
     });
-    Mean main;
-    visit_window<kSide>(x, y, [&](const Sample& sample) {
-      main.add(sample, sample.depth > 0 && fabsf(sample.depth - centre) < tolerance_ * centre);
+    Mean<Float> main;
+    over_window([&](const SampleOf<Float>& sample) {
+      main.add(sample,
+               (sample.depth > 0.0F) & (magnitude(sample.depth - centre) < tolerance_ * centre));
     });
-    return 2 * main.count > all.count ? main.sample() : Sample{0, kNoIntensity};
+    main.replace_where(on_edge & (2.0F * main.count > all.count), result);
+    return result;
   }
 
   Image<Source> source_;
@@ -150,43 +192,48 @@ class SampleFrame {
         target_(target),
         factor_(static_cast<float>(factor)) {}
 
-  VOXWELD_INLINE void operator()(int x, int y) const {
-    Sample sample = shrink_.filter(x, y);
-    if (sample.depth > 0 && colors_.data != nullptr)
-      sample.intensity = intensity(x, y, sample.depth);
-    at(target_, x, y) = sample;
+  template <class Lanes>
+  VOXWELD_INLINE void run(int left, int y) const {
+    const auto x = columns_from<Lanes>(left, target_.cols);
+    auto sample = shrink_.filter<Lanes>(x, y);
+    if (colors_.data != nullptr) sample.intensity = intensity<Lanes>(x, y, sample.depth);
+    Lanes::write(target_, left, y, sample);
   }
 
  private:
   /// The mean of a square of taps over the pixel's footprint in the colour image.
-  VOXWELD_INLINE float intensity(int x, int y, float depth) const {
+  template <class Lanes, class Int, class Float>
+  VOXWELD_INLINE Float intensity(Int x, int y, Float depth) const {
     constexpr int kTaps = 4;
-    const Vec3f centre{(static_cast<float>(x) + 0.5F) * factor_,
-                       (static_cast<float>(y) + 0.5F) * factor_, 1};
-    const Vec3f seen = color_from_depth_ * (centre * depth);
-    if (!(seen.z > 0)) return kNoIntensity;
-    const float inverse_z = quick_divide(1, seen.z);
-    const float step = fabsf(color_from_depth_.x.x) * depth * inverse_z * factor_ * (1.0F / kTaps);
-    const float span = step * (kTaps - 1);
-    const float left = seen.x * inverse_z - span / 2;
-    const float top = seen.y * inverse_z - span / 2;
-    if (!(left >= 0 && top >= 0 && left + span < static_cast<float>(colors_.cols) &&
-          top + span < static_cast<float>(colors_.rows))) {
-      return kNoIntensity;
-    }
-    std::uint32_t red_blue = 0;
-    std::uint32_t green = 0;
+    const Vec3<Float> centre{(Lanes::to_float(x) + 0.5F) * factor_,
+                             splat<Float>((static_cast<float>(y) + 0.5F) * factor_),
+                             splat<Float>(1.0F)};
+    const Vec3<Float> seen = color_from_depth_ * (centre * depth);
+    const Float inverse_z = quick_divide(splat<Float>(1.0F), seen.z);
+    const Float step = fabsf(color_from_depth_.x.x) * depth * inverse_z * factor_ * (1.0F / kTaps);
+    const Float span = step * float{kTaps - 1};
+    const Float left = seen.x * inverse_z - span * 0.5F;
+    const Float top = seen.y * inverse_z - span * 0.5F;
+    const Int inside = (depth > 0.0F) & (seen.z > 0.0F) & (left >= 0.0F) & (top >= 0.0F) &
+                       (left + span < static_cast<float>(colors_.cols)) &
+                       (top + span < static_cast<float>(colors_.rows));
+    if (!Lanes::any(inside)) return splat<Float>(kNoIntensity);
+
+    const auto tap_from = [&](Float first, int tap) {
+      return Lanes::to_int(inside ? first + step * static_cast<float>(tap) : Float{});
+    };
+    Int red_blue{};
+    Int green{};
     VOXWELD_UNROLL
     for (int tap = 0; tap < kTaps * kTaps; ++tap) {
-      const int row = tap / kTaps;
-      const auto color = static_cast<std::uint32_t>(
-          at(colors_, static_cast<int>(left + step * static_cast<float>(tap % kTaps)),
-             static_cast<int>(top + step * static_cast<float>(row))));
+      const Int color =
+          gather_pixels<Lanes>(colors_, tap_from(left, tap % kTaps), tap_from(top, tap / kTaps));
       red_blue += color & 0xff00ff;
       green += color >> 8 & 0xff;
     }
-    return intensity_of(Vec3<std::uint32_t>{red_blue & 0xffff, green, red_blue >> 16}.as<float>()) *
-           (1.0F / (kTaps * kTaps));
+    const Vec3<Int> sums{red_blue & 0xffff, green, red_blue >> 16};
+    return inside ? intensity_of(each(sums, Lanes::to_float)) * (1.0F / (kTaps * kTaps))
+                  : splat<Float>(kNoIntensity);
   }
 
   Shrink<Reading> shrink_;
@@ -200,39 +247,46 @@ class SampleFrame {
 struct MakeSurfels {
   Level level;
 
-  VOXWELD_INLINE void operator()(int x, int y) const { at(level.surfels, x, y) = surfel(x, y); }
+  template <class Lanes>
+  VOXWELD_INLINE void run(int left, int y) const {
+    Lanes::write(level.surfels, left, y,
+                 surfel<Lanes>(Lanes::iota() + left, splat<typename Lanes::Int>(y)));
+  }
 
-  VOXWELD_INLINE Surfel surfel(int x, int y) const {
-    Surfel result{{0, 0, 0}, 0, kNoIntensity, 0, 0, 0};
+  template <class Lanes, class Int>
+  VOXWELD_INLINE SurfelOf<typename Lanes::Float> surfel(Int x, Int y) const {
+    using Float = typename Lanes::Float;
     const Image<Sample>& samples = level.samples;
-    if (!contains(samples, x - 1, y - 1) || !contains(samples, x + 1, y + 1)) return result;
-    const Sample centre = at(samples, x, y);
-    const Sample left = at(samples, x - 1, y);
-    const Sample right = at(samples, x + 1, y);
-    const Sample up = at(samples, x, y - 1);
-    const Sample down = at(samples, x, y + 1);
-    const float nearest = lesser(lesser(left.depth, right.depth), lesser(up.depth, down.depth));
-    const float farthest = greater(greater(left.depth, right.depth), greater(up.depth, down.depth));
+    const auto none = splat<Float>(kNoIntensity);
+    const Int inner = (x > 0) & (y > 0) & (x < samples.cols - 1) & (y < samples.rows - 1);
+    if (!Lanes::any(inner)) return {Vec3<Float>{}, Float{}, none, Float{}, Float{}, Float{}};
+    x = inner ? x : splat<Int>(1);
+    const auto centre = Lanes::read(samples, x, y);
+    const auto left = Lanes::read(samples, x - 1, y);
+    const auto right = Lanes::read(samples, x + 1, y);
+    const auto up = Lanes::read(samples, x, y - 1);
+    const auto down = Lanes::read(samples, x, y + 1);
+    const Float nearest = lesser(lesser(left.depth, right.depth), lesser(up.depth, down.depth));
+    const Float farthest = greater(greater(left.depth, right.depth), greater(up.depth, down.depth));
     const Pinhole& camera = level.camera;
-    const float tolerance = surface_tolerance(camera, 1) * centre.depth;
-    if (nearest <= 0 || greater(farthest - centre.depth, centre.depth - nearest) >= tolerance) {
-      return result;
-    }
+    const Int smooth = inner & (nearest > 0.0F) &
+                       (greater(farthest - centre.depth, centre.depth - nearest) <
+                        surface_tolerance(camera, 1) * centre.depth);
+    const Float darkest =
+        lesser(lesser(left.intensity, right.intensity), lesser(up.intensity, down.intensity));
+    const Int colored = smooth & (darkest >= 0.0F);
 
-    const Vec3f across =
-        camera.pixel_ray(x + 1, y) * right.depth - camera.pixel_ray(x - 1, y) * left.depth;
-    const Vec3f along =
-        camera.pixel_ray(x, y + 1) * down.depth - camera.pixel_ray(x, y - 1) * up.depth;
-    result.normal = normalized(cross(along, across));
-    result.depth = centre.depth;
-    result.confidence = centre.confidence;
-    if (lesser(lesser(left.intensity, right.intensity), lesser(up.intensity, down.intensity)) >=
-        0) {
-      result.intensity = centre.intensity;
-      result.gradient_x = 0.5F * (right.intensity - left.intensity);
-      result.gradient_y = 0.5F * (down.intensity - up.intensity);
-    }
-    return result;
+    const Vec3<Float> across = camera.pixel_ray<Lanes>(x + 1, y) * right.depth -
+                               camera.pixel_ray<Lanes>(x - 1, y) * left.depth;
+    const Vec3<Float> along = camera.pixel_ray<Lanes>(x, y + 1) * down.depth -
+                              camera.pixel_ray<Lanes>(x, y - 1) * up.depth;
+    const auto if_smooth = [&](Float value) { return smooth ? value : Float{}; };
+    return {each(normalized<Lanes>(cross(along, across)), if_smooth),
+            if_smooth(centre.depth),
+            colored ? centre.intensity : none,
+            colored ? 0.5F * (right.intensity - left.intensity) : Float{},
+            colored ? 0.5F * (down.intensity - up.intensity) : Float{},
+            if_smooth(centre.confidence)};
   }
 };
 

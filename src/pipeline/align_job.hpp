@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracking/outlines.hpp"
 #include "tracking/solver.hpp"
 #include "volume/band.hpp"
 
@@ -11,7 +12,7 @@ struct AlignReport {
   Word64 reading_counts;
 };
 
-/// One alignment. An executor sums add_pixel() over a level, in a fixed order, and advances a
+/// One alignment. An executor sums residuals() over a level, in a fixed order, and advances a
 /// Solver with the result, until that has finished. One thread then calls finish().
 struct AlignJob {
   Pyramid frame;
@@ -24,9 +25,15 @@ struct AlignJob {
   PlacedFrame* placed;
   AlignReport* report;
 
-  VOXWELD_INLINE PixelResiduals residuals(const Estimate& estimate) const {
+  template <class Lanes>
+  VOXWELD_INLINE PixelResiduals<Lanes> residuals(const Estimate& estimate) const {
     return {frame.levels[estimate.level], view.levels[estimate.level], estimate,
             static_cast<float>(grid.voxel_size)};
+  }
+
+  /// Whether add_outline() is to run over the frame's level too.
+  VOXWELD_INLINE bool wants_outlines(const Estimate& estimate) const {
+    return estimate.level == 0 && images.colors.data != nullptr;
   }
 
   /// Reports the fit, and places the frame for fusion if that is confident.

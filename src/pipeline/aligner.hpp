@@ -7,11 +7,6 @@
 
 namespace voxweld {
 
-template <class T, class Body>
-OverPixels<Body> over(const Image<T>& image, const Body& body) {
-  return {image.cols, image.rows, body};
-}
-
 /// Sets up cameras for raycasting, with their tiles' ranges.
 template <class Executor>
 class RayBounder {
@@ -61,7 +56,7 @@ class Aligner {
     executor_.aside([&] {
       const auto [images, ingest] = fuser_.take_in(capture, 0);
       job_.images = images;
-      executor_.sum(over_cells(images.readings, ingest), job_.reading_counts);
+      executor_.sum(over_cells(executor_, images.readings, ingest), job_.reading_counts);
       executor_.end_stage("ingest");
     });
     frame_pyramid_due_ = true;
@@ -129,8 +124,13 @@ class Aligner {
     std::array<ScratchImage<Surfel>, kLevels> surfels_;
   };
 
+  template <class T, class Job>
+  [[nodiscard]] auto over(const Image<T>& image, const Job& job) const {
+    return executor_.in_lanes(image.cols, image.rows, job);
+  }
+
   /// Both come straight from level 0, so that they need not wait for each other.
-  static auto coarser_samples(const Pyramid& pyramid) {
+  [[nodiscard]] auto coarser_samples(const Pyramid& pyramid) const {
     static_assert(kLevels == 3);
     const auto shrink = [&](int level) {
       const Level& finest = pyramid.levels[0];
@@ -140,7 +140,7 @@ class Aligner {
     return Both(shrink(1), shrink(2));
   }
 
-  static auto surfels(const Pyramid& pyramid) {
+  [[nodiscard]] auto surfels(const Pyramid& pyramid) const {
     const auto make = [&](int level) {
       return over(pyramid.levels[level].surfels, MakeSurfels{pyramid.levels[level]});
     };

@@ -10,44 +10,8 @@
 
 namespace voxweld {
 
-// These three are loops for an executor's request_blocks().
-
-/// Ingests a cell of a frame whose pose is known, and traces its band.
-struct IngestAndTrace {
-  IngestDepth ingest;
-  TraceBand band;
-  PlacedFrame frame;
-  PlacedFrame* frame_for_update;
-
-  template <class Want>
-  VOXWELD_INLINE Word64 operator()(int x, int y, Want& want) const {
-    if (x == 0 && y == 0) *frame_for_update = frame;
-    Cell cell;
-    const Word64 counts = ingest(x, y, cell);
-    band(frame, x, y, cell, want);
-    return counts;
-  }
-};
-
-/// Traces the band of a cell that is already ingested. A frame without readings has none.
-struct TraceIngested {
-  TraceBand band;
-  const PlacedFrame* frame;
-
-  template <class Want>
-  VOXWELD_INLINE Word64 operator()(int x, int y, Want& want) const {
-    if (frame->images.readings.data == nullptr) return 0;
-    Cell cell;
-    VOXWELD_UNROLL
-    for (int row = 0; row < kCellSide; ++row) {
-      cell.rows[row] = cell_row(frame->images.readings, x, y * kCellSide + row);
-    }
-    band(*frame, x, y, cell, want);
-    return 0;
-  }
-};
-
-/// It has a task of its own, and meets each block once, so it makes its requests directly.
+/// A loop that may share an executor's request_blocks(). It has a task of its own, and meets each
+/// block once, so it makes its requests directly.
 struct RequestCarving {
   std::uint32_t count;
   BlockMap map;
@@ -63,9 +27,9 @@ struct RequestCarving {
   }
 };
 
-template <class Body>
-OverPixels<Body> over_cells(const Image<Reading>& readings, const Body& body) {
-  return {readings.cols / kCellSide, readings.rows / kCellSide, body};
+template <class Executor, class Job>
+auto over_cells(const Executor& executor, const Image<Reading>& readings, const Job& job) {
+  return executor.in_lanes(readings.cols / kCellSide, readings.rows / kCellSide, job);
 }
 
 template <class Executor>
@@ -120,8 +84,8 @@ class Fuser {
   [[nodiscard]] PlacedFrame* placed_frame() const { return frames_.data(); }
 
   void request_placed(const Image<Reading>& readings, Change change) {
-    const TraceIngested band{TraceBand(grid_), placed_frame()};
-    executor_.request_blocks(Both(over_cells(readings, band), carving(change)),
+    const TraceIngested band{Band(grid_), placed_frame()};
+    executor_.request_blocks(Both(over_cells(executor_, readings, band), carving(change)),
                              {store_.view(), 1, true});
     executor_.end_stage("blocks");
   }
@@ -169,10 +133,10 @@ class Fuser {
   void ingest_and_request(const PosedCapture& posed, int number, Change change) {
     const auto [images, ingest] = take_in(posed.capture, number);
     const IngestAndTrace stage{
-        ingest, TraceBand(grid_),
+        ingest, Band(grid_),
         PlacedFrame::from(images, GridPose::from(posed.world_from_camera, grid_)),
         frames_.data() + number};
-    executor_.request_blocks(over_cells(images.readings, stage),
+    executor_.request_blocks(over_cells(executor_, images.readings, stage),
                              {store_.view(), 1U << number, change != Change::remove});
   }
 

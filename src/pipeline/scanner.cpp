@@ -50,7 +50,7 @@ class MotionPrior {
   Pose velocity_;
 };
 
-/// Whether colour that claims to be registered is: see PixelResiduals::add_outline.
+/// Whether colour that claims to be registered is: see add_outline().
 class RegistrationCheck {
  public:
   void observe(const Fit& fit) {

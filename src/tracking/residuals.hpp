@@ -31,15 +31,14 @@ enum Sum : int {
   kSumCount,
 };
 
-struct Sums {
-  float values[kSumCount];
+template <class Float>
+struct SumsOf {
+  Float values[kSumCount];
 
-  VOXWELD_INLINE float& operator[](int index) { return values[index]; }
-  VOXWELD_INLINE float operator[](int index) const { return values[index]; }
+  VOXWELD_INLINE Float& operator[](int index) { return values[index]; }
+  VOXWELD_INLINE Float operator[](int index) const { return values[index]; }
 };
-
-/// How many of the sums, from the first, are the Hessian and the gradient.
-inline constexpr int kTermSums = kWeight;
+using Sums = SumsOf<float>;
 
 /// A residual that grows along `direction` as `point` moves, or a SIMD pack of them.
 template <class Float>
@@ -49,7 +48,7 @@ struct Term {
   Float residual;
   Float weight;
 
-  VOXWELD_INLINE void add_to(Float* sums) const {
+  VOXWELD_INLINE void add_to(SumsOf<Float>& sums) const {
     const Vec3<Float> turn = cross(point, direction);
     const Float jacobian[6] = {turn.x, turn.y, turn.z, direction.x, direction.y, direction.z};
     VOXWELD_UNROLL
@@ -82,70 +81,78 @@ struct Estimate {
 };
 
 /// A depth camera's error at a depth, plus the map's own.
-VOXWELD_INLINE float depth_sigma(float depth, float voxel_size) {
+template <class Float>
+VOXWELD_INLINE Float depth_sigma(Float depth, float voxel_size) {
   return 0.4F * greater(voxel_size, 0.01F) + 0.003F * depth * depth;
 }
 
+template <class Lanes>
 class PixelResiduals {
+  using Float = typename Lanes::Float;
+  using Int = typename Lanes::Int;
+
  public:
   VOXWELD_INLINE PixelResiduals(const Level& frame, const Level& view, const Estimate& estimate,
                                 float voxel_size)
       : frame_(frame), view_(view), estimate_(estimate), voxel_size_(voxel_size) {}
 
-  /// Hands the pixel's Terms to `add_term`, and adds to the other sums itself.
-  template <class AddTerm>
-  VOXWELD_INLINE void add(int x, int y, Sums& sums, AddTerm& add_term) const {
-    const Surfel own = at(frame_.surfels, x, y);
-    if (own.depth <= 0) {
-      if (estimate_.level == 0) add_outline(x, y, sums);
-      return;
-    }
-    sums[kUsable] += 1;
-    sums[kDepth] += own.depth;
+  /// Adds the pixels of a row from `left` on, one to each lane of the sums.
+  VOXWELD_INLINE void add(int left, int y, SumsOf<Float>& sums) const {
+    const Int x = columns_from<Lanes>(left, frame_.surfels.cols);
+    const auto own = Lanes::read(frame_.surfels, x, splat<Int>(y));
+    const Int usable = (own.depth > 0.0F) & (x == Lanes::iota() + left);
+    if (!Lanes::any(usable)) return;
+    sums[kUsable] += only(usable, one());
+    sums[kDepth] += only(usable, own.depth);
 
-    const Vec3f ray = frame_.camera.pixel_ray(x, y);
-    const Vec3f point = estimate_.view_from_frame * (ray * own.depth);
+    const Vec3<Float> ray = frame_.camera.pixel_ray<Lanes>(x, splat<Int>(y));
+    const Vec3<Float> point = estimate_.view_from_frame * (ray * own.depth);
     const Pinhole& camera = view_.camera;
-    const float inverse_z = quick_divide(1, point.z);
-    const float u = point.x * inverse_z * camera.fx + camera.cx;
-    const float v = point.y * inverse_z * camera.fy + camera.cy;
-    if (!(point.z > 0 && u >= 0 && v >= 0 && u < static_cast<float>(view_.surfels.cols) &&
-          v < static_cast<float>(view_.surfels.rows))) {
-      return;
-    }
-    const auto column = static_cast<int>(u);
-    const auto row = static_cast<int>(v);
-    const Surfel match = at(view_.surfels, column, row);
-    if (match.depth <= 0) return;
-    sums[kOverlap] += 1;
-    sums[kConfidence] += match.confidence;
-    const float standing = standing_of(match.confidence);
-    const float credit = standing * match.confidence;
+    const Float inverse_z = quick_divide(one(), point.z);
+    const Float u = point.x * inverse_z * camera.fx + camera.cx;
+    const Float v = point.y * inverse_z * camera.fy + camera.cy;
+    const Int inside = usable & (point.z > 0.0F) & (u >= 0.0F) & (v >= 0.0F) &
+                       (u < static_cast<float>(view_.surfels.cols)) &
+                       (v < static_cast<float>(view_.surfels.rows));
+    if (!Lanes::any(inside)) return;
+    const Int column = Lanes::to_int(only(inside, u));
+    const Int row = Lanes::to_int(only(inside, v));
+    const auto match = Lanes::read(view_.surfels, column, row);
+    const Int overlaps = inside & (match.depth > 0.0F);
+    if (!Lanes::any(overlaps)) return;
+    sums[kOverlap] += only(overlaps, one());
+    sums[kConfidence] += only(overlaps, match.confidence);
+    const Float standing = standing_of(match.confidence);
+    const Float credit = only(overlaps, standing * match.confidence);
 
-    const Vec3f offset = point - camera.pixel_ray(column, row) * match.depth;
-    const float distance = dot(match.normal, offset);
-    const float sigma = depth_sigma(own.depth, voxel_size_);
+    const Vec3<Float> offset = point - camera.pixel_ray<Lanes>(column, row) * match.depth;
+    const Float distance = dot(match.normal, offset);
+    const Float sigma = depth_sigma(own.depth, voxel_size_);
     const auto coarseness = static_cast<float>(1 << estimate_.level);
-    const float facing = dot(match.normal, estimate_.view_from_frame.linear(own.normal));
-    const bool inlier = fabsf(distance) < kInlierSigmas * sigma && facing > kMinFacing;
+    const Float facing = dot(match.normal, estimate_.view_from_frame.linear(own.normal));
+    const Int inlier = (magnitude(distance) < kInlierSigmas * sigma) & (facing > kMinFacing);
     sums[kEvidence] += credit;
-    sums[kInliers] += inlier ? credit : 0.0F;
-    sums[kSquaredError] += inlier ? credit * distance * distance : 0.0F;
-    sums[kOccluders] += distance > kOccluderSigmas * sigma ? credit : 0.0F;
-    const float reach = coarseness * (kReachPerMetre * own.depth + kInlierSigmas * sigma);
-    if (facing < kMinFacing || fabsf(offset.z) > reach) return;
+    sums[kInliers] += only(inlier, credit);
+    sums[kSquaredError] += only(inlier, credit * distance * distance);
+    sums[kOccluders] += only(distance > kOccluderSigmas * sigma, credit);
+    const Float reach = coarseness * (kReachPerMetre * own.depth + kInlierSigmas * sigma);
+    const Int paired = overlaps & (facing >= kMinFacing) & (magnitude(offset.z) <= reach);
+    if (!Lanes::any(paired)) return;
 
     // Cauchy's weight.
-    const float weight =
-        quick_divide(1, sigma * sigma + squared(quick_divide(distance, estimate_.spread)));
+    const Float weight = quick_divide(
+        one(), sigma * sigma + squared(quick_divide(distance, splat<Float>(estimate_.spread))));
     // Depth errs along the ray, which matters less to a surface seen at a slant.
-    const float slant = 0.2F + fabsf(dot(match.normal, normalized(point)));
-    const float trust = greater(standing, 0.1F) * kLeastTrust + (1 - kLeastTrust) * credit;
-    const float plane_weight = quick_divide(weight * trust, slant * slant);
-    add_term(Term<float>{point, match.normal, distance, plane_weight});
+    const Float slant = 0.2F + magnitude(dot(match.normal, normalized<Lanes>(point)));
+    const Float trust =
+        greater(standing, splat<Float>(0.1F)) * kLeastTrust + (1 - kLeastTrust) * credit;
+    const Float plane_weight = only(paired, quick_divide(weight * trust, slant * slant));
+    const Vec3<Float> held = each(point, [&](Float value) { return only(paired, value); });
+    Term<Float>{held, match.normal, only(paired, distance), plane_weight}.add_to(sums);
     sums[kWeight] += plane_weight;
-    if (own.intensity >= 0 && match.intensity >= 0) {
-      add_intensity(own, match, point, u, v, weight * sigma * sigma * credit, sums, add_term);
+    const Int colored = paired & (own.intensity >= 0.0F) & (match.intensity >= 0.0F);
+    if (Lanes::any(colored)) {
+      add_intensity(colored, own, match, held, u, v, weight * sigma * sigma * credit, sums);
     }
   }
 
@@ -161,56 +168,39 @@ class PixelResiduals {
   /// In intensity per pixel.
   static constexpr float kGradientNoise = 0.006F;
 
+  VOXWELD_INLINE static Float one() { return splat<Float>(1.0F); }
+
+  /// Lanes that have dropped out may hold anything, even NaN, so they are not just weighted by 0.
+  VOXWELD_INLINE static Float only(Int wanted, Float value) { return wanted ? value : Float{}; }
+
   /// 1 for surface that has the wanted confidence, and falling steeply below it.
-  VOXWELD_INLINE float standing_of(float confidence) const {
-    if (confidence >= estimate_.wanted_confidence) return 1;
-    return squared(squared(quick_divide(confidence, estimate_.wanted_confidence)));
+  VOXWELD_INLINE Float standing_of(Float confidence) const {
+    const Int unsure = confidence < estimate_.wanted_confidence;
+    if (!Lanes::any(unsure)) return one();
+    const Float share = quick_divide(confidence, splat<Float>(estimate_.wanted_confidence));
+    return unsure ? squared(squared(share)) : one();
   }
 
-  /// Things mostly differ in colour from what is behind them. So if the colour is registered, its
-  /// contrast peaks where the depth jumps.
-  VOXWELD_INLINE void add_outline(int x, int y, Sums& sums) const {
-    const Image<Sample>& samples = frame_.samples;
-    if (!contains(samples, x - 3, y - 3) || !contains(samples, x + 3, y + 3)) return;
-    VOXWELD_UNROLL
-    for (int dy = 0; dy < 2; ++dy) {
-      const int dx = 1 - dy;
-      const Sample before = at(samples, x - dx, y - dy);
-      const Sample after = at(samples, x + dx, y + dy);
-      const float first = at(samples, x - 3 * dx, y - 3 * dy).intensity;
-      const float last = at(samples, x + 3 * dx, y + 3 * dy).intensity;
-      if (lesser(lesser(first, last), lesser(before.intensity, after.intensity)) < 0 ||
-          fabsf(after.depth - before.depth) <
-              2 * surface_tolerance(frame_.camera, 1) * after.depth) {
-        continue;
-      }
-      // A wrong focal length shows only away from the centre.
-      const int from_centre = dx * (2 * x - samples.cols) + dy * (2 * y - samples.rows);
-      const float weight =
-          squared(quick_divide(static_cast<float>(from_centre), static_cast<float>(samples.cols)));
-      sums[kOnOutlines] += weight * fabsf(after.intensity - before.intensity);
-      sums[kOffOutlines] +=
-          0.5F * weight * (fabsf(before.intensity - first) + fabsf(last - after.intensity));
-    }
-  }
-
-  template <class AddTerm>
-  VOXWELD_INLINE void add_intensity(const Surfel& own, const Surfel& match, const Vec3f& point,
-                                    float u, float v, float trust, Sums& sums,
-                                    AddTerm& add_term) const {
+  VOXWELD_INLINE void add_intensity(Int colored, const SurfelOf<Float>& own,
+                                    const SurfelOf<Float>& match, const Vec3<Float>& point, Float u,
+                                    Float v, Float trust, SumsOf<Float>& sums) const {
     // The match has a gradient, so it is not on the border and these four pixels exist.
-    const auto left = static_cast<int>(u - 0.5F);
-    const auto top = static_cast<int>(v - 0.5F);
-    const float a = at(view_.samples, left, top).intensity;
-    const float b = at(view_.samples, left + 1, top).intensity;
-    const float c = at(view_.samples, left, top + 1).intensity;
-    const float d = at(view_.samples, left + 1, top + 1).intensity;
-    if (lesser(lesser(a, b), lesser(c, d)) < 0) return;
-    const float right_share = u - 0.5F - static_cast<float>(left);
-    const float upper = a + (b - a) * right_share;
-    const float lower = c + (d - c) * right_share;
-    const float mapped = upper + (lower - upper) * (v - 0.5F - static_cast<float>(top)) - 0.5F;
-    const float seen = own.intensity - 0.5F;
+    const Float from_left = only(colored, u - 0.5F);
+    const Float from_top = only(colored, v - 0.5F);
+    const Int left = Lanes::to_int(from_left);
+    const Int top = Lanes::to_int(from_top);
+    const Float a = Lanes::read(view_.samples, left, top).intensity;
+    const Float b = Lanes::read(view_.samples, left + 1, top).intensity;
+    const Float c = Lanes::read(view_.samples, left, top + 1).intensity;
+    const Float d = Lanes::read(view_.samples, left + 1, top + 1).intensity;
+    colored &= lesser(lesser(a, b), lesser(c, d)) >= 0.0F;
+    if (!Lanes::any(colored)) return;
+    trust = only(colored, trust);
+    const Float right_share = from_left - Lanes::to_float(left);
+    const Float upper = a + (b - a) * right_share;
+    const Float lower = c + (d - c) * right_share;
+    const Float mapped = upper + (lower - upper) * (from_top - Lanes::to_float(top)) - 0.5F;
+    const Float seen = own.intensity - 0.5F;
     sums[kColored] += trust;
     sums[kMapMean] += trust * mapped;
     sums[kFrameMean] += trust * seen;
@@ -219,22 +209,23 @@ class PixelResiduals {
     sums[kProduct] += trust * mapped * seen;
 
     // Noise has gradients too, but the frame's and the map's do not agree.
-    const float own_x = estimate_.gain * own.gradient_x;
-    const float own_y = estimate_.gain * own.gradient_y;
-    const float coherence =
-        quick_divide(greater(own_x * match.gradient_x + own_y * match.gradient_y, 0.0F),
+    const Float own_x = estimate_.gain * own.gradient_x;
+    const Float own_y = estimate_.gain * own.gradient_y;
+    const Float coherence =
+        quick_divide(greater(own_x * match.gradient_x + own_y * match.gradient_y, Float{}),
                      0.5F * (squared(own_x) + squared(own_y) + squared(match.gradient_x) +
                              squared(match.gradient_y)) +
                          squared(kGradientNoise));
-    const float residual = mapped - (estimate_.gain * seen + estimate_.bias);
-    const float inverse_z = quick_divide(1, point.z);
-    const float along_x = match.gradient_x * view_.camera.fx * inverse_z;
-    const float along_y = match.gradient_y * view_.camera.fy * inverse_z;
-    const Vec3f direction{along_x, along_y, -(along_x * point.x + along_y * point.y) * inverse_z};
-    const float weight = quick_divide(
+    const Float residual = mapped - (estimate_.gain * seen + estimate_.bias);
+    const Float inverse_z = only(colored, quick_divide(one(), point.z));
+    const Float along_x = match.gradient_x * view_.camera.fx * inverse_z;
+    const Float along_y = match.gradient_y * view_.camera.fy * inverse_z;
+    const Vec3<Float> direction{along_x, along_y,
+                                -(along_x * point.x + along_y * point.y) * inverse_z};
+    const Float weight = quick_divide(
         estimate_.color_weight * trust * squared(coherence) * estimate_.intensity_weight,
-        1 + 0.25F * residual * residual * estimate_.intensity_weight);
-    add_term(Term<float>{point, direction, residual, weight});
+        1.0F + 0.25F * residual * residual * estimate_.intensity_weight);
+    Term<Float>{point, direction, residual, weight}.add_to(sums);
   }
 
   const Level& frame_;

@@ -1,6 +1,7 @@
 // Finds the blocks that a frame changes. They depend on that frame alone, unless it carves.
 #pragma once
 
+#include "core/lanes.hpp"
 #include "frame/ingest.hpp"
 #include "volume/block_map.hpp"
 
@@ -30,107 +31,167 @@ VOXWELD_INLINE auto sees_through(Float depth, Float z, float truncation) {
   return depth * 0.98F - truncation > z;
 }
 
-/// Finds the blocks along the truncation band of one cell.
+/// The sizes of the band round a surface, in metres.
+struct Band {
+  explicit Band(const Grid& grid)
+      : truncation(static_cast<float>(grid.truncation)),
+        ray_spacing(static_cast<float>(3 * grid.voxel_size)) {}
+
+  float truncation;
+  /// Rays this close together meet every block that has a voxel next to the surface.
+  float ray_spacing;
+};
+
+/// Finds the blocks along the truncation band of a cell in each lane.
+template <class Lanes>
 class TraceBand {
+  using Float = typename Lanes::Float;
+  using Int = typename Lanes::Int;
+
  public:
-  explicit TraceBand(const Grid& grid)
-      : truncation_(static_cast<float>(grid.truncation)),
-        ray_spacing_(static_cast<float>(kRaySpacingVoxels * grid.voxel_size)) {}
+  VOXWELD_INLINE TraceBand(const Band& band, const PlacedFrame& frame, int left, int cell_y)
+      : band_(band),
+        frame_(frame),
+        cell_x_(columns_from<Lanes>(left, frame.images.readings.cols / kCellSide)),
+        cell_y_(cell_y) {}
 
-  /// Calls `want(block)` for each of them, perhaps more than once.
+  /// Calls `want(blocks, mask)` with each of them, perhaps more than once.
   template <class Want>
-  VOXWELD_INLINE void operator()(const PlacedFrame& frame, int cell_x, int cell_y, const Cell& cell,
-                                 Want& want) const {
+  VOXWELD_INLINE void operator()(const Cells<Lanes>& cells, Want& want) const {
     // Positive floats order as their bits do.
-    constexpr Reading kFar = kit::numeric_limits<Reading>::max();
-    Reading nearest = kFar;
-    Reading farthest = 0;
-    VOXWELD_UNROLL
-    for (int i = 0; i < kCellSide * kCellSide; ++i) {
-      const Reading reading = cell.rows[i / kCellSide].values[i % kCellSide];
-      nearest = lesser(nearest, in_range(reading) ? reading : kFar);
-      farthest = greater(farthest, in_range(reading) ? reading : 0);
+    const Int far = splat<Int>(kit::numeric_limits<Reading>::max());
+    Int nearest = far;
+    Int farthest{};
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kCellPixels; ++i) {
+      nearest = lesser(nearest, in_range(cells[i]) ? cells[i] : far);
+      farthest = greater(farthest, in_range(cells[i]) ? cells[i] : Int{});
     }
-    if (farthest == 0) return;
 
-    const float front = depth_of(nearest);
-    const float back = depth_of(farthest);
-    const bool one_surface = back - front < 2 * truncation_;
-    for (int surface = 0; surface < (one_surface ? 1 : 2); ++surface) {
-      const float from = surface == 0 ? front : back;
-      const float to = one_surface ? back : from;
-      trace_cell(frame, cell_x, cell_y, greater(from - truncation_, 0.0F), to + truncation_, want);
+    const auto front = depth_of<Float>(nearest);
+    const auto back = depth_of<Float>(farthest);
+    const Int one_surface = back - front < 2 * band_.truncation;
+    Float from = front;
+    Float to = one_surface ? back : front;
+    Int going = farthest != 0;
+    for (int surface = 0; surface < 2 && Lanes::any(going); ++surface) {
+      trace_cell(greater(from - band_.truncation, Float{}), to + band_.truncation, going, want);
+      going &= one_surface == 0;
+      from = to = back;
     }
   }
 
  private:
-  // Rays this close together meet every block that has a voxel next to the surface.
-  static constexpr int kRaySpacingVoxels = 3;
   static constexpr float kMaxRaysPerSide = 32;
 
   template <class Want>
-  VOXWELD_INLINE void trace_cell(const PlacedFrame& frame, int cell_x, int cell_y, float from,
-                                 float to, Want& want) const {
-    const Pinhole& camera = frame.images.camera;
-    const float width = kCellSide * to * greater(camera.inverse_fx, camera.inverse_fy);
-    const int rays = width < ray_spacing_
-                         ? 1
-                         : 1 + static_cast<int>(lesser(width / ray_spacing_, kMaxRaysPerSide));
-    const float step = rays == 1 ? kCellSide : kCellSide / static_cast<float>(rays);
-    const Affine3f& grid_from_camera = frame.pose.grid_from_camera;
-    for (int row = 0; row < rays; ++row) {
-      for (int column = 0; column < rays; ++column) {
-        const Vec3f ray = grid_from_camera.linear(camera.ray(
-            static_cast<float>(cell_x * kCellSide) + (static_cast<float>(column) + 0.5F) * step,
-            static_cast<float>(cell_y * kCellSide) + (static_cast<float>(row) + 0.5F) * step));
-        trace(frame.pose.origin_block, (grid_from_camera.origin + ray * from) * (1.0F / kBlockSide),
-              (grid_from_camera.origin + ray * to) * (1.0F / kBlockSide), want);
+  VOXWELD_INLINE void trace_cell(Float from, Float to, Int going, Want& want) const {
+    const Pinhole& camera = frame_.images.camera;
+    const Float width = float{kCellSide} * to * greater(camera.inverse_fx, camera.inverse_fy);
+    Int rays = splat<Int>(1);
+    auto step = splat<Float>(float{kCellSide});
+    if (const Int wide = going & (width >= band_.ray_spacing); Lanes::any(wide)) {
+      const Float more = lesser(width / band_.ray_spacing, splat<Float>(kMaxRaysPerSide));
+      rays += Lanes::to_int(wide ? more : Float{});
+      step /= Lanes::to_float(rays);
+    }
+    const Float left = Lanes::to_float(cell_x_ * kCellSide);
+    const auto top = static_cast<float>(cell_y_ * kCellSide);
+    const Affine3f& grid_from_camera = frame_.pose.grid_from_camera;
+    const auto in_blocks = [&](const Vec3<Float>& offset) {
+      return (splat<Float>(grid_from_camera.origin) + offset) * splat<Float>(1.0F / kBlockSide);
+    };
+    for (int row = 0; Lanes::any(going & (row < rays)); ++row) {
+      for (int column = 0;; ++column) {
+        const Int casting = going & (greater(row, column) < rays);
+        if (!Lanes::any(casting)) break;
+        const Vec3<Float> ray =
+            grid_from_camera.linear(camera.ray(left + (static_cast<float>(column) + 0.5F) * step,
+                                               top + (static_cast<float>(row) + 0.5F) * step));
+        trace(in_blocks(ray * from), in_blocks(ray * to), casting, want);
       }
     }
   }
 
   /// One axis of Amanatides and Woo's traversal, over a segment's parameter from 0 to 1.
   struct Axis {
-    int position, last, direction;
-    float next, interval;
+    Int position, last, direction;
+    Float next, interval;
 
-    VOXWELD_INLINE Axis(float from, float to)
-        : position(floor_to_int(from)),
-          last(floor_to_int(to)),
-          direction(last > position ? 1 : -1),
-          interval(1 / greater(fabsf(to - from), 1e-9F)) {
-      next = fabsf(static_cast<float>(position + (last > position ? 1 : 0)) - from) * interval;
+    VOXWELD_INLINE Axis(Float from, Float to)
+        : position(Lanes::floor(from)),
+          last(Lanes::floor(to)),
+          direction(last > position ? splat<Int>(1) : splat<Int>(-1)),
+          interval(1.0F / greater(magnitude(to - from), splat<Float>(1e-9F))) {
+      next = magnitude(Lanes::to_float(position + greater(direction, Int{})) - from) * interval;
     }
-    VOXWELD_INLINE float crossing() const {
-      return position == last ? kit::numeric_limits<float>::infinity() : next;
+    VOXWELD_INLINE Float crossing() const {
+      return position == last ? splat<Float>(kit::numeric_limits<float>::infinity()) : next;
     }
-    VOXWELD_INLINE void advance_if(bool chosen) {
-      position += chosen ? direction : 0;
-      next += chosen ? interval : 0.0F;
+    VOXWELD_INLINE void advance_if(Int chosen) {
+      position += chosen ? direction : Int{};
+      next += chosen ? interval : Float{};
     }
   };
 
-  /// Wants every block that the segment passes. It is in blocks, counted from `origin`.
+  /// Wants every block that the segment passes. It is in blocks, counted from the camera's.
   template <class Want>
-  VOXWELD_INLINE static void trace(const Vec3i& origin, const Vec3f& from, const Vec3f& to,
-                                   Want& want) {
-    Axis x(from.x, to.x);
-    Axis y(from.y, to.y);
-    Axis z(from.z, to.z);
+  VOXWELD_INLINE void trace(const Vec3<Float>& from, const Vec3<Float>& to, Int going,
+                            Want& want) const {
+    const auto if_going = [&](Float value) { return going ? value : Float{}; };
+    Axis x(if_going(from.x), if_going(to.x));
+    Axis y(if_going(from.y), if_going(to.y));
+    Axis z(if_going(from.z), if_going(to.z));
     for (;;) {
-      const Vec3i block{x.position, y.position, z.position};
-      want(origin + block);
-      if (same(block, {x.last, y.last, z.last})) return;
-      const bool x_first = x.crossing() <= lesser(y.crossing(), z.crossing());
-      const bool y_before_z = y.crossing() <= z.crossing();
+      want(splat<Int>(frame_.pose.origin_block) + Vec3<Int>{x.position, y.position, z.position},
+           going);
+      going &= ((x.position ^ x.last) | (y.position ^ y.last) | (z.position ^ z.last)) != 0;
+      if (!Lanes::any(going)) return;
+      const Int x_first = x.crossing() <= lesser(y.crossing(), z.crossing());
+      const Int y_before_z = y.crossing() <= z.crossing();
       x.advance_if(x_first);
-      y.advance_if(!x_first && y_before_z);
-      z.advance_if(!x_first && !y_before_z);
+      y.advance_if((x_first == 0) & y_before_z);
+      z.advance_if((x_first | y_before_z) == 0);
     }
   }
 
-  float truncation_;
-  float ray_spacing_;
+  const Band& band_;
+  const PlacedFrame& frame_;
+  Int cell_x_;
+  int cell_y_;
+};
+
+/// Ingests the cells of a frame whose pose is known, and traces their band. It and TraceIngested
+/// are jobs for an executor's request_blocks().
+struct IngestAndTrace {
+  IngestDepth ingest;
+  Band band;
+  PlacedFrame frame;
+  PlacedFrame* frame_for_update;
+
+  template <class Lanes, class Want>
+  VOXWELD_INLINE Word64 run(int left, int y, Want& want) const {
+    if (left == 0 && y == 0) *frame_for_update = frame;
+    Cells<Lanes> cells;
+    const Word64 counts = ingest.run(left, y, cells);
+    TraceBand<Lanes>(band, frame, left, y)(cells, want);
+    return counts;
+  }
+};
+
+/// Traces the band of cells that are already ingested. A frame without readings has none.
+struct TraceIngested {
+  Band band;
+  const PlacedFrame* frame;
+
+  template <class Lanes, class Want>
+  VOXWELD_INLINE Word64 run(int left, int y, Want& want) const {
+    if (frame->images.readings.data == nullptr) return 0;
+    Cells<Lanes> cells;
+    cells.read(frame->images.readings, left, y);
+    TraceBand<Lanes>(band, *frame, left, y)(cells, want);
+    return 0;
+  }
 };
 
 /// Requests carving for an existing block, if the frame sees through its centre or a corner.

@@ -30,10 +30,9 @@ struct Tally {
   std::uint32_t overflow;  ///< Not 0 if a block found no room. The pass then changes no voxel.
 };
 
-/// Of a block's coordinates as unsigned numbers, or SIMD packs of them.
-template <class Bits>
-VOXWELD_INLINE Bits hash_of(const Vec3<Bits>& bits) {
-  Bits hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
+VOXWELD_INLINE std::uint32_t hash_of(const Vec3i& block) {
+  const auto bits = block.as<std::uint32_t>();
+  std::uint32_t hash = bits.x * 0x9e3779b1U + bits.y * 0x85ebca77U + bits.z * 0xc2b2ae3dU;
   hash = (hash ^ hash >> 15) * 0x2c1b3c6dU;
   return hash ^ hash >> 16;
 }
@@ -59,17 +58,15 @@ struct BlockMap {
     return pages[index / kPageBlocks].colors + index % kPageBlocks * kBlockVoxels;
   }
 
-  template <class Bits>
-  VOXWELD_INLINE Bits home_slot(const Vec3<Bits>& bits) const {
-    return hash_of(bits) & slot_mask;
+  VOXWELD_INLINE std::uint32_t home_slot(const Vec3i& block) const {
+    return hash_of(block) & slot_mask;
   }
 
   /// The block's number, or kNoBlock. Not for use while blocks are being added.
   VOXWELD_INLINE int find(const Vec3i& block) const {
     if (!within_limits(block)) return kNoBlock;
     const BlockKey key = key_of(block);
-    for (std::uint32_t index = home_slot(block.as<std::uint32_t>());;
-         index = (index + 1) & slot_mask) {
+    for (std::uint32_t index = home_slot(block);; index = (index + 1) & slot_mask) {
       const Slot slot = slots[index];
       if (slot.key == key) return slot.block;
       if (slot.key == 0) return kNoBlock;
@@ -79,7 +76,7 @@ struct BlockMap {
   /// The block's slot, which it takes if `create`; else null. `is_new` tells one caller alone.
   VOXWELD_INLINE Slot* locate(const Vec3i& block, bool create, bool& is_new) const {
     const BlockKey key = key_of(block);
-    std::uint32_t index = home_slot(block.as<std::uint32_t>());
+    std::uint32_t index = home_slot(block);
     // An overflowing pass may fill the table.
     for (std::uint32_t probes = 0; probes <= slot_mask; ++probes, index = (index + 1) & slot_mask) {
       BlockKey found = atomic_peek(slots[index].key);

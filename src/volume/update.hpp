@@ -86,13 +86,8 @@ class VoxelUpdate {
     Int reading;
   };
 
-  VOXWELD_INLINE static Float depth_in(Int reading) {
-    return bits_as<Float>(reading & ~kWeightBits);
-  }
-
   VOXWELD_INLINE static Int pixels_at(const Image<std::int32_t>& image, Float u, Float v) {
-    return Lanes::gather(image.data,
-                         Lanes::to_int(v) * static_cast<int>(image.step / 4) + Lanes::to_int(u));
+    return gather_pixels<Lanes>(image, Lanes::to_int(u), Lanes::to_int(v));
   }
 
   /// The pixels at (u, v), or `fallback` where that or z is out of bounds.
@@ -151,7 +146,7 @@ class VoxelUpdate {
   VOXWELD_INLINE static bool observe(const UpdateJob& job, const PlacedFrame& frame,
                                      const Sighting& seen, Pair& voxel, VoxelColor* colors) {
     constexpr auto kLimit = static_cast<float>(kDistanceSteps);
-    const Float distance = (depth_in(seen.reading) - seen.z) * job.steps_per_metre;
+    const Float distance = (depth_of<Float>(seen.reading) - seen.z) * job.steps_per_metre;
     Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
     // For a pack, the rest costs less than a branch that is hard to predict.
     if (Lanes::kCount == 1 && !Lanes::any(weight)) return false;
@@ -185,7 +180,7 @@ class VoxelUpdate {
       return pixels_at(images.colors, weight != 0 ? seen.u : Float{},
                        weight != 0 ? seen.v : Float{});
     }
-    const Float depth = depth_in(seen.reading);
+    const Float depth = depth_of<Float>(seen.reading);
     const Vec3<Float> p =
         images.color_from_depth * Vec3<Float>{seen.u * depth, seen.v * depth, depth};
     const Float inverse_z = 1.0F / p.z;
@@ -227,9 +222,10 @@ class VoxelUpdate {
   template <bool kColor>
   VOXWELD_INLINE static bool fade(const UpdateJob& job, const PlacedFrame& frame,
                                   const Sighting& seen, Pair& voxel, VoxelColor* colors) {
-    Int ghost = (voxel.low < 0) & sees_through(depth_in(seen.reading), seen.z, job.truncation)
-                    ? splat<Int>(1)
-                    : Int{};
+    Int ghost =
+        (voxel.low < 0) & sees_through(depth_of<Float>(seen.reading), seen.z, job.truncation)
+            ? splat<Int>(1)
+            : Int{};
     if (!Lanes::any(ghost)) return false;
     // The pixels round about must agree, or small errors of pose would wear outlines away.
     const float reach = greater(frame.images.camera.fx * 0.005F, 1.0F);
@@ -241,7 +237,7 @@ class VoxelUpdate {
                                 seen.v + ((corner & 2) != 0 ? reach : -reach), seen.z, 0);
       nearest = reading != 0 ? lesser(nearest, reading) : nearest;
     }
-    ghost = sees_through(depth_in(nearest), seen.z, job.truncation) ? ghost : Int{};
+    ghost = sees_through(depth_of<Float>(nearest), seen.z, job.truncation) ? ghost : Int{};
 
     const Int kept = voxel.high - (voxel.high >> 2) - kFullWeight;
     const Int weight = kept >= kFullWeight ? kept : Int{};

@@ -1,15 +1,18 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 voxweld_test(engine_tests
   frame_test.cpp
   fusion_test.cpp
+  instruction_set_test.cpp
   map_test.cpp
   real_scan_test.cpp
   support.cpp
   surface_test.cpp
+  team_test.cpp
   tracking_test.cpp
   view_box_test.cpp)
-target_link_libraries(engine_tests PRIVATE Eigen3::Eigen)
+target_link_libraries(engine_tests PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
 if(VOXWELD_HAS_CUDA)
   target_sources(engine_tests PRIVATE cuda_test.cpp)
   target_link_libraries(engine_tests PRIVATE CUDA::cudart_static)

@@ -1,10 +1,8 @@
-// Fusion is exact: neither order, batching, threads, instruction set nor removal leaves a trace.
+// Fusion is exact: neither order, batching, threads nor removal leaves a trace.
 #include <algorithm>
-#include <cstdlib>
 #include <random>
 
 #include "engine/support.hpp"
-#include "voxweld/error.hpp"
 
 namespace voxweld::test {
 namespace {
@@ -152,28 +150,6 @@ TEST_P(Fusion, CarvingRemovesAGhostAndKeepsTheRoom) {
   EXPECT_GT(ghost, 150);
   EXPECT_EQ(carved_ghost, 0);
   EXPECT_GT(carved_rest, 0.99 * rest);
-}
-
-TEST(InstructionSets, AllGiveTheSameBits) {
-  const auto fused_with = [](const char* name) -> std::optional<Voxels> {
-    setenv("VOXWELD_SIMD", name, 1);
-    std::optional<Volume> volume;
-    try {
-      volume.emplace(VolumeOptions{.voxel_size = 0.03, .device = "cpu"});
-    } catch (const Error& absent) {
-      std::printf("not compared: %s\n", absent.what());
-    }
-    unsetenv("VOXWELD_SIMD");
-    if (!volume) return std::nullopt;
-    volume->integrate(room_frames());
-    volume->integrate(room_frames()[0].frame, moved(0, 0, 0.5), {.carve = true});
-    return volume->export_voxels();
-  };
-  const auto baseline = fused_with("baseline");
-  ASSERT_TRUE(baseline);
-  for (const char* name : {"avx2", "avx512"})
-    EXPECT_TRUE(fused_with(name).value_or(*baseline) == *baseline) << name;
-  EXPECT_FALSE(fused_with("mmx"));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "backend/cpu/term_batch.hpp"
 #include "backend/cpu/view_box.hpp"
 #include "core/stage_times.hpp"
 
@@ -34,7 +33,10 @@ float farthest(const Image<Reading>& readings, int threads) {
 
 }  // namespace
 
-CpuExecutor::CpuExecutor(int threads) : threads_(threads), loops_(choose_instruction_set().loops) {}
+CpuExecutor::CpuExecutor(int threads)
+    : team_(threads),
+      members_(static_cast<std::size_t>(threads)),
+      loops_(choose_instruction_set().loops) {}
 
 CpuExecutor::Scope CpuExecutor::enter() {
   if (StageTimes::current() != nullptr) stage_start_ = std::chrono::steady_clock::now();
@@ -61,7 +63,7 @@ void CpuExecutor::for_each(const RequestCarving& loop) {
   if (loop.count == 0 || loop.frame->images.readings.data == nullptr) return;
   const Images& images = loop.frame->images;
   const ViewBox box(loop.frame->pose, images.camera, images.readings.cols, images.readings.rows,
-                    farthest(images.readings, threads_));
+                    farthest(images.readings, team_.size()));
   for_each(WithinBox<RequestCarving>{loop.count, loop.map.keys, box, loop});
 }
 
@@ -71,29 +73,30 @@ void CpuExecutor::sort(const BlockKey* keys, const Array<BlockKey>& sorted) {
 }
 
 Word64 CpuExecutor::exclusive_sum(const Array<Word64>& values) {
+  const int parts = team_.size();
   const std::span<Word64> all = values.host();
   const auto part = [&](int number) {
-    const std::size_t begin = all.size() * number / threads_;
-    return all.subspan(begin, all.size() * (number + 1) / threads_ - begin);
+    const std::size_t begin = all.size() * number / parts;
+    return all.subspan(begin, all.size() * (number + 1) / parts - begin);
   };
-  std::vector<Word64> starts(static_cast<std::size_t>(threads_));
-#pragma omp parallel for num_threads(threads_)
-  for (int i = 0; i < threads_ - 1; ++i)
-    starts[i + 1] = std::reduce(part(i).begin(), part(i).end());
+  std::vector<Word64> starts(static_cast<std::size_t>(parts));
+#pragma omp parallel for num_threads(parts)
+  for (int i = 0; i < parts - 1; ++i) starts[i + 1] = std::reduce(part(i).begin(), part(i).end());
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-#pragma omp parallel for num_threads(threads_)
-  for (int i = 0; i < threads_; ++i) {
+#pragma omp parallel for num_threads(parts)
+  for (int i = 0; i < parts; ++i) {
     std::exclusive_scan(part(i).begin(), part(i).end(), part(i).begin(), starts[i]);
   }
   return all.back();
 }
 
 void CpuExecutor::update_voxels(const UpdateJob& job) {
-  in_chunks(job.work(), [&](std::uint32_t begin, std::uint32_t end) {
+  const std::uint32_t work = job.work();
+  team_.share(work, kLeastSteps, [&](int /*member*/, std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t i = begin; i < end; ++i) {
       Slot& slot = job.map.slots[job.map.pending[i]];
       loops_.update_block(job, slot,
-                          job.map.slots[job.map.pending[std::min(i + 1, end - 1)]].block);
+                          job.map.slots[job.map.pending[std::min(i + 1, work - 1)]].block);
       slot.tasks = 0;
     }
   });
@@ -109,15 +112,15 @@ void CpuExecutor::align(const AlignJob& job) {
     const Image<Surfel>& surfels = job.frame.levels[estimate.level].surfels;
     row_sums_.resize(static_cast<std::size_t>(surfels.rows));
     // Image rows are summed apart and then in order, so the thread count cannot change the result.
-#pragma omp parallel for schedule(static, 1) num_threads(threads_)
-    for (int y = 0; y < surfels.rows; ++y) {
-      const PixelResiduals residuals = job.residuals(estimate);
-      Sums sums{};
-      TermBatch batch;
-      for (int x = 0; x < surfels.cols; ++x) residuals.add(x, y, sums, batch);
-      batch.add_to(sums);
-      row_sums_[y] = sums;
-    }
+    team_.share(surfels.rows, 1, [&](int /*member*/, int begin, int end) {
+      for (int y = begin; y < end; ++y) {
+        Sums sums = loops_.sum_residuals(job, estimate, y);
+        for (int x = 0; job.wants_outlines(estimate) && x < surfels.cols; ++x) {
+          add_outline(job.frame.levels[0], x, y, sums);
+        }
+        row_sums_[y] = sums;
+      }
+    });
     total = {};
     for (const Sums& row : row_sums_) {
       for (int i = 0; i < kSumCount; ++i) total[i] += row[i];

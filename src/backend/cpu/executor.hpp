@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <span>
 #include <utility>
@@ -9,6 +8,7 @@
 
 #include "backend/cpu/memory.hpp"
 #include "backend/cpu/simd.hpp"
+#include "backend/cpu/team.hpp"
 #include "pipeline/align_job.hpp"
 #include "pipeline/fuser.hpp"
 
@@ -70,14 +70,24 @@ class CpuExecutor {
     return array;
   }
 
+  /// A loop that calls `job.run<Lanes>(left, y, more...)` for the packs that cover a rectangle.
+  template <class Job>
+  [[nodiscard]] auto in_lanes(int width, int height, const Job& job) const {
+    return OverPixels(ceil_div(width, kRunLength), height,
+                      [job, width, &run = loops_.run](int x, int y, auto&... more) {
+                        return run(job, x * kRunLength, y, width, more...);
+                      });
+  }
+
   /// Calls loop(i) for each i below loop.count, in any order.
   template <class Loop>
   void for_each(const Loop& loop) {
-    in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
-      // A copy, which the loop's stores cannot alias.
-      const Loop own = loop;
-      for (std::uint32_t i = begin; i < end; ++i) own(i);
-    });
+    team_.share(loop.count, kLeastSteps,
+                [&](int /*member*/, std::uint32_t begin, std::uint32_t end) {
+                  // A copy, which the loop's stores cannot alias.
+                  const Loop own = loop;
+                  for (std::uint32_t i = begin; i < end; ++i) own(i);
+                });
   }
 
   /// These two visit every block of the map, so here they skip those far from the view.
@@ -87,26 +97,18 @@ class CpuExecutor {
   /// As for_each(), adding what the calls return to `*total`.
   template <class Loop>
   void sum(const Loop& loop, Word64* total) {
-    in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
-      const Loop own = loop;
-      Word64 part = 0;
-      for (std::uint32_t i = begin; i < end; ++i) part += own(i);
-      atomic_add(*total, part);
-    });
+    sum_steps(loop.count, *total, [&](std::uint32_t i, Member&) { return loop(i); });
   }
 
-  /// Calls loop(i, want), which calls want(block) for the blocks to request and returns its
-  /// ReadingCounts for the map's tally.
+  /// Calls loop(i, want), which hands `want` the blocks to request and returns its ReadingCounts
+  /// for the map's tally.
   template <class Loop>
   void request_blocks(const Loop& loop, const BlockRequest& request) {
-    in_chunks(loop.count, [&](std::uint32_t begin, std::uint32_t end) {
-      const Loop own = loop;
-      RequestBatch want(request);
-      Word64 counts = 0;
-      for (std::uint32_t i = begin; i < end; ++i) counts += own(i, want);
-      want.flush();
-      atomic_add(request.map.tally->reading_counts, counts);
-    });
+    for (Member& member : members_) member.requests.start(request);
+    sum_steps(loop.count, request.map.tally->reading_counts,
+              [&](std::uint32_t i, Member& member) { return loop(i, member.requests); });
+    // In this order the queue follows the image, and a block mostly stays with one core.
+    for (Member& member : members_) member.requests.flush();
   }
 
   template <class Loop>
@@ -134,36 +136,21 @@ class CpuExecutor {
   void end_stage(const char* name);
 
  private:
-  /// Enqueues slots many at a time, since threads would take turns at the queue's one counter.
-  class RequestBatch {
-   public:
-    explicit RequestBatch(const BlockRequest& request) : request_(request) {}
+  /// Fewer steps of a loop are not worth sharing out.
+  static constexpr std::uint32_t kLeastSteps = 4;
 
-    void operator()(const Vec3i& block) {
-      Slot* const slot = request_.map.mark(block, request_.task, request_.create);
-      if (slot == nullptr) return;
-      slots_[size_++] = slot;
-      if (size_ == slots_.size()) flush();
-    }
-
-    void flush() {
-      if (size_ > 0) request_.map.enqueue(slots_.data(), std::exchange(size_, 0));
-    }
-
-   private:
-    BlockRequest request_;
-    std::array<Slot*, 128> slots_;
-    std::uint32_t size_ = 0;
+  struct Member {
+    Word64 total = 0;
+    RequestBatch requests;
   };
 
-  template <class Chunk>
-  void in_chunks(std::uint32_t count, Chunk chunk) {
-    constexpr std::uint32_t kChunksPerThread = 8;
-    const std::uint32_t size = std::max(count / (kChunksPerThread * threads_), 8U);
-#pragma omp parallel for schedule(dynamic) num_threads(threads_) if (count > size)
-    for (std::uint32_t begin = 0; begin < count; begin += size) {
-      chunk(begin, std::min(begin + size, count));
-    }
+  template <class Step>
+  void sum_steps(std::uint32_t count, Word64& total, Step step) {
+    team_.share(count, kLeastSteps, [&](int number, std::uint32_t begin, std::uint32_t end) {
+      Member& member = members_[number];
+      for (std::uint32_t i = begin; i < end; ++i) member.total += step(i, member);
+    });
+    for (Member& member : members_) total += std::exchange(member.total, 0);
   }
 
   template <class Job>
@@ -172,7 +159,8 @@ class CpuExecutor {
                         [&](int x, int y) { cast_tile(job, x * kTileSide, y * kTileSide); }));
   }
 
-  int threads_;
+  Team team_;
+  std::vector<Member> members_;
   WideLoops loops_;
   Recycler recycler_;
   std::vector<Sums> row_sums_;

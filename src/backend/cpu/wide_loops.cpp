@@ -32,8 +32,62 @@ template <class Job>
   }
 }
 
+template <class Job>
+[[gnu::flatten]] void run(const Job& job, int left, int y, int width) {
+  for (int x = left; x < lesser(left + kRunLength, width); x += kLanes) {
+    job.template run<Pack>(x, y);
+  }
+}
+
+template <class Job, class... More>
+[[gnu::flatten]] Word64 sum(const Job& job, int left, int y, int width, More&... more) {
+  Word64 total = 0;
+  for (int x = left; x < lesser(left + kRunLength, width); x += kLanes) {
+    total += job.template run<Pack>(x, y, more...);
+  }
+  return total;
+}
+
+template <class Job>
+[[gnu::flatten]] Word64 request(const Job& job, int left, int y, int width, RequestBatch& batch) {
+  const auto want = [&](const Vec3<Pack::Int>& blocks, Pack::Int wanted) {
+    Pack::for_each_distinct(blocks, wanted,
+                            [&](const Vec3i& block, Pack::Int /*lanes*/) { batch.add(block); });
+  };
+  return sum(job, left, y, width, want);
+}
+
+/// A row adds up in kRunLength lanes on every instruction set, so that they all round alike.
+[[gnu::flatten]] Sums sum_residuals(const AlignJob& job, const Estimate& estimate, int y) {
+  constexpr int kPacks = kRunLength / kLanes;
+  const auto residuals = job.residuals<Pack>(estimate);
+  SumsOf<Pack::Float> parts[kPacks]{};
+  for (int x = 0; x < job.frame.levels[estimate.level].surfels.cols; x += kLanes) {
+    residuals.add(x, y, parts[x / kLanes % kPacks]);
+  }
+
+  Sums sums;
+  for (int i = 0; i < kSumCount; ++i) {
+    const auto quad = [&](int first) {
+      return reinterpret_cast<const Quad*>(&parts[first / kLanes][i])[first % kLanes / 4];
+    };
+    const Quad four = (quad(0) + quad(4)) + (quad(8) + quad(12));
+    sums[i] = (four[0] + four[1]) + (four[2] + four[3]);
+  }
+  return sums;
+}
+
 }  // namespace
 
-const WideLoops VOXWELD_WIDE_LOOPS{update_block, cast_tile<SampleMap>, cast_tile<RenderView>};
+constinit const WideLoops VOXWELD_WIDE_LOOPS{{{sum<IngestDepth>},
+                                              {request<IngestAndTrace>},
+                                              {request<TraceIngested>},
+                                              {run<SampleFrame>},
+                                              {run<Shrink<Sample>>},
+                                              {run<MakeSurfels>}},
+                                             update_block,
+                                             cast_tile<SampleMap>,
+                                             cast_tile<RenderView>,
+                                             sum_residuals};
 
 }  // namespace voxweld

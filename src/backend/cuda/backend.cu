@@ -28,6 +28,11 @@ class CudaExecutor : public CudaContext {
         total_(mailbox<Word64>()),
         starts_early_(kernels_await_turn()) {}
 
+  template <class Job>
+  OverPixels<InOneLane<Job>> in_lanes(int width, int height, const Job& job) const {
+    return {width, height, {job}};
+  }
+
   template <class Loop>
   void for_each(const Loop& loop) {
     if (loop.count > 0) launch(for_each_kernel<Loop>, blocks_for(loop), kLoopThreads, loop);

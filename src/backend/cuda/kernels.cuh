@@ -63,7 +63,7 @@ struct WantedBlocks {
   __device__ bool add(const Vec3i& block) {
     constexpr int kProbes = 4;
     const BlockKey key = key_of(block);
-    const std::uint32_t home = hash_of(block.as<std::uint32_t>());
+    const std::uint32_t home = hash_of(block);
     for (int probe = 0; probe < kProbes; ++probe) {
       BlockKey& slot = slots[(home + probe) % kSlots];
       const BlockKey found = atomicCAS(&slot, BlockKey{0}, key);
@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(kLoopThreads, 4)
   if (threadIdx.x == 0) wanted.count = 0;
   __syncthreads();
 
-  const auto want = [&](const Vec3i& block) {
+  const auto want = [&](const Vec3i& block, int /*mask*/) {
     if (!within_limits(block) || !first_in_warp(key_of(block)) || wanted.add(block)) return;
     request.map.request(block, request.task, request.create);
   };
@@ -98,6 +98,17 @@ __global__ void __launch_bounds__(kLoopThreads, 4)
     request.map.request(block_at(wanted.list[i]), request.task, request.create);
   }
 }
+
+/// A job that is written over lanes, for one thread.
+template <class Job>
+struct InOneLane {
+  Job job;
+
+  template <class... More>
+  __device__ auto operator()(int x, int y, More&... more) const {
+    return job.template run<OneLane>(x, y, more...);
+  }
+};
 
 /// A warp takes two tiles, whose rays meet the same few blocks.
 template <class Job>
@@ -166,7 +177,7 @@ __device__ __forceinline__ void store_warp_totals(float* values, int first, int 
 }
 
 /// Adds up the first `count` rows of shared sums. Every thread of the block calls it.
-__device__ __forceinline__ void add_terms(const Sums* rows, int count, Sums& total) {
+__device__ __forceinline__ void add_rows(const Sums* rows, int count, Sums& total) {
   __syncthreads();
   if (threadIdx.x < kSumCount) {
     float sum = 0;
@@ -194,15 +205,17 @@ __global__ void __launch_bounds__(kAlignThreads)
     const int busy_blocks = min(ceil_div(pixels, kAlignThreads), static_cast<int>(gridDim.x));
     Sums* const turn = block_sums + step % 2 * gridDim.x;
     if (blockIdx.x < busy_blocks) {
-      const PixelResiduals residuals = job.residuals(estimate);
+      const auto residuals = job.residuals<OneLane>(estimate);
       Sums sums{};
-      const auto add_term = [&](const Term<float>& term) { term.add_to(sums.values); };
       for (int i = blockIdx.x * kAlignThreads + threadIdx.x; i < pixels;
            i += gridDim.x * kAlignThreads) {
-        residuals.add(i % surfels.cols, i / surfels.cols, sums, add_term);
+        const int x = i % surfels.cols;
+        const int y = i / surfels.cols;
+        residuals.add(x, y, sums);
+        if (job.wants_outlines(estimate)) add_outline(job.frame.levels[0], x, y, sums);
       }
       store_warp_totals<kSumCount>(sums.values, 0, kSumCount, rows[threadIdx.x / kWarp].values);
-      add_terms(rows, kAlignWarps, turn[blockIdx.x]);
+      add_rows(rows, kAlignWarps, turn[blockIdx.x]);
     }
     cooperative_groups::this_grid().sync();
 
@@ -222,7 +235,7 @@ __global__ void __launch_bounds__(kAlignThreads)
       }
       rows[reader][index] = sum;
     }
-    add_terms(rows, kReaders, total);
+    add_rows(rows, kReaders, total);
     __syncthreads();
     if (threadIdx.x == 0) solver.advance(total);
     __syncthreads();
