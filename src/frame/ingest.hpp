@@ -1,4 +1,4 @@
-// Turns the caller's images, of any type and layout, into the two that the engine reads.
+// Turns the caller's depth, of any type and layout, into the image that the engine reads.
 #pragma once
 
 #include "core/atomics.hpp"
@@ -48,9 +48,10 @@ struct alignas(kCellSide * sizeof(T)) CellRow {
 
 inline constexpr int kCellPixels = kCellSide * kCellSide;
 
-template <class T>
-VOXWELD_INLINE CellRow<T>& cell_row(const Image<T>& image, int cell_x, int y) {
-  return *reinterpret_cast<CellRow<T>*>(&at(image, cell_x * kCellSide, y));
+/// The rows of an image's cells, as Lanes::read() and write() take them. They only move the bits.
+VOXWELD_INLINE Image<CellRow<float>> cell_rows(const Image<std::int32_t>& image) {
+  return {image.rows, ceil_div(image.cols, kCellSide),
+          reinterpret_cast<CellRow<float>*>(image.data), image.step};
 }
 
 /// The readings of a cell in each lane, by rows. Lanes past the image's edge repeat the last cell.
@@ -73,21 +74,15 @@ struct Cells {
     VOXWELD_UNROLL
     for (int row = 0; row < kCellSide; ++row) {
       rows[row] = bits_as<CellRow<Int>>(
-          Lanes::read(as_rows(readings), x, splat<Int>(cell_y * kCellSide + row)));
+          Lanes::read(cell_rows(readings), x, splat<Int>(cell_y * kCellSide + row)));
     }
   }
 
   VOXWELD_INLINE void write(const Image<Reading>& readings, int left, int cell_y) const {
     VOXWELD_UNROLL
     for (int row = 0; row < kCellSide; ++row) {
-      Lanes::write(as_rows(readings), left, cell_y * kCellSide + row, bits_as<Row>(rows[row]));
+      Lanes::write(cell_rows(readings), left, cell_y * kCellSide + row, bits_as<Row>(rows[row]));
     }
-  }
-
- private:
-  VOXWELD_INLINE static Image<CellRow<float>> as_rows(const Image<Reading>& readings) {
-    return {readings.rows, readings.cols / kCellSide,
-            reinterpret_cast<CellRow<float>*>(readings.data), readings.step};
   }
 };
 
@@ -130,12 +125,6 @@ inline bool has_cell_rows(const ImageView& depth) {
   const std::size_t bytes = kCellSide * element_bytes(depth.type);
   return depth.type != PixelType::float64 && depth.height % kCellSide == 0 &&
          has_aligned_runs(depth, bytes, bytes);
-}
-
-/// Whether a cell's row is three whole words.
-inline bool has_packed_rgb(const ImageView& color) {
-  return color.type == PixelType::uint8 && color.channels == 3 && color.channel_stride == 1 &&
-         has_aligned_runs(color, 3 * kCellSide, 4);
 }
 
 /// The numbers of readings and of dropped readings in one word, so that one sum adds both.
@@ -255,44 +244,6 @@ class IngestDepth {
   float min_depth_;
   float max_depth_;
   bool whole_rows_;
-};
-
-/// Converts one cell's row of colour.
-class IngestColor {
- public:
-  IngestColor(const ImageView& source, const Image<PackedColor>& colors)
-      : source_(source), colors_(colors), packed_rgb_(has_packed_rgb(source)) {}
-
-  VOXWELD_INLINE void operator()(int cell_x, int y) const {
-    cell_row(colors_, cell_x, y) =
-        packed_rgb_ ? unpack_rgb(cell_x * kCellSide, y) : convert(cell_x * kCellSide, y);
-  }
-
- private:
-  VOXWELD_INLINE CellRow<PackedColor> unpack_rgb(int left, int y) const {
-    const auto* words = reinterpret_cast<const std::uint32_t*>(pixel_address(source_, left, y));
-    const auto low_three = [](std::uint32_t bytes) {
-      return static_cast<PackedColor>(bytes & 0xffffff);
-    };
-    return {{low_three(words[0]), low_three(words[0] >> 24 | words[1] << 8),
-             low_three(words[1] >> 16 | words[2] << 16), low_three(words[2] >> 8)}};
-  }
-
-  VOXWELD_INLINE CellRow<PackedColor> convert(int left, int y) const {
-    CellRow<PackedColor> row{};
-    VOXWELD_UNROLL
-    for (int i = 0; i < kCellSide; ++i) {
-      for (int channel = 0; channel < 3 && left + i < source_.width; ++channel) {
-        const int from = source_.channels == 1 ? 0 : channel;
-        row.values[i] |= read_fraction(source_, left + i, y, from, 255) << 8 * channel;
-      }
-    }
-    return row;
-  }
-
-  ImageView source_;
-  Image<PackedColor> colors_;
-  bool packed_rgb_;
 };
 
 }  // namespace voxweld

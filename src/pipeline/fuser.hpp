@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "frame/ingest_color.hpp"
 #include "pipeline/backend.hpp"
 #include "pipeline/scratch.hpp"
 #include "volume/block_store.hpp"
@@ -74,8 +75,8 @@ class Fuser {
     if (const ImageView& color = capture.color; !color.empty()) {
       images.colors = colors_[number].get(executor_, padded(color.width), color.height);
       images.colors.cols = color.width;
-      executor_.for_each(OverPixels(ceil_div(color.width, kCellSide), color.height,
-                                    IngestColor(color, images.colors)));
+      executor_.for_each(executor_.in_lanes(ceil_div(color.width, kCellSide), color.height,
+                                            IngestColor(color, images.colors)));
     }
     return {images, IngestDepth(capture, images.readings)};
   }

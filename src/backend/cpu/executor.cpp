@@ -92,11 +92,14 @@ Word64 CpuExecutor::exclusive_sum(const Array<Word64>& values) {
 
 void CpuExecutor::update_voxels(const UpdateJob& job) {
   const std::uint32_t work = job.work();
+  const auto slot_at = [&](std::uint32_t i) -> Slot& {
+    return job.map.slots[job.map.pending[std::min(i, work - 1)]];
+  };
   team_.share(work, kLeastSteps, [&](int /*member*/, std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t i = begin; i < end; ++i) {
-      Slot& slot = job.map.slots[job.map.pending[i]];
-      loops_.update_block(job, slot,
-                          job.map.slots[job.map.pending[std::min(i + 1, work - 1)]].block);
+      __builtin_prefetch(&slot_at(i + 2));
+      Slot& slot = slot_at(i);
+      loops_.update_block(job, slot, slot_at(i + 1).block);
       slot.tasks = 0;
     }
   });

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "backend/cpu/request_batch.hpp"
+#include "frame/ingest_color.hpp"
 #include "pipeline/align_job.hpp"
 #include "surface/views.hpp"
 #include "volume/update.hpp"
@@ -29,9 +30,9 @@ struct OneOf : Loops... {
 };
 
 struct WideLoops {
-  OneOf<RunLoop<IngestDepth, Word64>, RunLoop<IngestAndTrace, Word64, RequestBatch>,
-        RunLoop<TraceIngested, Word64, RequestBatch>, RunLoop<SampleFrame>, RunLoop<Shrink<Sample>>,
-        RunLoop<MakeSurfels>>
+  OneOf<RunLoop<IngestColor>, RunLoop<IngestDepth, Word64>,
+        RunLoop<IngestAndTrace, Word64, RequestBatch>, RunLoop<TraceIngested, Word64, RequestBatch>,
+        RunLoop<SampleFrame>, RunLoop<Shrink<Sample>>, RunLoop<MakeSurfels>>
       run;
   /// Meanwhile fetches the voxels of the block that comes next.
   void (*update_block)(const UpdateJob& job, const Slot& slot, int next_block);

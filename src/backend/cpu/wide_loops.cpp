@@ -79,7 +79,8 @@ template <class Job>
 
 }  // namespace
 
-constinit const WideLoops VOXWELD_WIDE_LOOPS{{{sum<IngestDepth>},
+constinit const WideLoops VOXWELD_WIDE_LOOPS{{{run<IngestColor>},
+                                              {sum<IngestDepth>},
                                               {request<IngestAndTrace>},
                                               {request<TraceIngested>},
                                               {run<SampleFrame>},

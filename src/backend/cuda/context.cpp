@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/stage_times.hpp"
+#include "frame/ingest_color.hpp"
 #include "pipeline/backend.hpp"
 #include "voxweld/error.hpp"
 

@@ -1,5 +1,6 @@
 #include "io/scan/image.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <png.h>
 
@@ -206,10 +207,9 @@ void decode_depth_png(std::string_view bytes, bool allow_8_bit, Image& depth) {
   auto* const pixels = depth.reshape<std::uint16_t>(size);
   png.read_grey16(size, pixels);
   // Swapped here, since this loop vectorises and libpng's does not.
-  const auto* const stored = reinterpret_cast<const std::uint8_t*>(pixels);
-  const unsigned mask = bits == 8 ? 0xFF : 0xFFFF;
+  const std::uint16_t mask = bits == 8 ? 0xFF : 0xFFFF;
   for (std::size_t i = 0, count = size.pixels(); i < count; ++i) {
-    pixels[i] = (stored[2 * i] << 8 | stored[2 * i + 1]) & mask;
+    pixels[i] = ntohs(pixels[i]) & mask;
   }
 }
 
