@@ -1,5 +1,6 @@
 // The hot arithmetic is written once over a `Lanes` type: OneLane in a GPU thread, and a SIMD pack
-// on the CPU (backend/cpu/pack.hpp). A mask is an Int whose lanes are 0 or not.
+// on the CPU (backend/cpu/pack.hpp). A mask is a comparison's result: 0 or 1 in OneLane, and 0 or
+// -1 in a pack. Negate it with `== 0`.
 #pragma once
 
 #include "core/image.hpp"
@@ -50,6 +51,7 @@ struct OneLane {
     *static_cast<Words*>(pair) = {words.low, words.high};
   }
 
+  /// Every lane's pixel must be in the image, also where a mask leaves the lane out.
   template <template <class> class Record>
   VOXWELD_INLINE static Record<Float> read(const Image<Record<float>>& image, Int x, Int y) {
     return at(image, x, y);

@@ -206,7 +206,9 @@ class IngestDepth {
     for (int row = 0; row < kCellSide; ++row) {
       auto* const rows = reinterpret_cast<CellRow<float>*>(
           const_cast<unsigned char*>(pixel_address(depth_, 0, top + row)));
-      const auto floats = Lanes::read(Image<CellRow<float>>(1, 0, rows, 0), cell_x, Int{});
+      // A row at a time, since the caller's stride may not fit the lanes' 32-bit offsets.
+      const auto floats =
+          Lanes::read(dense_image(rows, depth_.width / kCellSide, 1), cell_x, Int{});
       VOXWELD_UNROLL
       for (int i = 0; i < kCellSide; ++i) raw[row * kCellSide + i] = floats.values[i];
     }

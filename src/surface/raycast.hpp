@@ -137,7 +137,7 @@ class Rays {
       const Float room =
           lesser(lesser(to_faces.x * inverse_direction_.x, to_faces.y * inverse_direction_.y),
                  to_faces.z * inverse_direction_.z);
-      along = going & (number == kNoBlock) ? along + (room + 0.5F) : along;
+      along = (going & (number == kNoBlock)) ? along + (room + 0.5F) : along;
       const Int sampling = going & (number != kNoBlock);
       if (!Lanes::any(sampling)) continue;
 

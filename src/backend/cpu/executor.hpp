@@ -100,14 +100,14 @@ class CpuExecutor {
     sum_steps(loop.count, *total, [&](std::uint32_t i, Member&) { return loop(i); });
   }
 
-  /// Calls loop(i, want), which hands `want` the blocks to request and returns its ReadingCounts
-  /// for the map's tally.
+  /// Runs an in_lanes() loop whose job calls `want(blocks, mask)` with the blocks to request, and
+  /// returns its ReadingCounts for the map's tally.
   template <class Loop>
   void request_blocks(const Loop& loop, const BlockRequest& request) {
     for (Member& member : members_) member.requests.start(request);
     sum_steps(loop.count, request.map.tally->reading_counts,
               [&](std::uint32_t i, Member& member) { return loop(i, member.requests); });
-    // In this order the queue follows the image, and a block mostly stays with one core.
+    // In this order the queue roughly follows the image, so a block mostly stays with one core.
     for (Member& member : members_) member.requests.flush();
   }
 

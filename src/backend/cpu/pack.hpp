@@ -11,6 +11,8 @@
 #endif
 
 namespace voxweld {
+// Unnamed, so that whatever is instantiated with a pack stays private to its object file.
+namespace {
 
 #if defined(__AVX512F__)
 constexpr int kLanes = 16;
@@ -216,4 +218,5 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
 
 using Pack = PackOf<std::make_integer_sequence<int, kLanes>>;
 
+}  // namespace
 }  // namespace voxweld

@@ -17,8 +17,8 @@ class Team {
 
   [[nodiscard]] int size() const { return static_cast<int>(stretches_.size()); }
 
-  /// Calls `work(member, begin, end)` for ranges that cover 0 to `count`, of about `least` or more.
-  /// Calls with the same `member` never overlap in time.
+  /// Calls `work(member, begin, end)` for ranges that cover 0 to `count`, most of them at least
+  /// `least` long. A member has one call at a time. `work` must neither throw nor use this team.
   template <class Work>
   void share(std::uint32_t count, std::uint32_t least, Work work) {
     constexpr std::uint32_t kRangesPerMember = 32;
