@@ -13,7 +13,7 @@ template <class T>
 using Image = kit::PtrStepSz<T>;
 
 template <class T>
-Image<T> dense_image(T* data, int width, int height) {
+VOXWELD_INLINE Image<T> dense_image(T* data, int width, int height) {
   return {height, width, data, sizeof(T) * static_cast<std::size_t>(width)};
 }
 
