@@ -189,6 +189,17 @@ TEST_P(Surface, RaycastMatchesTheSceneFromANewPose) {
   EXPECT_GT(median(alignments), 0.98);
 }
 
+// A GPU shares out the rays by their number. Each width is an odd number of tiles.
+TEST_P(Surface, RaycastFillsEveryPixelAtAnySize) {
+  const Volume volume = scanned(wall(1), {Pose()});
+  for (const int side : {1, 35, 139, 203, 331}) {
+    const double middle = (side - 1) / 2.0;
+    const Rendering view = volume.raycast({2.0 * side, 2.0 * side, middle, middle}, side, side, {});
+    ASSERT_EQ(std::ssize(view.depth), side * side);
+    for (const float depth : view.depth.host()) ASSERT_NEAR(depth, 1, 1e-3) << side;
+  }
+}
+
 TEST_P(Surface, RaycastReachesPastTheDepthRangeAndSkipsBackFaces) {
   const Volume volume = scanned(wall(1), {Pose()});
   const auto centre_depth = [&](const Pose& pose) {

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -69,7 +70,10 @@ class CudaExecutor : public CudaContext {
   template <class Job>
   void cast_rays(const Job& job) {
     const Image<TileRange>& tiles = job.view.tiles;
-    for_each(OverPixels(tiles.cols * kTileSide * kTileSide, tiles.rows, CastRay<Job>{job}));
+    const int rays_in_row = tiles.cols * kTileSide * kTileSide;
+    const int per_warp = rays_per_warp(rays_in_row * tiles.rows);
+    for_each(OverPixels(ceil_div(rays_in_row, per_warp) * kWarp, tiles.rows,
+                        CastRay<Job>{job, per_warp}));
   }
 
   void update_voxels(const UpdateJob& job) {
@@ -94,6 +98,15 @@ class CudaExecutor : public CudaContext {
   template <class Loop>
   static unsigned blocks_for(const Loop& loop) {
     return (loop.count + kLoopThreads - 1) / kLoopThreads;
+  }
+
+  /// A warp's rays part ways and then take turns. So where the GPU has room, warps get fewer.
+  int rays_per_warp(int rays) const {
+    constexpr int kFewest = 4;
+    constexpr int kWarpsPerMultiprocessor = 24;
+    const int warps = kWarpsPerMultiprocessor * multiprocessors();
+    const auto share = static_cast<unsigned>(clamped(ceil_div(rays, warps), kFewest, kWarp));
+    return static_cast<int>(std::bit_ceil(share));
   }
 
   template <class... Args>

@@ -110,13 +110,17 @@ struct InOneLane {
   }
 };
 
-/// A warp takes two tiles, whose rays meet the same few blocks.
+/// A warp takes its rays tile by tile, so that they meet the same few blocks.
 template <class Job>
 struct CastRay {
   Job job;
+  int rays_per_warp;
 
-  __device__ void operator()(int x, int tile_row) const {
+  __device__ void operator()(int thread, int tile_row) const {
+    if (thread % kWarp >= rays_per_warp) return;
+    const int x = thread / kWarp * rays_per_warp + thread % kWarp;
     constexpr int kTilePixels = kTileSide * kTileSide;
+    if (x / kTilePixels >= job.view.tiles.cols) return;
     job.template run<OneLane>(x / kTilePixels * kTileSide + x % kTileSide,
                               tile_row * kTileSide + x / kTileSide % kTileSide);
   }
