@@ -28,9 +28,17 @@ struct OneLane {
   VOXWELD_INLINE static Int floor(Float value) { return floor_to_int(value); }
   VOXWELD_INLINE static Float to_float(Int value) { return static_cast<Float>(value); }
   VOXWELD_INLINE static Float inverse_root(Float value) { return quick_inverse_root(value); }
+  /// Bit n is set if lane n of a comparison's result is.
+  VOXWELD_INLINE static std::uint32_t bits(Int mask) { return static_cast<std::uint32_t>(mask); }
   VOXWELD_INLINE static bool any(Int value) { return value != 0; }
   VOXWELD_INLINE static int sum(Int value) { return value; }
   VOXWELD_INLINE static Int gather(const Int* base, Int index) { return base[index]; }
+
+  /// `value_of(lane)` in each lane.
+  template <class ValueOf>
+  VOXWELD_INLINE static Int generate(ValueOf value_of) {
+    return value_of(0);
+  }
 
   template <class T>
   VOXWELD_INLINE static T lane(T value, int /*index*/) {

@@ -58,6 +58,20 @@ TEST(InstructionSets, TrackAlike) {
   }
 }
 
+TEST(InstructionSets, MeshAlike) {
+  const Recording pan(simulate::furnished_room(), kinect(128, 96), simulate::pan(6, 80));
+  expect_same_everywhere([&](Volume volume) {
+    volume.integrate(pan.frames);
+    const Mesh mesh = volume.extract_mesh();
+    EXPECT_GT(mesh.triangles.size(), 1000);
+    const auto copy = [](const auto& array) {
+      return std::vector(array.host().begin(), array.host().end());
+    };
+    return std::tuple(copy(mesh.vertices), copy(mesh.normals), copy(mesh.colors),
+                      copy(mesh.triangles));
+  });
+}
+
 TEST(InstructionSets, AnUnknownOneIsRefused) { EXPECT_FALSE(volume_with("mmx")); }
 
 }  // namespace

@@ -129,6 +129,21 @@ TEST_P(Surface, EveryPatternOfSignsGivesAClosedManifold) {
   EXPECT_EQ(shape.unused_vertices, 0);
 }
 
+TEST_P(Surface, OppositeEndsOfTheGridDoNotMeet) {
+  const auto triangles_between = [&](std::array<int, 3> inside, std::array<int, 3> outside) {
+    Voxels field{kVoxel, 4 * kVoxel, {inside, outside}, {}, {}, {}};
+    field.voxels.resize(kBlockVoxels, {-50, 1});
+    field.voxels.resize(std::size_t{2} * kBlockVoxels, {50, 1});
+    Volume volume = make();
+    volume.import_voxels(field);
+    return volume.extract_mesh().triangles.size();
+  };
+  constexpr int kLast = kBlockLimit - 1;
+  EXPECT_EQ(triangles_between({kLast - 1, kLast, kLast}, {kLast, kLast, kLast}), 2 * 7 * 7);
+  EXPECT_EQ(triangles_between({kLast, 0, 0}, {-kBlockLimit, 1, 0}), 0);
+  EXPECT_EQ(triangles_between({0, kLast, 0}, {0, -kBlockLimit, 1}), 0);
+}
+
 TEST_P(Surface, VoxelsFinerThanPixelsLeaveNoHoles) {
   const auto shot = simulate::render(wall(0.5), {.camera = simulate::kinect_camera(24, 18)}, {});
   Volume volume = make({.voxel_size = 0.003});

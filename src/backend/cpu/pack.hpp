@@ -47,7 +47,6 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
     return truncated + (values < to_float(truncated));
   }
 
-  /// Bit n is set if lane n of a comparison's result is.
   VOXWELD_INLINE static std::uint32_t bits(Int mask) {
 #if defined(__AVX512F__)
     return _mm512_movepi32_mask(bits_as<__m512i>(mask));
@@ -83,6 +82,11 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
 #else
     return Int{base[index[kLane]]...};
 #endif
+  }
+
+  template <class ValueOf>
+  VOXWELD_INLINE static Int generate(ValueOf value_of) {
+    return Int{value_of(kLane)...};
   }
 
   template <class Values>

@@ -6,6 +6,8 @@
 #include "backend/cpu/request_batch.hpp"
 #include "frame/ingest_color.hpp"
 #include "pipeline/align_job.hpp"
+#include "surface/marching_cubes.hpp"
+#include "surface/mesh_vertices.hpp"
 #include "surface/views.hpp"
 #include "volume/update.hpp"
 
@@ -32,7 +34,8 @@ struct OneOf : Loops... {
 struct WideLoops {
   OneOf<RunLoop<IngestColor>, RunLoop<IngestDepth, Word64>,
         RunLoop<IngestAndTrace, Word64, RequestBatch>, RunLoop<TraceIngested, Word64, RequestBatch>,
-        RunLoop<SampleFrame>, RunLoop<Shrink<Sample>>, RunLoop<MakeSurfels>>
+        RunLoop<SampleFrame>, RunLoop<Shrink<Sample>>, RunLoop<MakeSurfels>, RunLoop<ReadSigns>,
+        RunLoop<FindCubes>, RunLoop<FindVertices>, RunLoop<EmitRows>, RunLoop<EmitVertices>>
       run;
   /// Meanwhile fetches the voxels of the block that comes next.
   void (*update_block)(const UpdateJob& job, const Slot& slot, int next_block);
