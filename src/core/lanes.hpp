@@ -52,7 +52,9 @@ struct OneLane {
   /// Loads each lane's pair from `address_of(lane)`.
   template <class AddressOf>
   VOXWELD_INLINE static WordPair<OneLane> load_each(AddressOf address_of) {
-    const auto words = bits_as<Words>(*address_of(0));
+    // Copied with its type first: bits_as() would have a GPU fetch it byte by byte.
+    const auto pair = *address_of(0);
+    const auto words = bits_as<Words>(pair);
     return {words.low, words.high};
   }
   VOXWELD_INLINE static void store(void* pair, const WordPair<OneLane>& words) {

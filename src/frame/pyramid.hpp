@@ -16,6 +16,7 @@ struct alignas(kRecordAlignment<Float>) SampleOf {
   Float intensity;
   /// From 0 to 1: how well the map knows this place. A frame's samples have 1.
   Float confidence = splat<Float>(1.0F);
+  Float unused{};  ///< A GPU would write a sample with padding byte by byte.
 };
 using Sample = SampleOf<float>;
 
