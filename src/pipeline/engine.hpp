@@ -102,6 +102,7 @@ class Engine final : public Backend {
     const auto scope = executor_.enter();
     const double min_weight =
         clamped(std::ceil(options.min_weight * kFullWeight), 1.0, kMaxWeight + 1.0);
+    executor_.allow_spare(store_.bytes());
     const Mesh mesh =
         mesher_.extract(store_.view(), grid_.voxel_size, static_cast<int>(min_weight));
     executor_.wait();

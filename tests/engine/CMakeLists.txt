@@ -7,6 +7,7 @@ voxweld_test(engine_tests
   instruction_set_test.cpp
   map_test.cpp
   real_scan_test.cpp
+  recycler_test.cpp
   support.cpp
   surface_test.cpp
   team_test.cpp

@@ -34,6 +34,8 @@ class CpuExecutor {
   Array<T> temporary(std::size_t count) {
     return {std::static_pointer_cast<T>(recycler_.take(count * sizeof(T))), count, Memory::host};
   }
+  /// Temporaries that are done with may be kept for reuse, up to this many bytes.
+  void allow_spare(std::size_t bytes) { recycler_.keep_up_to(bytes); }
   /// One value that a loop writes and the host reads.
   template <class T>
   Array<T> mailbox() {

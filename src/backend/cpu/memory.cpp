@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 
@@ -10,14 +11,17 @@
 namespace voxweld {
 namespace {
 
-// Enough for a room's mesh and the scratch arrays behind it.
-constexpr std::size_t kShelfBytes = std::size_t{64} << 20;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+/// Lets the system take a piece's whole huge pages if it runs short, until they are next written.
+void offer_pages(void* start, std::size_t bytes) {
+  if (bytes >= kHugePage) madvise(start, bytes / kHugePage * kHugePage, MADV_FREE);
+}
 
 }  // namespace
 
 std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
   if (bytes == 0) return {};
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
   constexpr std::size_t kCacheLine = 64;
   const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLine;
   // A large calloc takes no memory until it is touched, so room to grow into is free.
@@ -38,7 +42,7 @@ std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
 std::shared_ptr<void> Recycler::take(std::size_t bytes) {
   if (bytes == 0) return {};
   // A node, so that giving it back allocates nothing.
-  decltype(Shelf::by_size)::node_type piece;
+  Pieces::node_type piece;
   {
     const std::lock_guard lock(shelf_->mutex);
     auto& pieces = shelf_->by_size;
@@ -47,6 +51,10 @@ std::shared_ptr<void> Recycler::take(std::size_t bytes) {
       piece = pieces.extract(fit);
       shelf_->bytes -= piece.key();
     } else {
+      if (fit != pieces.begin() && std::prev(fit)->first > bytes / 2) {
+        // Most likely this array's last piece, now outgrown.
+        shelf_->drop(std::prev(fit));
+      }
       // With room to spare, since a growing map asks for a little more each time.
       const std::size_t room = bytes + bytes / 8;
       piece = pieces.extract(pieces.emplace(room, allocate_zeros(room)));
@@ -54,17 +62,32 @@ std::shared_ptr<void> Recycler::take(std::size_t bytes) {
   }
   void* const data = piece.mapped().get();
   return {data, [home = std::weak_ptr(shelf_), kept = std::move(piece)](void*) mutable {
-            const std::shared_ptr<Shelf> shelf = home.lock();
-            if (!shelf || kept.key() > kShelfBytes) return;
-            const std::lock_guard lock(shelf->mutex);
-            auto& pieces = shelf->by_size;
-            // The smallest are the likeliest to have been outgrown.
-            for (shelf->bytes += kept.key(); shelf->bytes > kShelfBytes;
-                 pieces.erase(pieces.begin())) {
-              shelf->bytes -= pieces.begin()->first;
-            }
-            pieces.insert(std::move(kept));
+            if (const std::shared_ptr<Shelf> shelf = home.lock()) shelf->put(std::move(kept));
           }};
+}
+
+void Recycler::keep_up_to(std::size_t bytes) {
+  const std::lock_guard lock(shelf_->mutex);
+  shelf_->limit = std::max(bytes, kLeastLimit);
+}
+
+std::size_t Recycler::kept_bytes() const {
+  const std::lock_guard lock(shelf_->mutex);
+  return shelf_->bytes;
+}
+
+void Recycler::Shelf::put(Pieces::node_type piece) {
+  const std::lock_guard lock(mutex);
+  if (piece.key() > limit) return;
+  // The smallest are the likeliest to have been outgrown.
+  for (bytes += piece.key(); bytes > limit;) drop(by_size.begin());
+  if (bytes > kLeastLimit) offer_pages(piece.mapped().get(), piece.key());
+  by_size.insert(std::move(piece));
+}
+
+void Recycler::Shelf::drop(Pieces::iterator piece) {
+  bytes -= piece->first;
+  by_size.erase(piece);
 }
 
 }  // namespace voxweld

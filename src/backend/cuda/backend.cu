@@ -29,6 +29,9 @@ class CudaExecutor : public CudaContext {
         total_(mailbox<Word64>()),
         starts_early_(kernels_await_turn()) {}
 
+  /// GPU memory is scarce, so the pool keeps a fixed amount.
+  void allow_spare(std::size_t /*bytes*/) {}
+
   template <class Job>
   OverPixels<InOneLane<Job>> in_lanes(int width, int height, const Job& job) const {
     return {width, height, {job}};
