@@ -42,12 +42,6 @@ VOXWELD_INLINE Vec3i block_at(BlockKey key) {
          Vec3i{kBlockLimit, kBlockLimit, kBlockLimit};
 }
 
-/// In units of the truncation. The voxel is observed.
-VOXWELD_INLINE float distance_of(const Voxel& voxel) {
-  return quick_divide(static_cast<float>(voxel.sum),
-                      static_cast<float>(voxel.weight * kDistanceSteps));
-}
-
 /// A camera in grid units, counted from its own block: floats are then as exact far from the
 /// world's origin as near it.
 struct GridPose {
