@@ -17,6 +17,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(GNUInstallDirs)
+include(cmake/ccache.cmake)
 include(cmake/cuda.cmake)
 include(cmake/warnings.cmake)
 include(cmake/kit.cmake)

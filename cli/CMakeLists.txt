@@ -10,8 +10,6 @@ target_include_directories(voxweld_command PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(voxweld_command PRIVATE
   voxweld_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 voxweld_warnings(voxweld_command)
-# These run once, and optimising their libraries' templates would only slow the build.
-set_source_files_properties(command.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(voxweld_cli main.cpp)
 set_target_properties(voxweld_cli PROPERTIES OUTPUT_NAME voxweld)

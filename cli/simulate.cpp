@@ -31,14 +31,14 @@ void write_matrix(const fs::path& file, std::span<const double> numbers, std::si
   io::write_whole_file(file, text);
 }
 
-void write_frame(const fs::path& folder, int number, const simulate::Capture& capture,
+void write_frame(const fs::path& folder, int number, const simulate::Images& images,
                  const Pose& camera_to_world) {
   const auto file = [&](const char* ending) {
     return folder / fmt::format("frame-{:06}.{}", number, ending);
   };
-  const simulate::Camera& camera = capture.sensor.camera;
-  io::write_grey16_png(file("depth.png"), capture.raw_depth, camera.width, camera.height);
-  io::write_rgb_png(file("color.png"), capture.color, camera.width, camera.height);
+  const simulate::Camera& camera = images.sensor.camera;
+  io::write_grey16_png(file("depth.png"), images.raw_depth, camera.width, camera.height);
+  io::write_rgb_png(file("color.png"), images.color, camera.width, camera.height);
   write_matrix(file("pose.txt"), camera_to_world.matrix(), 4);
 }
 

@@ -7,9 +7,6 @@ nanobind_add_module(voxweld_python NB_SUPPRESS_WARNINGS NOMINSIZE
   src/arrays.cpp src/matrices.cpp src/module.cpp)
 target_link_libraries(voxweld_python PRIVATE voxweld_internal voxweld_command ${CMAKE_DL_LIBS})
 voxweld_warnings(voxweld_python)
-# The work is in the engine, so more would only slow the build.
-target_compile_options(voxweld_python PRIVATE -O1)
-target_compile_options(nanobind-static PRIVATE -O1)
 # Our CUDA runtime must stay apart from PyTorch's in the same process.
 target_link_options(voxweld_python PRIVATE LINKER:--exclude-libs,ALL)
 if(VOXWELD_HAS_CUDA)

@@ -10,7 +10,7 @@
 #include "voxweld/error.hpp"
 
 #ifdef VOXWELD_HAS_CUDA
-#include "backend/cuda/context.hpp"
+#include "device/cuda/context.hpp"
 #endif
 
 namespace voxweld::python {

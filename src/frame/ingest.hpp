@@ -3,7 +3,7 @@
 
 #include "core/atomics.hpp"
 #include "core/lanes.hpp"
-#include "frame/capture.hpp"
+#include "frame/checked_frame.hpp"
 #include "voxweld/kit/limits.hpp"
 #include "voxweld/voxels.hpp"
 
@@ -140,7 +140,7 @@ struct ReadingCounts {
 
 class IngestDepth {
  public:
-  IngestDepth(const Capture& capture, const Image<Reading>& readings)
+  IngestDepth(const CheckedFrame& capture, const Image<Reading>& readings)
       : depth_(capture.depth),
         weight_(capture.weight),
         readings_(readings),

@@ -51,14 +51,14 @@ TEST_F(Cuda, FusesToTheSameBitsAsTheCpu) {
 }
 
 TEST_F(Cuda, WaitsForTheStreamThatProducesAFrame) {
-  const simulate::Capture& capture = pan.captures[0];
-  kit::PinnedArray<std::uint16_t> pinned(capture.raw_depth.size());
-  std::copy(capture.raw_depth.begin(), capture.raw_depth.end(), pinned.begin());
+  const simulate::Images& images = pan.images[0];
+  kit::PinnedArray<std::uint16_t> pinned(images.raw_depth.size());
+  std::copy(images.raw_depth.begin(), images.raw_depth.end(), pinned.begin());
   kit::DeviceArray<std::uint16_t> depth;
   depth.upload(std::vector<std::uint16_t>(pinned.size()));
   Volume from_gpu = make();
   Volume from_pinned = make();
-  Frame frame = capture.frame();
+  Frame frame = images.frame();
   frame.depth.data = pinned.ptr();
   // Twice, since a volume's first frame allocates, which may wait for every stream by itself.
   from_gpu.integrate(frame, {});

@@ -29,19 +29,19 @@ class Frames : public OnDevice {
     return volume.export_voxels();
   }
 
-  const simulate::Capture capture =
+  const simulate::Images images =
       simulate::render(simulate::furnished_room(), kinect(kWidth, kHeight), {});
 };
 VOXWELD_ON_BOTH_DEVICES(Frames);
 
 TEST_P(Frames, EveryDepthTypeAndLayoutGivesTheSameMap) {
-  const Voxels expected = fused(capture.frame());
+  const Voxels expected = fused(images.frame());
   ASSERT_FALSE(expected.blocks.empty());
-  Frame frame = capture.frame();
+  Frame frame = images.frame();
 
   std::vector<float> metres;
-  metres.reserve(capture.raw_depth.size());
-  for (const float millimetres : capture.raw_depth) metres.push_back(millimetres / 1000);
+  metres.reserve(images.raw_depth.size());
+  for (const float millimetres : images.raw_depth) metres.push_back(millimetres / 1000);
   frame.depth = ImageView(metres.data(), kWidth, kHeight);
   frame.depth_scale.reset();
   EXPECT_TRUE(fused(frame) == expected);
@@ -49,7 +49,7 @@ TEST_P(Frames, EveryDepthTypeAndLayoutGivesTheSameMap) {
   // Doubles, in millimetres, transposed and upside down.
   std::vector<double> turned(kPixels);
   for (std::size_t i = 0; i < kPixels; ++i)
-    turned[i % kWidth * kHeight + kHeight - 1 - i / kWidth] = capture.raw_depth[i];
+    turned[i % kWidth * kHeight + kHeight - 1 - i / kWidth] = images.raw_depth[i];
   frame.depth = ImageView(&turned[kHeight - 1], kWidth, kHeight);
   frame.depth.row_stride = -8;
   frame.depth.pixel_stride = 8 * kHeight;
@@ -58,15 +58,15 @@ TEST_P(Frames, EveryDepthTypeAndLayoutGivesTheSameMap) {
 }
 
 TEST_P(Frames, EveryColorLayoutGivesTheSameMap) {
-  const Voxels expected = fused(capture.frame());
+  const Voxels expected = fused(images.frame());
   ASSERT_FALSE(expected.colors.empty());
   std::vector<float> planes(3 * kPixels);
   std::vector<std::uint8_t> rgba(4 * kPixels, 7);
   for (std::size_t i = 0; i < 3 * kPixels; ++i) {
-    planes[i % 3 * kPixels + i / 3] = static_cast<float>(capture.color[i]) / 255;
-    rgba[i / 3 * 4 + i % 3] = capture.color[i];
+    planes[i % 3 * kPixels + i / 3] = static_cast<float>(images.color[i]) / 255;
+    rgba[i / 3 * 4 + i % 3] = images.color[i];
   }
-  Frame frame = capture.frame();
+  Frame frame = images.frame();
   frame.color = ImageView(rgba.data(), kWidth, kHeight, 4);
   EXPECT_TRUE(fused(frame) == expected);
   frame.color = ImageView(planes.data(), kWidth, kHeight);
@@ -85,7 +85,7 @@ TEST_P(Frames, MissingReadingsAndMaskedPixelsAddNothing) {
     if (!mask[i]) holes[i] = kinds[i % 6];
   }
   const Frame with_holes{.depth = {holes.data(), kWidth, kHeight},
-                         .intrinsics = capture.frame().intrinsics};
+                         .intrinsics = images.frame().intrinsics};
   Frame masked = with_holes;
   masked.depth.data = depth.data();
   masked.weight = ImageView(mask.get(), kWidth, kHeight);
@@ -101,7 +101,7 @@ TEST_P(Frames, ReadingsOutOfRangeAreCounted) {
   std::fill_n(depth.begin(), 100, 99);
   std::fill_n(depth.begin() + 100, 200, 4001);
   std::fill_n(depth.begin() + 300, 50, 65535);
-  Frame frame{.depth = {depth.data(), kWidth, kHeight}, .intrinsics = capture.frame().intrinsics};
+  Frame frame{.depth = {depth.data(), kWidth, kHeight}, .intrinsics = images.frame().intrinsics};
   Volume volume = make({.voxel_size = 0.04});
   const FusionResult result = volume.integrate(frame, {});
   EXPECT_EQ(result.readings, kPixels - 50);
@@ -112,7 +112,7 @@ TEST_P(Frames, ReadingsOutOfRangeAreCounted) {
 
 TEST_P(Frames, WeightsAreQuantised) {
   const std::vector<float> weights(kPixels, 0.26F);
-  Frame frame = capture.frame();
+  Frame frame = images.frame();
   frame.weight = ImageView(weights.data(), kWidth, kHeight);
   int heaviest = 0;
   for (const Voxel& voxel : fused(frame).voxels) heaviest = std::max(heaviest, voxel.weight);
@@ -135,7 +135,7 @@ TEST_P(Frames, AnySizeWorksAndCamerasMayChange) {
 TEST_P(Frames, BadFramesAreRefusedByName) {
   Volume volume = make();
   const auto refused = [&](auto spoil) {
-    Frame frame = capture.frame();
+    Frame frame = images.frame();
     spoil(frame);
     return refusal([&] { volume.integrate(frame, {}); });
   };
@@ -156,7 +156,7 @@ TEST_P(Frames, BadFramesAreRefusedByName) {
               }),
               HasSubstr("weight is 8x6"));
   EXPECT_THAT(refused([](Frame& f) { f.depth.memory = Memory::cuda; }), HasSubstr("GPU"));
-  EXPECT_THAT(refusal([&] { volume.integrate(capture.frame(), moved(5e5, 0, 0)); }),
+  EXPECT_THAT(refusal([&] { volume.integrate(images.frame(), moved(5e5, 0, 0)); }),
               HasSubstr("from the origin"));
   EXPECT_EQ(volume.block_count(), 0);
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backend/cpu/memory.hpp"
+#include "device/cpu/memory.hpp"
 
 namespace voxweld {
 namespace {

@@ -15,10 +15,10 @@ void OnDevice::SetUp() {
 
 Recording::Recording(const simulate::Scene& scene, const simulate::Sensor& sensor,
                      const std::vector<Pose>& path) {
-  captures.reserve(path.size());
+  images.reserve(path.size());
   for (const Pose& pose : path) {
-    captures.push_back(simulate::render(scene, sensor, pose, captures.size()));
-    frames.push_back({captures.back().frame(), pose});
+    images.push_back(simulate::render(scene, sensor, pose, images.size()));
+    frames.push_back({images.back().frame(), pose});
   }
 }
 

@@ -38,7 +38,7 @@ struct Recording {
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
-  std::vector<simulate::Capture> captures;
+  std::vector<simulate::Images> images;
   std::vector<PosedFrame> frames;
 };
 

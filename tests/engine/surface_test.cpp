@@ -177,7 +177,7 @@ TEST_P(Surface, RaycastMatchesTheSceneFromANewPose) {
   const std::vector<Pose> path = simulate::pan(8, 50);
   const Pose pose = path[4] * Pose::from_rotation_vector({0.1, -0.05, 0.3}, {0, 0.05, 0.3});
   const simulate::Camera camera = simulate::kinect_camera(131, 97);
-  const simulate::Capture truth = simulate::render(room, {.camera = camera}, pose);
+  const simulate::Images truth = simulate::render(room, {.camera = camera}, pose);
   const Rendering view =
       scanned(room, path).raycast(camera.intrinsics, camera.width, camera.height, pose);
 

@@ -1,4 +1,4 @@
-#include "backend/cpu/team.hpp"
+#include "device/cpu/team.hpp"
 
 #include <gtest/gtest.h>
 

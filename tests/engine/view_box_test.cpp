@@ -1,5 +1,5 @@
 // The CPU's shortcut past the blocks that a camera cannot see.
-#include "backend/cpu/view_box.hpp"
+#include "device/cpu/view_box.hpp"
 
 #include <gtest/gtest.h>
 

@@ -10,9 +10,6 @@ function(voxweld_kit_gtest name)
   gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-# These two test no speed, and optimising them would triple their build time.
-set_source_files_properties(arrays_test.cpp views_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
 voxweld_kit_gtest(kit_host_test divider_test.cpp views_test.cpp)
 target_compile_features(kit_host_test PRIVATE cxx_std_20)
 target_compile_definitions(kit_host_test PRIVATE VOXWELD_BOUNDS_CHECKS)

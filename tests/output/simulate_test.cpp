@@ -28,12 +28,12 @@ TEST(Simulator, EveryPixelIsTheFirstSurfaceOnItsRayAndHasItsColour) {
   const Scene scene = furnished_room(3);
   const Sensor sensor{.camera = {33, 25, {30, 27, 15, 13.5}}};
   for (const Pose& pose : all_round({0, 0.2, 0}, 0.7, 12)) {
-    const Capture capture = render(scene, sensor, pose);
+    const Images images = render(scene, sensor, pose);
     for (int pixel = 0; pixel < 33 * 25; ++pixel) {
-      const double z = capture.depth[pixel];
+      const double z = images.depth[pixel];
       const Vec3 point = pose * back_project(sensor.camera, pixel, z);
       ASSERT_LT(scene.distance(point), 1e-5);
-      ASSERT_NEAR(capture.color[3 * pixel + 1], scene.color(point)[1], 1);
+      ASSERT_NEAR(images.color[3 * pixel + 1], scene.color(point)[1], 1);
       const double nearer = z * (0.7 + 0.029 * (pixel % 11));
       ASSERT_GT(scene.signed_distance(pose * back_project(sensor.camera, pixel, nearer)), 0);
     }
@@ -45,17 +45,17 @@ TEST(Simulator, AnOffsetColourCameraSeesFromItsOwnPlace) {
   const Sensor rig{.camera = kinect_camera(32, 24),
                    .color_camera = kinect_camera(41, 31),
                    .depth_to_color = Pose::from_rotation_vector({-0.1, 0, 0}, {})};
-  const Capture moved_right =
+  const Images moved_right =
       render(scene, {.camera = kinect_camera(41, 31)}, Pose::from_rotation_vector({0.1, 0, 0}, {}));
   EXPECT_EQ(render(scene, rig, {}).color, moved_right.color);
 }
 
 TEST(Simulator, ExposureAndDepthScaleApply) {
   const Scene wall{{box({0, 0, 2.5}, {9, 9, 1}, {.base = {100, 50, 200}})}};
-  const Capture capture =
+  const Images images =
       render(wall, {.camera = kinect_camera(1, 1), .depth_scale = 5000, .exposure = 1.5}, {});
-  EXPECT_EQ(capture.raw_depth, std::vector<std::uint16_t>{10000});
-  EXPECT_EQ(capture.color, (std::vector<std::uint8_t>{150, 75, 255}));
+  EXPECT_EQ(images.raw_depth, std::vector<std::uint16_t>{10000});
+  EXPECT_EQ(images.color, (std::vector<std::uint8_t>{150, 75, 255}));
 }
 
 TEST(Simulator, NoiseIsSeededUnbiasedAndGrowsWithDepth) {

@@ -69,7 +69,7 @@ class EachLayout : public ::testing::TestWithParam<LayoutCase> {
     EXPECT_EQ(frames[1].timestamp, GetParam().second_timestamp);
     for (std::size_t i = 0; i < frames.size(); ++i) {
       const Frame& frame = frames[i].frame;
-      const simulate::Capture& expected = truth_.captures[i];
+      const simulate::Images& expected = truth_.images[i];
       EXPECT_EQ(frames[i].position, i);
       EXPECT_LT(difference(frames[i].camera_to_world, truth_.poses[i]), 1e-9);
       EXPECT_LT(difference(frame.intrinsics, Simulation::kIntrinsics), 1e-4);
@@ -92,18 +92,18 @@ TEST_P(EachLayout, GivesTheFramesThatWereWritten) { expect_the_simulated_frames(
 
 TEST_P(EachLayout, GivesTheSameMesh) {
   const std::vector<ScanFrame> frames = read_all(open_scan(folder_.path(), options_));
-  std::vector<simulate::Capture> captures = truth_.captures;
+  std::vector<simulate::Images> images = truth_.images;
   if (const double scale = GetParam().rounds_to_scale; scale > 0) {
-    for (simulate::Capture& capture : captures) {
-      capture.sensor.depth_scale = scale;
-      for (std::uint16_t& value : capture.raw_depth) value = std::lround(value * scale / 1000);
+    for (simulate::Images& own : images) {
+      own.sensor.depth_scale = scale;
+      for (std::uint16_t& value : own.raw_depth) value = std::lround(value * scale / 1000);
     }
   }
   std::vector<PosedFrame> read;
   std::vector<PosedFrame> simulated;
   for (std::size_t i = 0; i < truth_.poses.size(); ++i) {
     read.push_back({frames.at(i).frame, frames.at(i).camera_to_world.value_or(Pose())});
-    simulated.push_back({captures[i].frame(), truth_.poses[i]});
+    simulated.push_back({images[i].frame(), truth_.poses[i]});
   }
   const Mesh mesh = fuse(read);
   const Mesh expected = fuse(simulated);

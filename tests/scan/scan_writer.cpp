@@ -20,7 +20,7 @@ constexpr int kHeight = Simulation::kHeight;
 constexpr Intrinsics kCamera = Simulation::kIntrinsics;
 
 const Pose& pose(int frame) { return Simulation::get().poses[frame]; }
-const simulate::Capture& capture(int frame) { return Simulation::get().captures[frame]; }
+const simulate::Images& images(int frame) { return Simulation::get().images[frame]; }
 
 std::vector<double> entries(const Pose& pose) {
   const std::array<double, 16> matrix = pose.matrix();
@@ -47,7 +47,7 @@ const Simulation& Simulation::get() {
     sensor.depth_scale = 1000;
     made.poses = simulate::pan(kFrames, 60);
     const simulate::Scene room = simulate::furnished_room();
-    for (const Pose& at : made.poses) made.captures.push_back(simulate::render(room, sensor, at));
+    for (const Pose& at : made.poses) made.images.push_back(simulate::render(room, sensor, at));
     return made;
   }();
   return simulation;
@@ -111,13 +111,13 @@ void ScanWriter::remove(const std::string& name) const {
 }
 
 void ScanWriter::write_depth(const std::string& name, int frame, double units_per_metre) const {
-  std::vector<std::uint16_t> depth = capture(frame).raw_depth;
+  std::vector<std::uint16_t> depth = images(frame).raw_depth;
   for (std::uint16_t& value : depth) value = std::lround(value * units_per_metre / 1000);
   io::write_grey16_png(path(name), depth, kWidth, kHeight);
 }
 
 void ScanWriter::write_color(const std::string& name, int frame) const {
-  io::write_rgb_png(path(name), capture(frame).color, kWidth, kHeight);
+  io::write_rgb_png(path(name), images(frame).color, kWidth, kHeight);
 }
 
 void ScanWriter::write_flat_depth(const std::string& name, int width, int height) const {
@@ -135,7 +135,7 @@ void ScanWriter::write_npy(const std::string& name, int frame, double units_per_
   std::string bytes("\x93NUMPY\x01\x00", 8);
   append_bytes<std::uint16_t>(bytes, header.size());
   bytes += header;
-  for (const int value : capture(frame).raw_depth) {
+  for (const int value : images(frame).raw_depth) {
     append_bytes<float>(bytes, value * units_per_metre / 1000);
   }
   write(name, bytes);
@@ -309,13 +309,13 @@ ScanOptions ScanWriter::pcd() const {
         kWidth, kHeight, kWidth * kHeight);
     for (int v = 0; v < kHeight; ++v) {
       for (int u = 0; u < kWidth; ++u) {
-        const int depth = capture(i).raw_depth[v * kWidth + u];
+        const int depth = images(i).raw_depth[v * kWidth + u];
         const double z = depth > 0 ? depth / 1000.0 : NAN;
         append_bytes<float>(bytes, (u - kCamera.cx) / kCamera.fx * z);
         append_bytes<float>(bytes, (v - kCamera.cy) / kCamera.fy * z);
         append_bytes<float>(bytes, z);
         append_bytes<std::uint32_t>(bytes, 0);
-        const std::uint8_t* const rgb = &capture(i).color[3 * (v * kWidth + u)];
+        const std::uint8_t* const rgb = &images(i).color[3 * (v * kWidth + u)];
         append_bytes<std::uint32_t>(bytes, rgb[0] << 16 | rgb[1] << 8 | rgb[2]);
       }
     }

@@ -19,7 +19,7 @@ struct Simulation {
   static constexpr Intrinsics kIntrinsics{66, 68, 40.25, 28.5};
 
   std::vector<Pose> poses;
-  std::vector<simulate::Capture> captures;
+  std::vector<simulate::Images> images;
 
   static const Simulation& get();
 };

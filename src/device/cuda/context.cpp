@@ -1,0 +1,263 @@
+#include "device/cuda/context.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/stage_times.hpp"
+#include "engine/backend.hpp"
+#include "frame/ingest_color.hpp"
+#include "voxweld/error.hpp"
+
+namespace voxweld {
+namespace {
+
+// Enough for a room's mesh to be extracted again and again without asking the driver for memory.
+constexpr std::uint64_t kPoolKeepsBytes = std::uint64_t{128} << 20;
+constexpr int kOldestCapability = 75;
+
+[[noreturn]] void fail(const kit::CudaError& error) {
+  if (error.code() == cudaErrorMemoryAllocation) throw OutOfMemory(error.what());
+  throw Error(error.what());
+}
+
+/// Calls into the kit, with its exceptions turned into the engine's.
+template <class Call>
+auto from_kit(Call call) {
+  try {
+    return call();
+  } catch (const kit::CudaError& error) {
+    fail(error);
+  }
+}
+
+auto make_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a GPU stream");
+  return std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy);
+}
+
+auto make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, flags), "creating a GPU event");
+  return std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
+}
+
+auto make_pool(int ordinal) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal};
+  cudaMemPool_t pool = nullptr;
+  check_cuda(cudaMemPoolCreate(&pool, &properties), "creating a GPU memory pool");
+  std::shared_ptr<std::remove_pointer_t<cudaMemPool_t>> owner(pool, cudaMemPoolDestroy);
+  std::uint64_t kept = kPoolKeepsBytes;
+  check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
+             "setting up a GPU memory pool");
+  return owner;
+}
+
+cudaPointerAttributes attributes_of(const void* data) {
+  cudaPointerAttributes attributes{};
+  check_cuda(cudaPointerGetAttributes(&attributes, data), "looking up an image's memory");
+  return attributes;
+}
+
+/// The bytes from an image's lowest address to its highest.
+struct Extent {
+  std::ptrdiff_t before = 0;  ///< How many of them lie before `data`.
+  std::size_t bytes = 0;
+
+  explicit Extent(const ImageView& image) : bytes(element_bytes(image.type)) {
+    for (const std::ptrdiff_t span :
+         {(image.height - 1) * image.row_stride, (image.width - 1) * image.pixel_stride,
+          (image.channels - 1) * image.channel_stride}) {
+      before += std::max<std::ptrdiff_t>(-span, 0);
+      bytes += static_cast<std::size_t>(std::abs(span));
+    }
+  }
+};
+
+}  // namespace
+
+void check_cuda(cudaError_t status, const char* what) {
+  from_kit([&] { kit::check(status, what); });
+}
+
+CudaDevices cuda_devices() {
+  // Asking costs milliseconds, and the answer holds for the life of the process.
+  static const CudaDevices devices = [] {
+    int count = 0;
+    if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+      cudaGetLastError();
+      return CudaDevices{{}, fmt::format("CUDA found no GPU ({})", cudaGetErrorString(status))};
+    }
+    CudaDevices found{{}, "no GPU has compute capability 7.5 or later"};
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      cudaDeviceProp gpu{};
+      check_cuda(cudaGetDeviceProperties(&gpu, ordinal), "reading a GPU's properties");
+      if (10 * gpu.major + gpu.minor < kOldestCapability) continue;
+      found.usable.push_back({fmt::format("cuda:{}", ordinal),
+                              fmt::format("{}, {} MiB, sm_{}{}", static_cast<const char*>(gpu.name),
+                                          gpu.totalGlobalMem >> 20, gpu.major, gpu.minor)});
+    }
+    return found;
+  }();
+  return devices;
+}
+
+DeviceScope::DeviceScope(int ordinal) noexcept {
+  // A failure here shows in the next call that is checked.
+  int current = ordinal;
+  cudaGetDevice(&current);
+  cudaSetDevice(ordinal);
+  if (current != ordinal) previous_ = current;
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ >= 0) cudaSetDevice(previous_);
+}
+
+CudaContext::CudaContext(int ordinal)
+    : queue_(std::make_shared<Queue>(Queue{ordinal, make_pool(ordinal), make_stream()})),
+      side_(make_stream()),
+      event_(make_event(cudaEventDisableTiming)),
+      stream_(queue_->main.get()) {
+  check_cuda(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
+             "reading a GPU's properties");
+}
+
+DeviceScope CudaContext::enter() {
+  followed_.clear();
+  // Unless an earlier call's stages are still running, the next stage starts now.
+  if (stage_ends_.size() <= 1) {
+    stage_ends_.clear();
+    end_stage(nullptr);
+  }
+  return DeviceScope(queue_->ordinal);
+}
+
+std::shared_ptr<void> CudaContext::allocate_bytes(std::size_t bytes) {
+  if (bytes == 0) return {};
+  const auto memory = from_kit([&] { return std::make_shared<kit::DeviceMemory>(bytes); });
+  zero(memory->ptr<unsigned char>(), bytes);
+  // The other stream may be the first to use it.
+  check_cuda(cudaStreamSynchronize(stream_), "clearing GPU memory");
+  return {memory, memory->ptr<unsigned char>()};
+}
+
+std::shared_ptr<void> CudaContext::pool_bytes(std::size_t bytes) {
+  if (bytes == 0) return {};
+  void* data = nullptr;
+  check_cuda(cudaMallocFromPoolAsync(&data, bytes, queue_->pool.get(), queue_->main.get()),
+             "allocating GPU memory");
+  return {data, [queue = queue_](void* memory) { cudaFreeAsync(memory, queue->main.get()); }};
+}
+
+std::shared_ptr<void> CudaContext::pinned_bytes(std::size_t bytes) {
+  const auto memory =
+      from_kit([&] { return std::make_shared<kit::PinnedArray<unsigned char>>(bytes); });
+  return {memory, memory->ptr()};
+}
+
+std::shared_ptr<void> CudaContext::lend(void* data, std::shared_ptr<void> owner) const {
+  if (data == nullptr) return {};
+  return {data, [ordinal = queue_->ordinal, kept = std::move(owner)](void*) mutable {
+            const DeviceScope scope(ordinal);
+            cudaDeviceSynchronize();
+            kept.reset();
+          }};
+}
+
+void CudaContext::copy_bytes(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying GPU memory");
+}
+
+void CudaContext::check_on_this_gpu(const char* name, const void* data) const {
+  const cudaPointerAttributes where = attributes_of(data);
+  if (where.type == cudaMemoryTypeUnregistered) {
+    throw std::invalid_argument(fmt::format("{} is marked as GPU memory, but is not", name));
+  }
+  if (where.type == cudaMemoryTypeDevice && where.device != queue_->ordinal) {
+    throw std::invalid_argument(fmt::format("{} is on cuda:{}, but the volume is on cuda:{}", name,
+                                            where.device, queue_->ordinal));
+  }
+}
+
+void CudaContext::fetch(CheckedFrame& capture, int frame_number) {
+  auto& staging = staging_[static_cast<std::size_t>(frame_number)];
+  const auto on_gpu = [](const ImageView& image) {
+    return !image.empty() && image.memory == Memory::cuda;
+  };
+  if (on_gpu(capture.depth) || on_gpu(capture.weight) || on_gpu(capture.color)) {
+    const std::pair link(stream_, static_cast<cudaStream_t>(capture.cuda_stream));
+    if (std::find(followed_.begin(), followed_.end(), link) == followed_.end()) {
+      follow(link.second);
+      followed_.push_back(link);
+    }
+  }
+  fetch_image("depth", capture.depth, staging[0], has_cell_rows(capture.depth));
+  fetch_image("weight", capture.weight, staging[1], false);
+  fetch_image("color", capture.color, staging[2], has_packed_rgb(capture.color));
+}
+
+void CudaContext::fetch_image(const char* name, ImageView& image, Staging& staging,
+                              bool read_once) {
+  if (image.empty()) return;
+  if (image.memory == Memory::cuda) return check_on_this_gpu(name, image.data);
+
+  const Extent extent(image);
+  // Copies keep the image's alignment, which decides how kernels load it.
+  constexpr std::size_t kAlignment = 16;
+  const unsigned char* start = static_cast<const unsigned char*>(image.data) - extent.before;
+  const std::size_t skew = reinterpret_cast<std::uintptr_t>(start) % kAlignment;
+  const std::size_t room = extent.bytes + kAlignment;
+  if (const void* mapped = attributes_of(start).devicePointer; mapped != nullptr) {
+    start = static_cast<const unsigned char*>(mapped);
+  } else {
+    if (staging.host.size() < room) from_kit([&] { staging.host.create(room); });
+    start =
+        static_cast<unsigned char*>(std::memcpy(staging.host.ptr() + skew, start, extent.bytes));
+  }
+  // A kernel that reads pinned memory once, in wide loads, starts sooner than one behind a copy.
+  if (!read_once) {
+    if (staging.device.size() < room) staging.device = allocate<unsigned char>(room);
+    copy(staging.device.data() + skew, start, extent.bytes);
+    start = staging.device.data() + skew;
+  }
+  image.data = start + extent.before;
+}
+
+void CudaContext::follow(cudaStream_t other) {
+  check_cuda(cudaEventRecord(event_.get(), other), "marking the producing GPU stream");
+  check_cuda(cudaStreamWaitEvent(stream_, event_.get()), "ordering GPU streams");
+}
+
+cudaStream_t CudaContext::side_stream() const {
+  return StageTimes::current() == nullptr ? side_.get() : stream_;
+}
+
+void CudaContext::rejoin() { follow(side_.get()); }
+
+void CudaContext::wait() {
+  check_cuda(cudaStreamSynchronize(stream_), "running on the GPU");
+  StageTimes* times = StageTimes::current();
+  for (std::size_t i = 1; times != nullptr && i < stage_ends_.size(); ++i) {
+    float milliseconds = 0;
+    check_cuda(cudaEventElapsedTime(&milliseconds, stage_ends_[i - 1].second.get(),
+                                    stage_ends_[i].second.get()),
+               "timing a stage");
+    times->milliseconds[stage_ends_[i].first] += milliseconds;
+  }
+  if (!stage_ends_.empty()) stage_ends_.erase(stage_ends_.begin(), stage_ends_.end() - 1);
+}
+
+void CudaContext::end_stage(const char* name) {
+  if (StageTimes::current() == nullptr) return;
+  const DeviceScope scope(queue_->ordinal);
+  stage_ends_.emplace_back(name, make_event(cudaEventDefault));
+  check_cuda(cudaEventRecord(stage_ends_.back().second.get(), stream_), "timing a stage");
+}
+
+}  // namespace voxweld

@@ -1,0 +1,162 @@
+// One GPU's streams and memory: the part of the CUDA executor that launches no kernel.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "frame/checked_frame.hpp"
+#include "fusion/band.hpp"
+#include "voxweld/array.hpp"
+#include "voxweld/kit/arrays.hpp"
+
+namespace voxweld {
+
+/// Throws OutOfMemory or Error unless `status` is cudaSuccess.
+void check_cuda(cudaError_t status, const char* what);
+
+/// Makes a GPU current while it lives, then gives the caller's back.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int ordinal) noexcept;
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  int previous_ = -1;
+};
+
+/// See CpuExecutor for what the members do.
+class CudaContext {
+ public:
+  explicit CudaContext(int ordinal);
+
+  DeviceScope enter();
+
+  template <class T>
+  Array<T> allocate(std::size_t count) {
+    return typed<T>(allocate_bytes(count * sizeof(T)), count, Memory::cuda);
+  }
+  template <class T>
+  Array<T> temporary(std::size_t count) {
+    return typed<T>(pool_bytes(count * sizeof(T)), count, Memory::cuda);
+  }
+  template <class T>
+  Array<T> mailbox() {
+    return typed<T>(pinned_bytes(sizeof(T)), 1, Memory::host);
+  }
+
+  template <class T>
+  void copy(T* to, const T* from, std::size_t count) {
+    copy_bytes(to, from, count * sizeof(T));
+  }
+  template <class T>
+  void upload(T* to, const T* from_host, std::size_t count) {
+    copy(to, from_host, count);
+  }
+  template <class T>
+  void download(T* to_host, const T* from, std::size_t count) {
+    copy(to_host, from, count);
+    wait();
+  }
+  template <class T>
+  void zero(T* values, std::size_t count) {
+    check_cuda(cudaMemsetAsync(values, 0, count * sizeof(T), stream_), "clearing GPU memory");
+  }
+
+  void fetch(CheckedFrame& capture, int frame_number);
+
+  template <class T>
+  Array<T> receive(std::span<const T> values, Memory memory, void* cuda_stream) {
+    if (memory == Memory::cuda && !values.empty()) {
+      check_on_this_gpu("points", values.data());
+      follow(static_cast<cudaStream_t>(cuda_stream));
+    }
+    Array<T> own = temporary<T>(values.size());
+    copy(own.data(), values.data(), values.size());
+    return own;
+  }
+
+  template <class T>
+  Array<T> deliver(const Array<T>& array, Memory memory) {
+    if (memory == Memory::host) {
+      if (array.memory() == Memory::host) return array;
+      Array<T> on_host{std::vector<T>(array.size())};
+      download(on_host.data(), array.data(), array.size());
+      return on_host;
+    }
+    Array<T> on_gpu = array;
+    if (array.memory() == Memory::host) {
+      on_gpu = receive<T>(array.host(), Memory::host, nullptr);
+      wait();
+    }
+    return typed<T>(lend(on_gpu.data(), std::make_shared<Array<T>>(on_gpu)), array.size(), memory);
+  }
+
+  template <class Work>
+  void aside(Work work) {
+    struct Return {
+      CudaContext& context;
+      ~Return() { context.stream_ = context.queue_->main.get(); }
+    } const on_exit{*this};
+    stream_ = side_stream();
+    work();
+  }
+  void rejoin();
+  void wait();
+  void end_stage(const char* name);
+
+ protected:
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+
+ private:
+  template <class Handle>
+  using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+  /// Shared with pooled arrays, which may outlive the volume.
+  struct Queue {
+    int ordinal;
+    Owned<cudaMemPool_t> pool;
+    Owned<cudaStream_t> main;
+  };
+
+  struct Staging {
+    kit::PinnedArray<unsigned char> host;
+    Array<unsigned char> device;
+  };
+
+  template <class T>
+  static Array<T> typed(const std::shared_ptr<void>& bytes, std::size_t count, Memory memory) {
+    return {std::static_pointer_cast<T>(bytes), count, memory};
+  }
+
+  std::shared_ptr<void> allocate_bytes(std::size_t bytes);
+  std::shared_ptr<void> pool_bytes(std::size_t bytes);
+  static std::shared_ptr<void> pinned_bytes(std::size_t bytes);
+  /// Keeps `owner` until the caller has let go and the caller's streams have finished with it.
+  std::shared_ptr<void> lend(void* data, std::shared_ptr<void> owner) const;
+  void copy_bytes(void* to, const void* from, std::size_t bytes);
+  void fetch_image(const char* name, ImageView& image, Staging& staging, bool read_once);
+  void check_on_this_gpu(const char* name, const void* data) const;
+  /// Orders the current stream after what `other` holds now.
+  void follow(cudaStream_t other);
+  [[nodiscard]] cudaStream_t side_stream() const;
+
+  std::shared_ptr<Queue> queue_;
+  Owned<cudaStream_t> side_;
+  Owned<cudaEvent_t> event_;
+  cudaStream_t stream_ = nullptr;
+  /// Which of our streams already follow which of the caller's, in this call.
+  std::vector<std::pair<cudaStream_t, cudaStream_t>> followed_;
+  int multiprocessors_ = 0;
+  std::array<std::array<Staging, 3>, kPassFrames> staging_;
+  std::vector<std::pair<const char*, Owned<cudaEvent_t>>> stage_ends_;
+};
+
+}  // namespace voxweld

@@ -1,0 +1,177 @@
+// Owns the map's memory, and grows it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <string>
+#include <vector>
+
+#include "map/block_map.hpp"
+#include "voxweld/array.hpp"
+#include "voxweld/error.hpp"
+
+namespace voxweld {
+
+/// Enters the existing blocks into an empty table.
+struct Rehash {
+  std::uint32_t count;
+  BlockMap map;
+
+  VOXWELD_INLINE void operator()(std::uint32_t block) const {
+    bool is_new = false;
+    map.locate(block_at(map.keys[block]), true, is_new)->block = static_cast<int>(block);
+  }
+};
+
+template <class Executor>
+class BlockStore {
+ public:
+  /// A `max_bytes` of 0 sets no cap.
+  BlockStore(Executor& executor, std::size_t initial_blocks, std::size_t max_bytes)
+      : executor_(executor), max_bytes_(max_bytes), tallies_(executor.template allocate<Tally>(2)) {
+    // Under a cap, room that is not needed yet could be what colour needs later.
+    grow_to(max_bytes == 0 ? initial_blocks : 1);
+  }
+
+  [[nodiscard]] BlockMap view() const {
+    return {slots_.data(),
+            static_cast<std::uint32_t>(slots_.size() - 1),
+            static_cast<std::int32_t>(count_),
+            static_cast<std::int32_t>(keys_.size()),
+            has_color_,
+            keys_.data(),
+            page_table_.data(),
+            pending_.data(),
+            tallies_.data() + turn_};
+  }
+
+  /// Passes take turns with two tallies, so that each can clear the next one's at no cost.
+  [[nodiscard]] Tally* next_tally() const { return tallies_.data() + (turn_ ^ 1); }
+
+  [[nodiscard]] const std::vector<Page>& pages() const { return pages_; }
+  [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_for(keys_.size(), has_color_); }
+
+  /// Ends a pass. If it overflowed, this undoes it, grows the map and returns false: replay it.
+  [[nodiscard]] bool commit(const Tally& tally) {
+    turn_ ^= 1;
+    if (tally.overflow == 0) {
+      count_ += tally.created;
+      return true;
+    }
+    rehash();
+    const std::size_t capacity = keys_.size();
+    grow_to(std::max(count_ + tally.created, capacity + std::max(capacity / 2, kMinGrowth)));
+    return false;
+  }
+
+  /// Forgets whatever a pass that was cut short by an exception left in the table.
+  void abandon_pass() {
+    executor_.zero(tallies_.data(), tallies_.size());
+    rehash();
+  }
+
+  void add_color() {
+    if (has_color_) return;
+    if (!affordable(keys_.size(), true)) throw_at_cap();
+    const auto slab = executor_.template allocate<VoxelColor>(pages_.size() * kPageVoxels);
+    for (std::size_t page = 0; page < pages_.size(); ++page) {
+      pages_[page].colors = slab.data() + page * kPageVoxels;
+    }
+    color_slabs_.push_back(slab);
+    executor_.upload(page_table_.data(), pages_.data(), pages_.size());
+    has_color_ = true;
+  }
+
+ private:
+  static constexpr std::size_t kPageVoxels = std::size_t{kPageBlocks} * kBlockVoxels;
+  static constexpr std::size_t kMinGrowth = 256;
+  // Meshing numbers the rows of all blocks with an int.
+  static constexpr std::size_t kMaxBlocks = std::size_t{1} << 24;
+
+  static std::size_t pages_for(std::size_t blocks) {
+    return (blocks + kPageBlocks - 1) / kPageBlocks;
+  }
+
+  // A sparse table keeps misses short, and rays mostly miss.
+  static std::size_t slots_for(std::size_t blocks) { return std::bit_ceil(4 * blocks); }
+
+  static std::size_t bytes_for(std::size_t blocks, bool with_color) {
+    const std::size_t voxel_bytes = sizeof(Voxel) + (with_color ? sizeof(VoxelColor) : 0);
+    return pages_for(blocks) * (kPageVoxels * voxel_bytes + sizeof(Page)) +
+           slots_for(blocks) * sizeof(Slot) + blocks * (sizeof(BlockKey) + sizeof(std::uint32_t));
+  }
+
+  [[nodiscard]] bool affordable(std::size_t blocks, bool with_color) const {
+    return blocks <= kMaxBlocks && (max_bytes_ == 0 || bytes_for(blocks, with_color) <= max_bytes_);
+  }
+
+  [[noreturn]] void throw_at_cap() const {
+    throw OutOfMemory("the map has reached its cap of " +
+                      (max_bytes_ != 0 ? std::to_string(max_bytes_) + " bytes"
+                                       : std::to_string(kMaxBlocks) + " blocks"));
+  }
+
+  /// Settles for less than `wanted` where memory is short, and throws if it cannot grow at all.
+  void grow_to(std::size_t wanted) {
+    const std::size_t capacity = keys_.size();
+    for (std::size_t extra = std::min(wanted, kMaxBlocks + 1) - capacity; extra > 0; extra /= 2) {
+      if (!affordable(capacity + extra, has_color_)) continue;
+      try {
+        return resize(capacity + extra);
+      } catch (const OutOfMemory&) {
+        if (extra < kMinGrowth) throw;
+      }
+    }
+    throw_at_cap();
+  }
+
+  /// Allocates everything before it changes anything.
+  void resize(std::size_t capacity) {
+    const std::size_t new_pages = pages_for(capacity) - pages_.size();
+    const auto voxels = executor_.template allocate<Voxel>(new_pages * kPageVoxels);
+    const auto colors =
+        executor_.template allocate<VoxelColor>(has_color_ ? new_pages * kPageVoxels : 0);
+    const auto slots = executor_.template allocate<Slot>(slots_for(capacity));
+    const auto keys = executor_.template allocate<BlockKey>(capacity);
+    const auto pending = executor_.template allocate<std::uint32_t>(capacity);
+    const auto page_table = executor_.template allocate<Page>(pages_for(capacity));
+
+    for (std::size_t page = 0; page < new_pages; ++page) {
+      pages_.push_back({voxels.data() + page * kPageVoxels,
+                        has_color_ ? colors.data() + page * kPageVoxels : nullptr});
+    }
+    executor_.upload(page_table.data(), pages_.data(), pages_.size());
+    executor_.copy(keys.data(), keys_.data(), count_);
+    executor_.wait();
+    voxel_slabs_.push_back(voxels);
+    color_slabs_.push_back(colors);
+    slots_ = slots;
+    keys_ = keys;
+    pending_ = pending;
+    page_table_ = page_table;
+    rehash();
+  }
+
+  void rehash() {
+    executor_.zero(slots_.data(), slots_.size());
+    executor_.for_each(Rehash{static_cast<std::uint32_t>(count_), view()});
+    executor_.wait();
+  }
+
+  Executor& executor_;
+  std::size_t max_bytes_;
+  std::size_t count_ = 0;
+  bool has_color_ = false;
+  int turn_ = 0;
+  Array<Tally> tallies_;
+  Array<Slot> slots_;
+  Array<BlockKey> keys_;
+  Array<std::uint32_t> pending_;
+  Array<Page> page_table_;
+  std::vector<Page> pages_;
+  std::vector<Array<Voxel>> voxel_slabs_;
+  std::vector<Array<VoxelColor>> color_slabs_;
+};
+
+}  // namespace voxweld

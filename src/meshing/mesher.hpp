@@ -1,0 +1,102 @@
+// Runs marching cubes' stages: count, allocate, emit.
+#pragma once
+
+#include "core/image.hpp"
+#include "map/transfer.hpp"
+#include "meshing/marching_cubes.hpp"
+#include "meshing/mesh_vertices.hpp"
+#include "voxweld/kit/limits.hpp"
+#include "voxweld/mesh.hpp"
+
+namespace voxweld {
+
+/// The public std::array types and Vec3 have one layout; kernels use the latter.
+template <class T>
+Vec3<T>* as_vectors(const Array<std::array<T, 3>>& array) {
+  return reinterpret_cast<Vec3<T>*>(array.data());
+}
+
+template <class Executor>
+class Mesher {
+ public:
+  explicit Mesher(Executor& executor)
+      : executor_(executor),
+        table_(executor.template allocate<CubeTable>(1)),
+        blank_block_(executor.template allocate<Voxel>(kBlockVoxels)) {
+    static constexpr CubeTable kTable = make_cube_table();
+    executor.upload(table_.data(), &kTable, 1);
+  }
+
+  /// The mesh, in the executor's memory. `min_weight` is at least 1.
+  Mesh extract(const BlockMap& map, double voxel_size, int min_weight) {
+    const auto ranks = static_cast<std::uint32_t>(map.count) + 1;
+    const std::uint32_t rows = ranks * kBlockRows;
+    const auto keys = sorted_keys(executor_, map);
+    const auto voxels = temporary<const Voxel*>(std::size_t{ranks} * kNeighbours);
+    const auto links = temporary<std::int32_t>(std::size_t{ranks} * (kNeighbours + 1));
+    const auto signs = temporary<std::int32_t>(rows);
+    const auto cubes = temporary<std::uint8_t>(rows);
+    const auto edges = temporary<std::uint32_t>(rows);
+    // The last row is blank, so its offsets are the totals.
+    const auto offsets = temporary<Word64>(rows);
+    MeshJob job{};
+    job.map = map;
+    job.table = table_.data();
+    job.blank_block = blank_block_.data();
+    job.voxel_size = voxel_size;
+    job.min_weight = min_weight;
+    job.keys = keys.data();
+    job.voxels = voxels.data();
+    job.numbers = links.data();
+    job.neighbours = links.data() + ranks;
+    job.signs = signs.data();
+    job.cubes = cubes.data();
+    job.edges = edges.data();
+    job.offsets = offsets.data();
+
+    const auto over_rows = [&](const auto& stage) {
+      return executor_.in_lanes(kBlockRows, static_cast<int>(ranks), stage);
+    };
+    executor_.for_each(NumberBlocks{ranks - 1, job});
+    executor_.end_stage("sort");
+    executor_.for_each(
+        Both(LinkNeighbours{ranks * LinkNeighbours::kLines, job}, over_rows(ReadSigns{job})));
+    executor_.for_each(over_rows(FindCubes{job}));
+    executor_.for_each(over_rows(FindVertices{job}));
+    const Word64 totals = executor_.exclusive_sum(offsets);
+    executor_.end_stage("count");
+    const auto vertex_count = static_cast<std::uint32_t>(totals);
+    if (vertex_count > static_cast<std::uint32_t>(kit::numeric_limits<std::int32_t>::max())) {
+      throw Error("the mesh has more than 2^31 vertices: use larger voxels");
+    }
+
+    Mesh mesh{temporary<Point>(vertex_count), temporary<Point>(vertex_count),
+              temporary<Color>(map.has_color ? vertex_count : 0),
+              temporary<Triangle>(totals >> 32)};
+    const auto vertex_edges = temporary<VertexEdge>(vertex_count);
+    job.vertex_count = static_cast<std::int32_t>(vertex_count);
+    job.vertex_edges = vertex_edges.data();
+    job.vertices = as_vectors(mesh.vertices);
+    job.normals = as_vectors(mesh.normals);
+    job.colors = as_vectors(mesh.colors);
+    job.triangles = as_vectors(mesh.triangles);
+    executor_.for_each(over_rows(EmitRows{job}));
+    constexpr int kLine = EmitVertices::kLineLength;
+    const auto lines = static_cast<int>((vertex_count + kLine - 1) / kLine);
+    executor_.for_each(executor_.in_lanes(kLine, lines, EmitVertices{job}));
+    executor_.end_stage("emit");
+    return mesh;
+  }
+
+ private:
+  template <class T>
+  Array<T> temporary(std::size_t count) {
+    return executor_.template temporary<T>(count);
+  }
+
+  Executor& executor_;
+  Array<CubeTable> table_;
+  Array<Voxel> blank_block_;
+};
+
+}  // namespace voxweld

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "voxweld/frame.hpp"
+#include "voxweld/geometry.hpp"
+#include "voxweld/mesh.hpp"
+
+// Scenes whose surface and colour are known exactly, and a camera that scans them. The world's y
+// axis points down, as a camera's does, so the identity pose is upright.
+namespace voxweld::simulate {
+
+using Vec3 = std::array<double, 3>;
+
+/// An unlit colour. The texture is solid, never repeats, has features of 4 to 40 cm, and moves
+/// with its primitive.
+struct Paint {
+  Color base{150, 150, 150};
+  /// The texture's seed; without one the surface is bare.
+  std::optional<std::uint64_t> texture = std::nullopt;
+};
+
+enum class Shape {
+  box,
+  room,  ///< A box that is hollow inside and solid outside.
+  sphere,
+  cylinder,  ///< Its axis is y.
+};
+
+struct Primitive {
+  Shape shape = Shape::box;
+  /// The shape is centred on its own origin.
+  Pose local_to_world;
+  /// Of the bounding box. A round shape's radius is half_size[0].
+  Vec3 half_size{};
+  Paint paint;
+};
+
+Primitive box(const Vec3& centre, const Vec3& size, const Paint& paint = {});
+Primitive room(const Vec3& centre, const Vec3& size, const Paint& paint = {});
+Primitive sphere(const Vec3& centre, double radius, const Paint& paint = {});
+Primitive cylinder(const Vec3& centre, double radius, double height, const Paint& paint = {});
+
+struct Scene {
+  std::vector<Primitive> primitives;
+
+  /// Positive in free space. Exact there, and inside a solid away from where two overlap.
+  [[nodiscard]] double signed_distance(const Vec3& point) const;
+  [[nodiscard]] double distance(const Vec3& point) const;
+  /// The colour that the nearest primitive has at this point.
+  [[nodiscard]] Color color(const Vec3& point) const;
+};
+
+/// A room of 4 to 5 m by 3.8 to 4.6 m round the origin, with its floor at y = 1.3 and furniture
+/// along every wall. A metre round the y axis is free. Each variant is another room.
+Scene furnished_room(std::uint64_t variant = 0);
+
+struct Camera {
+  int width = 320;
+  int height = 240;
+  Intrinsics intrinsics{262.5, 262.5, 159.5, 119.5};
+};
+
+/// A camera with square pixels and a Kinect's horizontal field of view.
+Camera kinect_camera(int width, int height);
+
+struct Sensor {
+  Camera camera;
+  /// Units per metre of uint16 depth; without it, depth is float metres.
+  std::optional<double> depth_scale = std::nullopt;
+  /// A Kinect's faults: axial noise that grows with the square of depth, disparity steps,
+  /// dropouts at grazing angles, and noise in the colour.
+  bool noise = false;
+
+  bool color = true;
+  /// By default the depth camera.
+  std::optional<Camera> color_camera = std::nullopt;
+  Pose depth_to_color = {};
+  /// Multiplies the colours.
+  double exposure = 1;
+};
+
+/// Owns one frame's images. Pixels that meet no surface are 0.
+struct Images {
+  Sensor sensor;
+  std::vector<float> depth;              ///< Metres; empty if the sensor has a depth scale.
+  std::vector<std::uint16_t> raw_depth;  ///< Empty if it has none.
+  std::vector<std::uint8_t> color;       ///< RGB; empty if the sensor takes no colour.
+
+  /// Views of the images, valid while these live.
+  [[nodiscard]] Frame frame() const;
+};
+
+/// The same arguments give the same bytes. Give each frame of a noisy scan its own seed.
+Images render(const Scene& scene, const Sensor& sensor, const Pose& camera_to_world,
+              std::uint64_t seed = 0);
+
+/// An upright camera at `eye`.
+Pose look_at(const Vec3& eye, const Vec3& target);
+
+/// A hand-held camera near the origin that looks a little down and pans right by about `degrees`.
+/// It sways and rolls as it goes, differently for each seed.
+std::vector<Pose> pan(int frames, double degrees, std::uint64_t seed = 0);
+
+/// A pan through 360 degrees, whose last pose is its first.
+inline std::vector<Pose> full_turn(int frames, std::uint64_t seed = 0) {
+  return pan(frames, 360, seed);
+}
+
+/// The same turn, made by walking a circle of 0.9 m and looking across it. It sees the floor, and
+/// the furniture from more sides, but from farther away.
+std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed = 0);
+
+/// Views of `target` from directions spread evenly over the sphere. They are not a smooth path.
+std::vector<Pose> all_round(const Vec3& target, double distance, int frames);
+
+}  // namespace voxweld::simulate
