@@ -5,7 +5,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 # A library, so that the Python package can ship the command too.
 add_library(voxweld_command STATIC
   command.cpp console.cpp fuse.cpp fusion.cpp info.cpp maps.cpp outputs.cpp report.cpp signals.cpp
-  simulate.cpp summary.cpp values.cpp voxel_advice.cpp)
+  simulate.cpp spelling.cpp summary.cpp values.cpp voxel_advice.cpp)
 target_include_directories(voxweld_command PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(voxweld_command PRIVATE
   voxweld_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)

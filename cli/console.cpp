@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <new>
+
+#include "cli/spelling.hpp"
+#include "io/message.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -51,9 +53,7 @@ void print_warning(std::string_view text) { put_line(stderr, "voxweld: warning: 
 
 void print_error(std::string_view text) { put_line(stderr, "voxweld: error: ", text); }
 
-std::string cause_of(const std::exception& error) {
-  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
-}
+std::string cause_of(const std::exception& error) { return with_flags(message_of(error)); }
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -6,6 +6,7 @@
 #include "cli/console.hpp"
 #include "cli/fuse_run.hpp"
 #include "cli/signals.hpp"
+#include "cli/spelling.hpp"
 #include "io/output/preview.hpp"
 #include "io/output/whole_file.hpp"
 #include "voxweld/error.hpp"
@@ -55,12 +56,11 @@ Volume loaded_volume(const FuseArguments& arguments) {
 void print_plan(FuseRun& run) {
   print_scan(run.scan);
   if (!run.plan.track) {
-    print_row("Poses", "given, from " + run.scan.poses_source);
+    print_row("Poses", "given, from " + with_flags(run.scan.poses_source));
   } else {
     print_row("Poses", run.scan.has_poses() ? "track" : "track, since the scan has none");
   }
   print_row("Device", run.volume.device);
-  for (const std::string& warning : run.scan.warnings) run.outputs.warn(warning);
 }
 
 // The map goes first: it holds all the work, and meshing may be what fails.
@@ -86,8 +86,8 @@ void write_results(FuseRun& run, const Volume& volume) {
 }
 
 void warn_of(const FrameProblem& problem) {
-  print_warning(
-      fmt::format("{} {}: {}", problem.skipped ? "skipped" : "kept", problem.name, problem.cause));
+  print_warning(fmt::format("{} {}: {}", problem.skipped ? "skipped" : "kept", problem.name,
+                            with_flags(problem.cause)));
 }
 
 }  // namespace
@@ -111,6 +111,7 @@ bool fuse(const FuseArguments& arguments) {
 
   const InterruptGuard interrupt_guard;
   print_plan(run);
+  for (const Message& warning : scan.warnings()) run.outputs.warn(with_flags(warning));
   run.log = fuse_frames(scan, *volume, run.plan, warn_of);
   run.map_bytes = volume->memory_bytes();
   summarize_fusion(run);

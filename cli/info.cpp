@@ -2,15 +2,16 @@
 
 #include "cli/console.hpp"
 #include "cli/fuse_run.hpp"
+#include "cli/spelling.hpp"
 #include "cli/subcommands.hpp"
 #include "io/output/map_file.hpp"
 
 namespace voxweld::cli {
 namespace {
 
-std::string describe(const Intrinsics& camera, const std::string& source) {
+std::string describe(const Intrinsics& camera, const Message& source) {
   return fmt::format("fx {:g}, fy {:g}, cx {:g}, cy {:g} ({})", camera.fx, camera.fy, camera.cx,
-                     camera.cy, source);
+                     camera.cy, with_flags(source));
 }
 
 void describe_map(const std::filesystem::path& file) {
@@ -25,18 +26,19 @@ void describe_map(const std::filesystem::path& file) {
 }
 
 void describe_scan(const InfoArguments& arguments) {
-  const ScanInfo scan = open_scan(arguments.input, arguments.scan).info();
+  const Scan opened = open_scan(arguments.input, arguments.scan);
+  const ScanInfo& scan = opened.info();
   print_scan(scan);
   print_row("Depth range",
             scan.farthest_depth == 0
                 ? "the first frame has no reading"
                 : fmt::format("{:.3g} to {:.3g} m, median {:.3g} m, in the first frame",
                               scan.nearest_depth, scan.farthest_depth, scan.median_depth));
-  print_row("Poses", scan.has_poses()
-                         ? fmt::format("{} of {} ({})", scan.posed_frames,
-                                       counted(scan.selected_frames, "frame"), scan.poses_source)
-                         : "none, so the camera will be tracked");
-  for (const std::string& warning : scan.warnings) print_warning(warning);
+  print_row("Poses", scan.has_poses() ? fmt::format("{} of {} ({})", scan.posed_frames,
+                                                    counted(scan.selected_frames, "frame"),
+                                                    with_flags(scan.poses_source))
+                                      : "none, so the camera will be tracked");
+  for (const Message& warning : opened.warnings()) print_warning(with_flags(warning));
 }
 
 }  // namespace
@@ -48,8 +50,8 @@ void print_scan(const ScanInfo& scan) {
   print_row("Depth", fmt::format("{}{} of {}x{}", selection, counted(scan.total_frames, "frame"),
                                  scan.width, scan.height));
   print_row("Intrinsics", describe(scan.intrinsics, scan.intrinsics_source));
-  print_row("Depth scale",
-            fmt::format("{:g} units a metre ({})", scan.depth_scale, scan.depth_scale_source));
+  print_row("Depth scale", fmt::format("{:g} units a metre ({})", scan.depth_scale,
+                                       with_flags(scan.depth_scale_source)));
   std::string color =
       scan.color_width > 0 ? fmt::format("{}x{}", scan.color_width, scan.color_height) : "none";
   if (scan.color_width > 0 && scan.color_intrinsics) {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/fuse_run.hpp"
+#include "cli/spelling.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -29,7 +30,7 @@ std::string report_json(const FuseRun& run) {
   for (const FrameProblem& problem : log.problems) {
     problems.push_back({{"frame", problem.position},
                         {"name", problem.name},
-                        {"cause", problem.cause},
+                        {"cause", with_flags(problem.cause)},
                         {"skipped", problem.skipped}});
   }
   const Intrinsics& camera = run.scan.intrinsics;

@@ -5,6 +5,7 @@
 
 #include "cli/console.hpp"
 #include "cli/fuse_run.hpp"
+#include "cli/spelling.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -75,7 +76,7 @@ void print_counts(const FuseRun& run) {
                                     run.volume.max_depth));
   if (log.trajectory_error) {
     print_row("ATE", fmt::format("{:.2f} cm, against {}", 100 * *log.trajectory_error,
-                                 run.scan.poses_source));
+                                 with_flags(run.scan.poses_source)));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "voxweld/error.hpp"
 #include "voxweld/frame.hpp"
 #include "voxweld/geometry.hpp"
 
@@ -54,9 +55,9 @@ struct ScanInfo {
   int width = 0;
   int height = 0;
   Intrinsics intrinsics;
-  std::string intrinsics_source;
+  Message intrinsics_source;
   double depth_scale = 0;
-  std::string depth_scale_source;
+  Message depth_scale_source;
   /// In metres; all 0 if that frame has no reading.
   double nearest_depth = 0;
   double median_depth = 0;
@@ -67,10 +68,10 @@ struct ScanInfo {
   int color_height = 0;
   /// Set if the colour camera has its own.
   std::optional<Intrinsics> color_intrinsics;
-  std::string color_intrinsics_source;
+  Message color_intrinsics_source;
 
   /// Empty if there are no poses.
-  std::string poses_source;
+  Message poses_source;
   /// Anything suspicious, a sentence each.
   std::vector<std::string> warnings;
 
@@ -94,7 +95,7 @@ struct ScanFrame {
 struct FrameProblem {
   std::size_t position = 0;
   std::string name;
-  std::string cause;
+  Message cause;
   /// False if the frame still came, as it does without a damaged colour image.
   bool skipped = true;
 };
@@ -108,6 +109,8 @@ class Scan {
   ~Scan();
 
   [[nodiscard]] const ScanInfo& info() const;
+  /// ScanInfo::warnings, with the options that they concern.
+  [[nodiscard]] const std::vector<Message>& warnings() const;
   /// The next good frame, or nothing at the end.
   std::optional<ScanFrame> next();
   /// Those that next() has met so far, in order, at most one for each frame.
@@ -120,8 +123,8 @@ class Scan {
   std::unique_ptr<State> state_;
 };
 
-/// Recognises the folder's layout. Throws Error, naming the cause and the command's flag that
-/// settles it, for a scan that is unreadable or ambiguous.
+/// Recognises the folder's layout. Throws Error, naming the cause and the option that settles
+/// it, for a scan that is unreadable or ambiguous.
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options = {});
 
 }  // namespace voxweld

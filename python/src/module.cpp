@@ -17,6 +17,7 @@
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
 #include "matrices.hpp"
+#include "messages.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/scan.hpp"
 #include "voxweld/scanner.hpp"
@@ -33,26 +34,6 @@ template <class Call>
 auto without_gil(Call call) {
   const nb::gil_scoped_release unlocked;
   return call();
-}
-
-/// Text that may hold a file's name, which need not be UTF-8.
-nb::object text(const std::string& bytes) {
-  return nb::steal(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), std::ssize(bytes)));
-}
-
-void translate(const std::exception_ptr& thrown, void*) {
-  const auto raise = [](const char* module, const char* type, const std::exception& error) {
-    PyErr_SetObject(nb::module_::import_(module).attr(type).ptr(), text(error.what()).ptr());
-  };
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const OutOfMemory& error) {
-    raise("voxweld._errors", "OutOfMemory", error);
-  } catch (const Error& error) {
-    raise("voxweld._errors", "Error", error);
-  } catch (const std::invalid_argument& error) {
-    raise("builtins", "ValueError", error);
-  }
 }
 
 Camera to_camera(const Intrinsics& k) { return {k.fx, k.fy, k.cx, k.cy}; }
@@ -228,9 +209,10 @@ nb::object export_image(const ImageView& image, const std::shared_ptr<const void
                                     {rows, columns, static_cast<std::size_t>(image.channels)});
 }
 
-nb::tuple describe(const ScanInfo& info) {
+nb::tuple describe(const Scan& scan) {
+  const ScanInfo& info = scan.info();
   nb::list warnings;
-  for (const std::string& warning : info.warnings) warnings.append(text(warning));
+  for (const Message& warning : scan.warnings()) warnings.append(text(warning));
   return nb::make_tuple(info.layout, info.total_frames, info.selected_frames, info.posed_frames,
                         info.width, info.height, to_camera(info.intrinsics), info.depth_scale,
                         info.median_depth, info.color_width > 0, info.has_poses(), warnings);
@@ -273,7 +255,7 @@ void bind_scan(nb::module_& module) {
   // The package gives each of these to one generator, so one thread uses it at a time.
   nb::class_<Scan>(module, "Scan")
       .def_static("open", &open_scan, Unlocked())
-      .def("info", [](const Scan& scan) { return describe(scan.info()); })
+      .def("info", describe)
       .def("next", next_frame)
       .def("problems", [](const Scan& scan, std::size_t first) {
         nb::list problems;

@@ -1,7 +1,6 @@
 """Reads scans from disk."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,26 +13,10 @@ from numpy.typing import NDArray
 from . import _core
 from ._arguments import Matrix, camera_matrix, count, optional_number, pose_matrix
 from ._arrays import Array, to_host
-from ._errors import Error, ScanWarning
+from ._errors import ScanWarning
 from ._results import Path
 
 _DEFAULTS = _core.ScanOptions()
-
-# The reader's advice names the command's flags.
-_ARGUMENTS = {
-    "--depth-scale": "depth_scale",
-    "--frames": "frames",
-    "--intrinsics fx,fy,cx,cy": "intrinsics=(fx, fy, cx, cy)",
-    "--intrinsics": "intrinsics",
-    "--no-color": "color=False",
-    "--poses FILE": "a poses_file",
-    "--poses track": 'poses="optional"',
-}
-_FLAG = re.compile(rf"(?<!\S)({'|'.join(_ARGUMENTS)})")
-
-
-def _reworded(message: object) -> str:
-    return _FLAG.sub(lambda flag: _ARGUMENTS[flag[0]], str(message))
 
 
 @dataclass(eq=False)
@@ -126,14 +109,10 @@ class Scan:
         found = self._unread[0].info()
         self.info = ScanInfo(*found)
         self.info.intrinsics = camera_matrix(found[6])
-        self.info.warnings = [_reworded(warning) for warning in self.info.warnings]
         self.problems: list[FrameProblem] = []
 
     def _open(self) -> _core.Scan:
-        try:
-            return _core.Scan.open(self._folder, self._options)
-        except (Error, ValueError) as error:
-            raise type(error)(_reworded(error)) from None
+        return _core.Scan.open(self._folder, self._options)
 
     def __iter__(self) -> Iterator[ScanFrame]:
         try:
@@ -142,12 +121,9 @@ class Scan:
             reader = self._open()
         problems = self.problems = []
         while True:
-            try:
-                fields = reader.next()
-            except Error as error:
-                raise Error(_reworded(error)) from None
+            fields = reader.next()
             for position, name, cause, skipped in reader.problems(len(problems)):
-                problems.append(FrameProblem(position, name, _reworded(cause), skipped))
+                problems.append(FrameProblem(position, name, cause, skipped))
                 if not self._quiet:
                     warnings.warn(str(problems[-1]), ScanWarning, stacklevel=2)
             if fields is None:

@@ -1,5 +1,6 @@
 """Scans on disk, tracking, and the command that comes with the package."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -55,6 +56,21 @@ def test_advice_names_arguments_and_not_flags(scan):
     (frame,) = voxweld.open_scan("plain", intrinsics=(130, 130, 80, 60), depth_scale=1000)
     with pytest.raises(ValueError, match=r"0\.png has no pose"):
         voxweld.Volume(device="cpu").integrate(frame)
+
+
+@pytest.mark.parametrize("name", ["a --frames b", "depth_scale {}", os.fsdecode(b"\xff\x01")])
+def test_a_files_name_is_not_taken_for_an_option(scan, name):
+    Path(name).mkdir()
+    Path(name, "0.png").symlink_to(scan / "frame-000000.depth.png")
+    with pytest.raises(voxweld.Error) as caught:
+        voxweld.open_scan(name)
+    advice = "the scan has no intrinsics; give intrinsics=(fx, fy, cx, cy)"
+    assert str(caught.value) == f"{Path(name).absolute()}: {advice}"
+
+
+def test_warnings_name_arguments(scan):
+    with pytest.warns(voxweld.ScanWarning, match="give depth_scale$"):
+        voxweld.open_scan(scan, depth_scale=1)
 
 
 def test_the_defaults_give_the_commands_map(scan, device):

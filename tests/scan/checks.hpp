@@ -35,13 +35,18 @@ inline double difference(const Intrinsics& a, const Intrinsics& b) {
          std::abs(a.cy - b.cy);
 }
 
-/// The message of the Error that `work` throws.
+/// With each option as <name>, so that it differs from the same word in plain text.
+inline std::string marked(const Message& message) {
+  return message.spelled([](const Option& option) { return '<' + std::string(option.name) + '>'; });
+}
+
+/// The marked message of the Error that `work` throws.
 template <class Work>
 std::string error_of(const Work& work) {
   try {
     work();
   } catch (const Error& error) {
-    return error.what();
+    return marked(error.message());
   }
   return "(nothing was thrown)";
 }
@@ -58,7 +63,7 @@ inline ::testing::AssertionResult says(const std::string& message,
 
 inline std::string warnings_of(const Scan& scan) {
   std::string all;
-  for (const std::string& warning : scan.info().warnings) all += warning + '\n';
+  for (const Message& warning : scan.warnings()) all += marked(warning) + '\n';
   return all;
 }
 

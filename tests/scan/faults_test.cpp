@@ -97,13 +97,13 @@ TEST_F(ScanFaults, AFrameWithoutAPoseIsStillGoodForTracking) {
   EXPECT_TRUE(frames[2].camera_to_world);
   remove("pose");
   EXPECT_EQ(positions(), "01234");
-  EXPECT_TRUE(says(refusal({.poses = PoseUse::required}), {"no poses", "--poses track"}));
+  EXPECT_TRUE(says(refusal({.poses = PoseUse::required}), {"no poses", "<poses>"}));
 }
 
 TEST_F(ScanFaults, APoseCountThatDiffersIsRefused) {
   replica();
   write("traj.txt", "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1\n");
-  EXPECT_TRUE(says(refusal(), {"traj.txt", "1 poses for 5 depth frames", "--poses"}));
+  EXPECT_TRUE(says(refusal(), {"traj.txt", "1 poses for 5 depth frames", "<poses_file>"}));
   const Scan tracked = open_scan(path(), {.poses = PoseUse::optional});
   EXPECT_FALSE(tracked.info().has_poses());
   EXPECT_TRUE(says(warnings_of(tracked), {"1 poses for 5 depth frames"}));
@@ -120,7 +120,7 @@ TEST_F(ScanFaults, StampedPosesGoByFrameNumberOrElseInOrder) {
     EXPECT_LT(difference(read_all(scan).at(1).camera_to_world, pose(1)), 1e-9);
   }
   EXPECT_TRUE(says(refusal(with_poses(tum_row(0, pose(0)) + tum_row(0.1, pose(1)))),
-                   {"2 poses for 5", "timestamps", "--poses"}));
+                   {"2 poses for 5", "timestamps", "<poses_file>"}));
   EXPECT_TRUE(says(refusal(with_poses(tum_row(0, pose(0)) + tum_row(33, pose(1)))), {"2 poses"}));
 }
 
@@ -152,23 +152,23 @@ TEST_F(ScanFaults, SeveralPoseLogsNeedAChoice) {
   open3d();
   write("recorder.log", "started at noon\n");
   fs::rename(path("trajectory.log"), path("slam.log"));
-  EXPECT_TRUE(says(refusal(), {"odometry.log, slam.log", "--poses"}));
+  EXPECT_TRUE(says(refusal(), {"odometry.log, slam.log", "<poses_file>"}));
   remove("odometry.log");
   EXPECT_EQ(open_scan(path()).info().poses_source, "slam.log");
 }
 
 TEST_F(ScanFaults, IntrinsicsMustExistAndFit) {
   write_depth("0.png", 0);
-  EXPECT_TRUE(says(refusal(), {"no intrinsics", "--intrinsics"}));
+  EXPECT_TRUE(says(refusal(), {"no intrinsics", "<intrinsics>"}));
   EXPECT_TRUE(says(refusal({.intrinsics = Intrinsics{525, 525, 320, 240}}), {"not fit", "80x60"}));
   seven_scenes();
   write("camera-intrinsics.txt", "33 0 20\n0 33 15\n0 0 1\n");
-  EXPECT_TRUE(says(refusal(), {"camera-intrinsics.txt", "not fit", "80x60", "--intrinsics"}));
+  EXPECT_TRUE(says(refusal(), {"camera-intrinsics.txt", "not fit", "80x60", "<intrinsics>"}));
   remove("camera-intrinsics.txt");
-  EXPECT_TRUE(says(refusal(), {"default", "640x480", "80x60", "--intrinsics"}));
+  EXPECT_TRUE(says(refusal(), {"default", "640x480", "80x60", "<intrinsics>"}));
   write("camera-intrinsics.txt", "66 0 0\n0 68 0\n40 30 1\n");
-  EXPECT_TRUE(says(refusal(), {"transposed", "--intrinsics"}));
-  EXPECT_EQ(open_scan(path(), {.intrinsics = kCamera}).info().intrinsics_source, "--intrinsics");
+  EXPECT_TRUE(says(refusal(), {"transposed", "<intrinsics>"}));
+  EXPECT_EQ(open_scan(path(), {.intrinsics = kCamera}).info().intrinsics_source, "intrinsics");
 }
 
 TEST_F(ScanFaults, CameraFilesCountAsOneIfTheyAgree) {
@@ -180,15 +180,15 @@ TEST_F(ScanFaults, CameraFilesCountAsOneIfTheyAgree) {
   EXPECT_EQ(scan.info().depth_scale, 4000);
   EXPECT_TRUE(says(warnings_of(scan), {"a stale.json", "ignored"}));
   write("later.json", open3d_json(80, 60, {66.07, 68, 40.25, 28.5}, R"(, "depth_scale": 1000)"));
-  EXPECT_TRUE(says(refusal(), {"intrinsic.json", "later.json", "--intrinsics"}));
-  EXPECT_TRUE(says(refusal({.intrinsics = kCamera}), {"4000", "1000", "--depth-scale"}));
+  EXPECT_TRUE(says(refusal(), {"intrinsic.json", "later.json", "<intrinsics>"}));
+  EXPECT_TRUE(says(refusal({.intrinsics = kCamera}), {"4000", "1000", "<depth_scale>"}));
   EXPECT_EQ(positions({.intrinsics = kCamera, .depth_scale = 4000}), "01234");
 }
 
 TEST_F(ScanFaults, EightBitDepthNeedsAScale) {
   write("0.png", read_bytes(VOXWELD_SEED_DIR "/image/grey8.png"));
   const Intrinsics camera{4, 4, 1.5, 1};
-  EXPECT_TRUE(says(refusal({.intrinsics = camera}), {"0.png", "8-bit", "--depth-scale"}));
+  EXPECT_TRUE(says(refusal({.intrinsics = camera}), {"0.png", "8-bit", "<depth_scale>"}));
   const Scan scan = open_scan(path(), {.intrinsics = camera, .depth_scale = 100});
   EXPECT_EQ(scan.info().nearest_depth, 0.6);
   EXPECT_EQ(scan.info().median_depth, 1.2);
@@ -200,7 +200,7 @@ TEST_F(ScanFaults, EightBitDepthNeedsAScale) {
 TEST_F(ScanFaults, AnUnlikelyDepthScaleIsPointedOut) {
   seven_scenes();
   for (const double scale : {0.001, 1.0, 1e6}) {
-    EXPECT_TRUE(says(warnings_of(open_scan(path(), {.depth_scale = scale})), {"--depth-scale"}));
+    EXPECT_TRUE(says(warnings_of(open_scan(path(), {.depth_scale = scale})), {"<depth_scale>"}));
   }
 }
 
@@ -236,7 +236,7 @@ TEST_F(ScanFaults, RangesCountPositionsBeforeAnyIsSkipped) {
   EXPECT_EQ(positions({.frames = {1, 4}}), "23");
   EXPECT_EQ(positions({.frames = {1, 99, 2}}), "3");
   EXPECT_EQ(positions({.frames = {2, std::nullopt, SIZE_MAX}}), "2");
-  EXPECT_TRUE(says(refusal({.frames = {5}}), {"--frames", "5 frames"}));
+  EXPECT_TRUE(says(refusal({.frames = {5}}), {"<frames>", "5 frames"}));
   EXPECT_THROW(open_scan(path(), {.frames = {.step = 0}}), std::invalid_argument);
   EXPECT_THROW(open_scan(path(), {.depth_scale = -1}), std::invalid_argument);
   EXPECT_THROW(open_scan(path(), {.intrinsics = Intrinsics{}}), std::invalid_argument);

@@ -247,7 +247,7 @@ TEST_F(Clouds, EveryEncodingGivesDepthColourAndIntrinsics) {
 
 TEST_F(Clouds, WhatIsNoDepthFrameIsRefused) {
   EXPECT_TRUE(says(refusal("HEIGHT 3", "HEIGHT 1"), {"not organised"}));
-  EXPECT_TRUE(says(refusal("FIELDS x y", "FIELDS y x"), {"pinhole", "--intrinsics"}));
+  EXPECT_TRUE(says(refusal("FIELDS x y", "FIELDS y x"), {"pinhole", "<intrinsics>"}));
   EXPECT_TRUE(says(refusal("FIELDS x", "FIELDS u"), {"x, y and z"}));
   EXPECT_TRUE(says(refusal("WIDTH 4", "WIDTH 16000"), {"cut short"}));
   EXPECT_TRUE(says(refusal("WIDTH 4", "WIDTH 4000000000"), {"limit"}));

@@ -106,13 +106,13 @@ Camera rescaled(const Camera& camera, Size size, Warnings& warnings) {
     throw Error(misfit(camera, size) + ", which is turned the other way");
   }
   if (std::abs(x_factor / y_factor - 1) > 0.02) {
-    warnings.push_back(fmt::format(
+    warnings.push_back(compose(
         "the intrinsics are for {} and the images are {}, another shape; if they were cropped and "
-        "not stretched, give --intrinsics",
-        camera.size.text(), size.text()));
+        "not stretched, give {}",
+        camera.size.text(), size.text(), option::kIntrinsics));
   }
   return {camera.intrinsics.scaled(x_factor, y_factor), size,
-          fmt::format("{}, rescaled from {}", camera.source, camera.size.text())};
+          compose("{}, rescaled from {}", camera.source, camera.size.text())};
 }
 
 }  // namespace voxweld::scan_io

@@ -4,12 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "io/message.hpp"
 #include "io/scan/image.hpp"
 #include "voxweld/geometry.hpp"
 
 namespace voxweld::scan_io {
 
-using Warnings = std::vector<std::string>;
+using Warnings = std::vector<Message>;
 
 inline constexpr Size kVga{640, 480};
 
@@ -17,10 +18,10 @@ struct Camera {
   Intrinsics intrinsics;
   /// The images that the intrinsics are for; 0x0 where the source does not say.
   Size size;
-  std::string source;
+  Message source;
 };
 
-/// As --intrinsics takes them.
+/// As "fx,fy,cx,cy".
 std::string to_text(const Intrinsics& intrinsics);
 /// Finite, with positive focal lengths.
 bool is_valid(const Intrinsics& intrinsics);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/message.hpp"
 #include "io/scan/limits.hpp"
 #include "voxweld/error.hpp"
 
@@ -64,7 +65,7 @@ auto with_context(std::string_view context, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    throw Error(std::string(context) + ": " + error.what());
+    throw Error(compose("{}: {}", context, error.message()));
   }
 }
 

@@ -80,7 +80,7 @@ void FrameReader::read_color(std::size_t position, Pixels& pixels, Scratch& scra
 }
 
 Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
-                        std::string& color_problem) const {
+                        Message& color_problem) const {
   read_depth(position, pixels, scratch);
   Frame frame;
   frame.depth = pixels.depth.view();
@@ -108,7 +108,7 @@ Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
     }
     frame.color = pixels.color.view();
   } catch (const Error& error) {
-    color_problem = error.what();
+    color_problem = error.message();
   }
   return frame;
 }

@@ -49,8 +49,7 @@ struct FrameReader {
   void read_color(std::size_t position, Pixels& pixels, Scratch& scratch) const;
 
   /// Throws Error if the frame is unusable. If only its colour is, says why in `color_problem`.
-  Frame read(std::size_t position, Pixels& pixels, Scratch& scratch,
-             std::string& color_problem) const;
+  Frame read(std::size_t position, Pixels& pixels, Scratch& scratch, Message& color_problem) const;
 };
 
 }  // namespace voxweld::scan_io

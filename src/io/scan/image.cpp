@@ -15,6 +15,7 @@
 
 #include <jerror.h>
 
+#include "io/message.hpp"
 #include "io/scan/limits.hpp"
 #include "voxweld/error.hpp"
 
@@ -200,9 +201,9 @@ void decode_depth_png(std::string_view bytes, bool allow_8_bit, Image& depth) {
   }
   if (bits < 8 || (bits == 8 && !allow_8_bit)) {
     throw Error(
-        fmt::format("the depth image is {}-bit, so its unit is unknown; export depth as "
-                    "16-bit PNG, or give --depth-scale if 8 bits are all there is",
-                    bits));
+        compose("the depth image is {}-bit, so its unit is unknown; export depth as "
+                "16-bit PNG, or give {} if 8 bits are all there is",
+                bits, option::kDepthScale));
   }
   auto* const pixels = depth.reshape<std::uint16_t>(size);
   png.read_grey16(size, pixels);

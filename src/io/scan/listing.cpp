@@ -78,7 +78,7 @@ Sequence Listing::color_sequence(const Paths& images) {
   try {
     return {images, color_warnings};
   } catch (const Error& error) {
-    color_warnings.push_back(fmt::format("colour is not used: {}", error.what()));
+    color_warnings.push_back(compose("colour is not used: {}", error.message()));
     return {};
   }
 }

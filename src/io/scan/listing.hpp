@@ -24,7 +24,7 @@ struct FrameFiles {
 
 struct DepthScale {
   double units_per_metre = 0;
-  std::string source;
+  Message source;
 };
 
 /// The camera-to-world pose at a position. Throws an Error that says why a frame has none.
@@ -32,7 +32,7 @@ using PoseAt = std::function<Pose(std::size_t position)>;
 
 struct Poses {
   /// Empty if the scan has none.
-  std::string source;
+  Message source;
   PoseAt at;
 };
 

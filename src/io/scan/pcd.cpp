@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "io/message.hpp"
 #include "io/scan/files.hpp"
 #include "io/scan/limits.hpp"
 #include "io/scan/table.hpp"
@@ -270,8 +271,9 @@ std::optional<Intrinsics> fit_intrinsics(const Image& points) {
   for (const AxisFit& axis : {across, down}) {
     if (!(axis.focal() > 0 && std::abs(axis.mean_square_error()) <= tolerance * tolerance)) {
       throw Error(
-          "no pinhole camera with x right, y down and z forward sees these points at their "
-          "pixels; save each cloud in its camera's frame, or give --intrinsics to use z alone");
+          compose("no pinhole camera with x right, y down and z forward sees these points at their "
+                  "pixels; save each cloud in its camera's frame, or give {} to use z alone",
+                  option::kIntrinsics));
     }
   }
   return Intrinsics{across.focal(), down.focal(), across.centre(), down.centre()};

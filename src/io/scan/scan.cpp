@@ -67,14 +67,14 @@ Outcome read_frame(const scan_io::FrameReader& reader, const scan_io::SelectedFr
   try {
     if (!selected.pose_problem.empty()) throw Error(selected.pose_problem);
     const std::shared_ptr<Pixels> pixels = pool.lend();
-    std::string color_problem;
+    Message color_problem;
     const Frame frame = reader.read(position, *pixels, scratch, color_problem);
     outcome.frame = {frame, position, files.timestamp, name, selected.pose, pixels};
     if (!color_problem.empty()) {
-      outcome.problem = {position, name, "no colour: " + color_problem, false};
+      outcome.problem = {position, name, compose("no colour: {}", color_problem), false};
     }
   } catch (const Error& error) {
-    outcome.problem = {position, name, error.what(), true};
+    outcome.problem = {position, name, error.message(), true};
   }
   return outcome;
 }
@@ -111,13 +111,15 @@ Scan::~Scan() = default;
 
 const ScanInfo& Scan::info() const { return state_->survey.info; }
 
+const std::vector<Message>& Scan::warnings() const { return state_->survey.warnings; }
+
 const std::vector<FrameProblem>& Scan::problems() const { return state_->problems; }
 
 std::optional<ScanFrame> Scan::next() {
   if (!state_->read_ahead) state_->start();
   while (std::optional<Outcome> outcome = state_->read_ahead->take()) {
     if (const std::optional<FrameProblem>& problem = outcome->problem) {
-      if (state_->strict) throw Error(fmt::format("{}: {}", problem->name, problem->cause));
+      if (state_->strict) throw Error(compose("{}: {}", problem->name, problem->cause));
       state_->problems.push_back(*problem);
     }
     if (outcome->frame) return std::move(outcome->frame);
@@ -132,6 +134,8 @@ Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) 
   }
   auto state = std::make_unique<Scan::State>();
   state->survey = scan_io::survey_scan(folder.string(), options);
+  const scan_io::Warnings& warnings = state->survey.warnings;
+  state->survey.info.warnings.assign(warnings.begin(), warnings.end());
   state->strict = options.strict;
   // Unlike std::thread's count, this one heeds the process's affinity.
   state->threads =

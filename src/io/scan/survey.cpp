@@ -17,27 +17,28 @@ constexpr std::size_t kMostFramesProbed = 200;
 
 // Returns `work()`, and ends the message of any Error with the way out.
 template <class Work>
-auto with_remedy(std::string_view remedy, const Work& work) {
+auto with_remedy(const Message& remedy, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    throw Error(fmt::format("{}; {}", error.what(), remedy));
+    throw Error(compose("{}; {}", error.message(), remedy));
   }
 }
 
 void check_options(const ScanOptions& options) {
-  if (options.frames.step == 0)
-    throw std::invalid_argument("the step of --frames must be positive");
+  if (options.frames.step == 0) {
+    throw InvalidOption(compose("the step of {} must be positive", option::kFrames));
+  }
   if (options.threads < 0) throw std::invalid_argument("the thread count must not be negative");
   if (options.depth_scale && !(*options.depth_scale > 0 && std::isfinite(*options.depth_scale))) {
-    throw std::invalid_argument("--depth-scale must be positive and finite");
+    throw InvalidOption(compose("{} must be positive and finite", option::kDepthScale));
   }
 }
 
 std::vector<SelectedFrame> select_frames(const FrameRange& range, std::size_t total) {
   const std::size_t stop = std::min(range.stop.value_or(total), total);
   if (range.start >= stop) {
-    throw Error(fmt::format("--frames selects none of the scan's {} frames", total));
+    throw Error(compose("{} selects none of the scan's {} frames", option::kFrames, total));
   }
   std::vector<SelectedFrame> frames((stop - range.start - 1) / range.step + 1);
   for (std::size_t i = 0; i < frames.size(); ++i) frames[i].position = range.start + i * range.step;
@@ -47,15 +48,14 @@ std::vector<SelectedFrame> select_frames(const FrameRange& range, std::size_t to
 // Offers `try_frame` the first frames and then some from all over, until it returns true.
 // Returns the first Error's message if it never does.
 template <class TryFrame>
-std::optional<std::string> probe(const std::vector<SelectedFrame>& frames,
-                                 const TryFrame& try_frame) {
-  std::string first_fault;
+std::optional<Message> probe(const std::vector<SelectedFrame>& frames, const TryFrame& try_frame) {
+  Message first_fault;
   const std::size_t half = kMostFramesProbed / 2;
   for (std::size_t i = 0; i < frames.size(); i += i < half ? 1 : frames.size() / half) {
     try {
       if (try_frame(frames[i].position)) return std::nullopt;
     } catch (const Error& error) {
-      if (first_fault.empty()) first_fault = error.what();
+      if (first_fault.empty()) first_fault = error.message();
     }
   }
   return first_fault;
@@ -70,14 +70,14 @@ std::size_t read_first_depth(const Survey& survey, Pixels& pixels, Scratch& scra
       reader.read_depth(position, pixels, scratch);
       if (reader.fits_intrinsics && has_suffix(path, ".pcd") && !pixels.fitted_intrinsics) {
         throw Error(
-            "too few points lie in front of the camera to fit its intrinsics; give "
-            "--intrinsics fx,fy,cx,cy");
+            compose("too few points lie in front of the camera to fit its intrinsics; give {}",
+                    option::kIntrinsicsWithForm));
       }
     });
     found = position;
     return true;
   });
-  if (fault) throw Error("found no readable depth frame: " + *fault);
+  if (fault) throw Error(compose("found no readable depth frame: {}", *fault));
   return found;
 }
 
@@ -85,15 +85,15 @@ Camera given_camera(Intrinsics intrinsics, const Listing& listing, Size size) {
   // Its users copy the published fy of -480, which the reader accounts for in the poses.
   if (listing.layout == "ICL-NUIM") intrinsics.fy = std::abs(intrinsics.fy);
   if (!is_valid(intrinsics)) {
-    throw std::invalid_argument("--intrinsics must be finite, with positive fx and fy");
+    throw InvalidOption(compose("{} must be finite, with positive fx and fy", option::kIntrinsics));
   }
   if (off_centre(intrinsics, size) > 0.495) {
     throw Error(
-        fmt::format("--intrinsics {} do not fit the {} depth images: cx and cy must lie "
-                    "inside them, in pixels",
-                    to_text(intrinsics), size.text()));
+        compose("{} {} do not fit the {} depth images: cx and cy must lie "
+                "inside them, in pixels",
+                option::kIntrinsics, to_text(intrinsics), size.text()));
   }
-  return {intrinsics, size, "--intrinsics"};
+  return {intrinsics, size, option::kIntrinsics};
 }
 
 void settle_camera(Survey& survey, const ScanOptions& options, std::size_t position,
@@ -107,9 +107,9 @@ void settle_camera(Survey& survey, const ScanOptions& options, std::size_t posit
   } else if (pixels.fitted_intrinsics) {
     reader.camera = {*pixels.fitted_intrinsics, size, "a fit to each cloud's points"};
   } else {
-    reader.camera = with_remedy("give --intrinsics fx,fy,cx,cy", [&] {
+    reader.camera = with_remedy(compose("give {}", option::kIntrinsicsWithForm), [&] {
       if (!reader.listing.camera) throw Error(reader.folder + ": the scan has no intrinsics");
-      return reader.listing.camera(position, size, info.warnings);
+      return reader.listing.camera(position, size, survey.warnings);
     });
   }
   info.width = size.width;
@@ -117,13 +117,14 @@ void settle_camera(Survey& survey, const ScanOptions& options, std::size_t posit
   info.intrinsics = reader.camera.intrinsics;
   info.intrinsics_source = reader.camera.source;
   if (off_centre(info.intrinsics, size) > 0.1) {
-    info.warnings.push_back(fmt::format(
-        "the principal point ({:g}, {:g}) is far from the centre of the {} images; if the "
-        "intrinsics are for another size, give the right --intrinsics",
-        info.intrinsics.cx, info.intrinsics.cy, size.text()));
+    survey.warnings.push_back(
+        compose("the principal point ({:g}, {:g}) is far from the centre of the {} images; if the "
+                "intrinsics are for another size, give the right {}",
+                info.intrinsics.cx, info.intrinsics.cy, size.text(), option::kIntrinsics));
   }
   if (std::min(info.intrinsics.fx, info.intrinsics.fy) < 0.1 * size.width) {
-    info.warnings.emplace_back("the focal length is very short; --intrinsics takes it in pixels");
+    survey.warnings.push_back(
+        compose("the focal length is very short; {} takes it in pixels", option::kIntrinsics));
   }
 }
 
@@ -132,9 +133,9 @@ void settle_depth_scale(Survey& survey, const ScanOptions& options, const Image&
   reader.depth_type = depth.view().type;
   std::optional<DepthScale> scale;
   if (options.depth_scale) {
-    scale = {*options.depth_scale, "--depth-scale"};
+    scale = {*options.depth_scale, option::kDepthScale};
   } else if (reader.listing.depth_scale) {
-    scale = with_remedy("give --depth-scale, in units per metre",
+    scale = with_remedy(compose("give {}, in units per metre", option::kDepthScale),
                         [&] { return reader.listing.depth_scale(depth.size()); });
   }
   if (!scale) {
@@ -146,7 +147,8 @@ void settle_depth_scale(Survey& survey, const ScanOptions& options, const Image&
   survey.info.depth_scale_source = scale->source;
 }
 
-void describe_depth(const Image& depth, ScanInfo& info) {
+void describe_depth(Survey& survey, const Image& depth) {
+  ScanInfo& info = survey.info;
   std::vector<float> readings;
   const bool is_integer = depth.view().type == PixelType::uint16;
   for (std::size_t i = 0; i < depth.size().pixels(); ++i) {
@@ -154,7 +156,7 @@ void describe_depth(const Image& depth, ScanInfo& info) {
     if (value > 0 && value != 65535 && std::isfinite(value)) readings.push_back(value);
   }
   if (readings.empty()) {
-    info.warnings.emplace_back("the first depth frame has no readings");
+    survey.warnings.emplace_back("the first depth frame has no readings");
     return;
   }
   const auto middle = readings.begin() + std::ssize(readings) / 2;
@@ -163,10 +165,9 @@ void describe_depth(const Image& depth, ScanInfo& info) {
   info.median_depth = *middle / info.depth_scale;
   info.farthest_depth = *std::max_element(middle, readings.end()) / info.depth_scale;
   if (info.median_depth < 0.1 || info.median_depth > 8) {
-    info.warnings.push_back(
-        fmt::format("the median depth is {:.3g} m at {:g} units a metre; if that is wrong, give "
-                    "--depth-scale",
-                    info.median_depth, info.depth_scale));
+    survey.warnings.push_back(
+        compose("the median depth is {:.3g} m at {:g} units a metre; if that is wrong, give {}",
+                info.median_depth, info.depth_scale, option::kDepthScale));
   }
 }
 
@@ -180,22 +181,23 @@ void settle_color(Survey& survey, Pixels& pixels, Scratch& scratch) {
     return !pixels.color.view().empty();
   });
   if (fault) {
-    if (!fault->empty()) info.warnings.push_back("found no readable colour image: " + *fault);
+    if (!fault->empty())
+      survey.warnings.push_back(compose("found no readable colour image: {}", *fault));
     return;
   }
   const Size size = pixels.color.size();
   info.color_width = size.width;
   info.color_height = size.height;
   if (reader.listing.color_camera) {
-    reader.color_camera = with_remedy("mend that, or give --no-color", [&] {
-      return reader.listing.color_camera(reader.camera, size, info.warnings);
+    reader.color_camera = with_remedy(compose("mend that, or give {}", option::kNoColor), [&] {
+      return reader.listing.color_camera(reader.camera, size, survey.warnings);
     });
   }
   if (reader.color_camera) {
     info.color_intrinsics = reader.color_camera->intrinsics;
     info.color_intrinsics_source = reader.color_camera->source;
   } else if (std::abs(1.0 * size.width * info.height / size.height / info.width - 1) > 0.02) {
-    info.warnings.push_back(
+    survey.warnings.push_back(
         fmt::format("colour ({}) and depth ({}) differ in shape, so they may not be registered",
                     size.text(), reader.camera.size.text()));
   }
@@ -207,9 +209,9 @@ void read_selected_poses(Survey& survey, const ScanOptions& options) {
   ScanInfo& info = survey.info;
   Poses poses;
   if (!options.poses_file.empty()) {
-    poses = read_poses(options.poses_file.string(), listing, info.warnings);
+    poses = read_poses(options.poses_file.string(), listing, survey.warnings);
   } else if (listing.poses) {
-    poses = listing.poses(listing, info.warnings);
+    poses = listing.poses(listing, survey.warnings);
   }
   if (poses.source.empty()) {
     if (options.poses == PoseUse::required) throw Error("the scan has no poses");
@@ -229,13 +231,15 @@ void read_selected_poses(Survey& survey, const ScanOptions& options) {
   if (info.posed_frames == 0) throw Error("no frame has a usable pose: " + first_problem);
   info.poses_source = poses.source;
   if (info.posed_frames < survey.frames.size()) {
-    info.warnings.push_back(fmt::format("{} of {} frames have no usable pose; the first: {}",
-                                        survey.frames.size() - info.posed_frames,
-                                        survey.frames.size(), first_problem));
+    survey.warnings.push_back(fmt::format("{} of {} frames have no usable pose; the first: {}",
+                                          survey.frames.size() - info.posed_frames,
+                                          survey.frames.size(), first_problem));
   }
 }
 
-void warn_of_odd_motion(const std::vector<SelectedFrame>& frames, ScanInfo& info) {
+void warn_of_odd_motion(Survey& survey) {
+  const std::vector<SelectedFrame>& frames = survey.frames;
+  const ScanInfo& info = survey.info;
   std::vector<double> steps;
   for (std::size_t i = 1; i < frames.size(); ++i) {
     if (!frames[i - 1].pose || !frames[i].pose) continue;
@@ -245,7 +249,7 @@ void warn_of_odd_motion(const std::vector<SelectedFrame>& frames, ScanInfo& info
   if (steps.empty() || info.median_depth == 0) return;
   std::sort(steps.begin(), steps.end());
   if (const double usual = steps[steps.size() / 2]; usual > std::max(2.0, info.farthest_depth)) {
-    info.warnings.push_back(fmt::format(
+    survey.warnings.push_back(fmt::format(
         "the camera moves {:.3g} m between frames, farther than it sees; poses must be in metres",
         usual));
   }
@@ -256,13 +260,12 @@ void settle_poses(Survey& survey, const ScanOptions& options) {
     read_selected_poses(survey, options);
   } catch (const Error& error) {
     if (options.poses != PoseUse::optional || !options.poses_file.empty()) {
-      throw Error(fmt::format(
-          "{}; give --poses track to do without, or --poses FILE with a pose for each frame",
-          error.what()));
+      throw Error(compose("{}; give {} to do without, or {} with a pose for each frame",
+                          error.message(), option::kTrack, option::kPosesFile));
     }
-    survey.info.warnings.push_back(fmt::format("the scan's poses are ignored: {}", error.what()));
+    survey.warnings.push_back(compose("the scan's poses are ignored: {}", error.message()));
   }
-  warn_of_odd_motion(survey.frames, survey.info);
+  warn_of_odd_motion(survey);
 }
 
 }  // namespace
@@ -283,10 +286,10 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
   info.layout = reader.listing.layout;
   info.total_frames = reader.listing.frames.size();
   info.selected_frames = survey.frames.size();
-  info.warnings = reader.listing.warnings;
+  survey.warnings = reader.listing.warnings;
   if (options.color) {
-    info.warnings.insert(info.warnings.end(), reader.listing.color_warnings.begin(),
-                         reader.listing.color_warnings.end());
+    survey.warnings.insert(survey.warnings.end(), reader.listing.color_warnings.begin(),
+                           reader.listing.color_warnings.end());
   }
 
   Pixels pixels;
@@ -294,7 +297,7 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
   const std::size_t first = read_first_depth(survey, pixels, scratch);
   settle_camera(survey, options, first, pixels);
   settle_depth_scale(survey, options, pixels.depth);
-  describe_depth(pixels.depth, info);
+  describe_depth(survey, pixels.depth);
   if (options.color) settle_color(survey, pixels, scratch);
   settle_poses(survey, options);
   return survey;

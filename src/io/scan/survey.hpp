@@ -14,14 +14,16 @@ struct SelectedFrame {
   std::size_t position = 0;
   std::optional<Pose> pose = std::nullopt;
   /// Set if the frame is to be skipped for lack of a pose.
-  std::string pose_problem = {};
+  Message pose_problem = {};
 };
 
 /// All that is settled before the first frame is handed out.
 struct Survey {
   FrameReader reader;
   std::vector<SelectedFrame> frames;
+  /// Its own `warnings` are left empty, for open_scan() to fill from those below.
   ScanInfo info;
+  Warnings warnings;
 };
 
 /// Finds the scan, and settles its cameras, depth scale and poses against the options.

@@ -66,7 +66,7 @@ std::optional<Listing> list_tum(const Folder& folder) {
         const TimedImages color = read_list(folder, color_list);
         listing.set_color_by_time(color.times, color.paths);
       } catch (const Error& error) {
-        listing.color_warnings.push_back(std::string("colour is not used: ") + error.what());
+        listing.color_warnings.push_back(compose("colour is not used: {}", error.message()));
       }
     }
   }

@@ -1,0 +1,32 @@
+#include "cli/spelling.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/options.hpp"
+
+namespace voxweld::cli {
+namespace {
+
+// Any other flag is its option's name, with dashes.
+constexpr std::pair<Option, const char*> kFlags[] = {
+    {option::kIntrinsicsWithForm, "--intrinsics fx,fy,cx,cy"},
+    {option::kNoColor, "--no-color"},
+    {option::kPosesFile, "--poses FILE"},
+    {option::kTrack, "--poses track"},
+};
+
+std::string flag_of(const Option& option) {
+  for (const auto& [known, flag] : kFlags) {
+    if (known == option) return flag;
+  }
+  std::string flag = "--" + std::string(option.name);
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  return flag;
+}
+
+}  // namespace
+
+std::string with_flags(const Message& message) { return message.spelled(flag_of); }
+
+}  // namespace voxweld::cli
