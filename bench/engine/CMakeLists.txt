@@ -1,5 +1,7 @@
-add_executable(voxweld_bench main.cpp gpu.cpp real_scan.cpp scale.cpp)
-target_link_libraries(voxweld_bench PRIVATE voxweld_internal)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(voxweld_bench main.cpp corridor.cpp gpu.cpp real_scan.cpp scale.cpp)
+target_link_libraries(voxweld_bench PRIVATE voxweld_internal OpenMP::OpenMP_CXX)
 voxweld_warnings(voxweld_bench)
 if(VOXWELD_HAS_CUDA)
   target_compile_definitions(voxweld_bench PRIVATE VOXWELD_HAS_CUDA)

@@ -27,6 +27,10 @@ class FrameStore {
 
 inline bool on_gpu(const VolumeOptions& options) { return options.device != "cpu"; }
 
+inline FrameStore::Place host_place(const VolumeOptions& options) {
+  return on_gpu(options) ? FrameStore::Place::pinned : FrameStore::Place::pageable;
+}
+
 /// Waits for the whole device.
 void synchronize(const VolumeOptions& options);
 

@@ -13,10 +13,19 @@ int main(int argc, char** argv) try {
     bench::measure_real_scan(words[3], options(), std::stoi(words[4]));
   } else if (what == "scale") {
     bench::measure_scale(options());
+  } else if (what == "rooms" && words.size() == 4) {
+    VolumeOptions fine = options();
+    fine.voxel_size = std::stod(words[3]);
+    bench::measure_hundred_rooms(fine);
+  } else if (what == "corridor") {
+    bench::measure_corridor(options());
   } else if (what == "splat" && bench::on_gpu(options())) {
     bench::measure_splat_scene(options());
   } else {
-    std::fputs("usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | splat)\n", stderr);
+    std::fputs(
+        "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
+        "splat)\n",
+        stderr);
     return 2;
   }
   return 0;

@@ -52,6 +52,8 @@ inline double mesh_ms(const Volume& volume, int repeats) {
 
 void measure_real_scan(const std::filesystem::path& folder, const VolumeOptions& options, int runs);
 void measure_scale(const VolumeOptions& options);
+void measure_hundred_rooms(const VolumeOptions& options);
+void measure_corridor(const VolumeOptions& options);
 void measure_splat_scene(const VolumeOptions& options);
 
 }  // namespace voxweld::bench

@@ -103,7 +103,7 @@ void measure_memory(const Frames& frames, const VolumeOptions& options) {
 
 void measure_real_scan(const std::filesystem::path& folder, const VolumeOptions& options,
                        int runs) {
-  FrameStore host(on_gpu(options) ? FrameStore::Place::pinned : FrameStore::Place::pageable);
+  FrameStore host(host_place(options));
   Frames colored;
   Scan scan = open_scan(folder, {.poses = PoseUse::required});
   while (const auto next = scan.next())

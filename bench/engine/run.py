@@ -33,6 +33,8 @@ GROWTH = {
     "Memory, MiB, frame 1,000 and 10,000": ("frames_1000/used_mib", "frames_10000/used_mib"),
     "Blocks, frame 1,000 and 10,000": ("frames_1000/blocks", "frames_10000/blocks"),
     "Memory, MiB, mesh 10 and 1,000": ("meshes_10/used_mib", "meshes_1000/used_mib"),
+    "Corridor: memory, MiB, frame 1,000 and 10,000": ("corridor_1000/used_mib", "corridor_10000/used_mib"),
+    "Corridor: blocks, frame 1,000 and 10,000": ("corridor_1000/blocks", "corridor_10000/blocks"),
 }
 PARTS = ("gpu", "cpu", "scale", "kit")
 
@@ -138,7 +140,7 @@ class Bench:
         return results | {"open3d": peer}
 
     def scale(self, device: str) -> dict[str, Figures]:
-        figures = self.engine(device, 0, "scale")
+        figures = self.engine(device, 0, "scale") | self.engine(device, 0, "corridor")
         print_table(
             f"Growth on {device}, with {figures['frames_10000/lost']:.0f} of 10,000 frames lost",
             ["", "Small", "Large", "Ratio"],

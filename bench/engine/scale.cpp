@@ -4,6 +4,7 @@
 
 #include "measure.hpp"
 #include "simulate/simulate.hpp"
+#include "voxweld/error.hpp"
 #include "voxweld/scanner.hpp"
 
 namespace voxweld::bench {
@@ -38,43 +39,68 @@ Volume map_rooms(const std::vector<PosedFrame>& turn, int rooms, const VolumeOpt
   return volume;
 }
 
-/// Times meshing, and further turns in the first room, on a map of one room and one of ten.
-void measure_area(const std::vector<PosedFrame>& turn, const VolumeOptions& options) {
-  std::map<std::string, Volume> maps;
-  for (const int rooms : {1, 10}) {
-    const std::string name = fmt::format("rooms_{}/", rooms);
-    const Volume& volume = maps.emplace(name, map_rooms(turn, rooms, options)).first->second;
-    report(name + "triangles",
-           static_cast<double>(volume.extract_mesh(in_place(options)).triangles.size()));
-    report(name + "map_mib", static_cast<double>(volume.memory_bytes()) / (1 << 20));
+/// Maps of one room and of more. Frames are timed in the first room.
+class Rooms {
+ public:
+  Rooms(const std::vector<PosedFrame>& turn, int most, const VolumeOptions& options)
+      : turn_(turn), options_(options) {
+    for (const int rooms : {1, most}) {
+      const std::string name = fmt::format("rooms_{}/", rooms);
+      const Volume& volume = maps_.emplace(name, map_rooms(turn, rooms, options)).first->second;
+      report(name + "blocks", static_cast<double>(volume.block_count()));
+      report(name + "map_mib", static_cast<double>(volume.memory_bytes()) / (1 << 20));
+    }
   }
 
-  // The maps take turns, so that a machine whose speed drifts treats them alike.
-  const auto report_best = [&](const char* job, auto time_of) {
+  void measure_meshing() {
+    for (const auto& [name, volume] : maps_) {
+      report(name + "triangles",
+             static_cast<double>(volume.extract_mesh(in_place(options_)).triangles.size()));
+    }
+    report_best("mesh", [](const Volume& volume) { return mesh_ms(volume, 3); });
+  }
+
+  void measure_tracking() {
+    report_best("track", [&](Volume& volume) {
+      Scanner scanner(volume);
+      scanner.track(turn_[0].frame, turn_[0].camera_to_world);
+      return median_frame([&](const PosedFrame& posed) {
+        if (!scanner.track(posed.frame).camera_to_world) throw Error("the tracker lost a frame");
+      });
+    });
+  }
+
+  void measure_fusing() {
+    report_best("fuse", [&](Volume& volume) {
+      return median_frame(
+          [&](const PosedFrame& posed) { volume.integrate(posed.frame, posed.camera_to_world); });
+    });
+  }
+
+ private:
+  /// The maps alternate, so that a machine whose speed drifts treats them alike.
+  template <class TimeOf>
+  void report_best(const char* job, TimeOf time_of) {
     constexpr int kRuns = 4;
     std::map<std::string, std::vector<double>> times;
     for (int run = 0; run < kRuns; ++run) {
-      for (auto& [name, volume] : maps) times[name].push_back(time_of(volume));
+      for (auto& [name, volume] : maps_) times[name].push_back(time_of(volume));
     }
     for (const auto& [name, runs] : times) report(name + job, percentile(runs, 0));
-  };
-  const auto median_frame = [&](auto work) {
+  }
+
+  template <class Work>
+  [[nodiscard]] double median_frame(Work work) const {
     std::vector<double> times;
-    times.reserve(turn.size());
-    for (const PosedFrame& posed : turn) times.push_back(time_ms(options, [&] { work(posed); }));
+    times.reserve(turn_.size());
+    for (const PosedFrame& posed : turn_) times.push_back(time_ms(options_, [&] { work(posed); }));
     return percentile(times, 50);
-  };
-  report_best("mesh", [](const Volume& volume) { return mesh_ms(volume, 3); });
-  report_best("track", [&](Volume& volume) {
-    Scanner scanner(volume);
-    scanner.track(turn[0].frame, turn[0].camera_to_world);
-    return median_frame([&](const PosedFrame& posed) { scanner.track(posed.frame); });
-  });
-  report_best("fuse", [&](Volume& volume) {
-    return median_frame(
-        [&](const PosedFrame& posed) { volume.integrate(posed.frame, posed.camera_to_world); });
-  });
-}
+  }
+
+  const std::vector<PosedFrame>& turn_;
+  VolumeOptions options_;
+  std::map<std::string, Volume> maps_;
+};
 
 void measure_endurance(const std::vector<PosedFrame>& turn, const VolumeOptions& options) {
   Volume volume(options);
@@ -100,10 +126,21 @@ void measure_endurance(const std::vector<PosedFrame>& turn, const VolumeOptions&
 }  // namespace
 
 void measure_scale(const VolumeOptions& options) {
-  FrameStore store(on_gpu(options) ? FrameStore::Place::pinned : FrameStore::Place::pageable);
+  FrameStore store(host_place(options));
   const std::vector<PosedFrame> turn = scan_room(store);
-  measure_area(turn, options);
+  {
+    Rooms rooms(turn, 10, options);
+    rooms.measure_meshing();
+    rooms.measure_tracking();
+    rooms.measure_fusing();
+  }
   measure_endurance(turn, options);
+}
+
+void measure_hundred_rooms(const VolumeOptions& options) {
+  FrameStore store(host_place(options));
+  const std::vector<PosedFrame> turn = scan_room(store);
+  Rooms(turn, 100, options).measure_tracking();
 }
 
 void measure_splat_scene(const VolumeOptions& defaults) {

@@ -4,10 +4,16 @@
 #include <cstddef>
 
 #include "core/portable.hpp"
+#include "voxweld/frame.hpp"
 #include "voxweld/kit/divider.hpp"
 #include "voxweld/kit/views.hpp"
 
 namespace voxweld {
+
+inline std::size_t element_bytes(PixelType type) {
+  constexpr std::size_t kBytes[] = {1, 2, 4, 8, 1};
+  return kBytes[static_cast<int>(type)];
+}
 
 template <class T>
 using Image = kit::PtrStepSz<T>;

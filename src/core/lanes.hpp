@@ -1,5 +1,5 @@
 // The hot arithmetic is written once over a `Lanes` type: OneLane in a GPU thread, and a SIMD pack
-// on the CPU (backend/cpu/pack.hpp). A mask is a comparison's result: 0 or 1 in OneLane, and 0 or
+// on the CPU (device/cpu/pack.hpp). A mask is a comparison's result: 0 or 1 in OneLane, and 0 or
 // -1 in a pack. Negate it with `== 0`.
 #pragma once
 
@@ -8,10 +8,10 @@
 
 namespace voxweld {
 
-/// A Voxel or a VoxelColor as its two words, in every lane.
+/// Eight bytes as two words, in every lane.
 template <class Lanes>
 struct WordPair {
-  typename Lanes::Int low, high;
+  typename Lanes::Int first, second;
 };
 
 /// For a struct of floats that Lanes::read() moves, 16 bytes at a time.
@@ -47,7 +47,7 @@ struct OneLane {
 
   VOXWELD_INLINE static WordPair<OneLane> load(const void* pair) {
     const Words words = *static_cast<const Words*>(pair);
-    return {words.low, words.high};
+    return {words.first, words.second};
   }
   /// Loads each lane's pair from `address_of(lane)`.
   template <class AddressOf>
@@ -55,10 +55,10 @@ struct OneLane {
     // Copied with its type first: bits_as() would have a GPU fetch it byte by byte.
     const auto pair = *address_of(0);
     const auto words = bits_as<Words>(pair);
-    return {words.low, words.high};
+    return {words.first, words.second};
   }
   VOXWELD_INLINE static void store(void* pair, const WordPair<OneLane>& words) {
-    *static_cast<Words*>(pair) = {words.low, words.high};
+    *static_cast<Words*>(pair) = {words.first, words.second};
   }
 
   /// Every lane's pixel must be in the image, also where a mask leaves the lane out.
@@ -73,15 +73,16 @@ struct OneLane {
     at(image, left, y) = record;
   }
 
-  /// The blocks' numbers. The lanes that are not `wanted` may have any.
-  template <class Map>
-  VOXWELD_INLINE static Int find(const Map& map, const Vec3i& block, Int /*wanted*/) {
-    return map.find(block);
+  /// Calls `visit(value, lanes)` once for each value that the `wanted` lanes hold, with the lanes
+  /// that hold it. Some lane is wanted.
+  template <class Visit>
+  VOXWELD_INLINE static void for_each_distinct(const Vec3i& values, Int wanted, Visit visit) {
+    visit(values, wanted);
   }
 
  private:
   struct alignas(8) Words {
-    Int low, high;
+    Int first, second;
   };
 };
 

@@ -100,8 +100,8 @@ std::array<double, 4> Pose::quaternion() const {
 }
 
 std::array<double, 3> Pose::rotation_vector() const {
-  const Eigen::AngleAxisd turn(Eigen::Quaterniond(quaternion().data()));
-  const Vector vector = turn.angle() * turn.axis();
+  const Eigen::AngleAxisd rotation(Eigen::Quaterniond(quaternion().data()));
+  const Vector vector = rotation.angle() * rotation.axis();
   return {vector.x(), vector.y(), vector.z()};
 }
 

@@ -1,6 +1,8 @@
 // Three-dimensional vectors and affine maps for per-pixel arithmetic.
 #pragma once
 
+#include <array>
+
 #include "core/portable.hpp"
 
 namespace voxweld {
@@ -21,6 +23,12 @@ struct Vec3 {
 using Vec3f = Vec3<float>;
 using Vec3d = Vec3<double>;
 using Vec3i = Vec3<int>;
+
+/// The public std::array types and Vec3 have one layout; kernels use the latter.
+template <class T>
+Vec3<T>* as_vectors(std::array<T, 3>* arrays) {
+  return reinterpret_cast<Vec3<T>*>(arrays);
+}
 
 VOXWELD_INLINE bool same(const Vec3i& a, const Vec3i& b) {
   return ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z)) == 0;

@@ -1,34 +1,35 @@
 # Every layer from core to engine. Most of it is templates, which the back ends instantiate.
 voxweld_layer(voxweld_engine
   ../core/pose.cpp
-  ../device/cpu/backend.cpp ../device/cpu/executor.cpp ../device/cpu/memory.cpp ../device/cpu/simd.cpp
+  ../device/cpu/executor.cpp ../device/cpu/memory.cpp ../device/cpu/simd.cpp
   ../frame/checked_frame.cpp
-  ../map/viewpoints.cpp ../map/voxels_check.cpp
-  ../tracking/thumbnail.cpp
-  ../meshing/components.cpp
-  scanner.cpp search.cpp volume.cpp
+  ../map/chunks.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
+  ../fusion/update_cpu.cpp
+  ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/thumbnail.cpp
+  ../meshing/components.cpp ../meshing/neighbourhood.cpp
+  cpu.cpp device.cpp odometry.cpp scanner.cpp search.cpp volume.cpp
   LINK voxweld::kit Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
 set_source_files_properties(volume.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXWELD_VERSION="${PROJECT_VERSION}")
 
-function(voxweld_instruction_set name table)
-  voxweld_layer(voxweld_${name} ../device/cpu/wide_loops.cpp LINK voxweld::kit)
-  target_compile_definitions(voxweld_${name} PRIVATE VOXWELD_WIDE_LOOPS=${table})
+file(GLOB pack_sources CONFIGURE_DEPENDS ../*/packs.cpp)
+function(voxweld_instruction_set name)
+  voxweld_layer(voxweld_${name} ${pack_sources} LINK voxweld::kit OpenMP::OpenMP_CXX)
   # Optimised in every build type, so that nothing stays out of line. Sanitized, -O2 takes minutes.
   target_compile_options(voxweld_${name} PRIVATE -O$<IF:$<CONFIG:Sanitize>,1,2> ${ARGN})
 endfunction()
 
-voxweld_instruction_set(baseline kBaselineLoops)
+voxweld_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  voxweld_instruction_set(avx2 kAvx2Loops -mavx2)
-  voxweld_instruction_set(avx512 kAvx512Loops -mavx512f -mavx512dq)
+  voxweld_instruction_set(avx2 -mavx2)
+  voxweld_instruction_set(avx512 -mavx512f -mavx512dq)
 endif()
 
 if(VOXWELD_HAS_CUDA)
   # The static runtime loads the driver when first asked, so the program starts without one.
-  voxweld_layer(voxweld_cuda ../device/cuda/backend.cu ../device/cuda/context.cpp
+  voxweld_layer(voxweld_cuda cuda.cu ../device/cuda/context.cpp
     LINK voxweld::kit fmt::fmt CUDA::cudart_static)
   set_target_properties(voxweld_cuda PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
 else()
-  target_sources(voxweld_engine PRIVATE ../device/cuda/absent.cpp)
+  target_sources(voxweld_engine PRIVATE cuda_absent.cpp)
 endif()

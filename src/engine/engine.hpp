@@ -1,89 +1,72 @@
-// The engine, written once. An Executor supplies memory and loops; see backend/cpu/executor.hpp.
+// Device, Map and Tracker, written once over an executor. A file that instantiates them first
+// includes that executor's loops for each stage.
 #pragma once
 
-#include <exception>
+#include <cmath>
+#include <stdexcept>
 
-#include "engine/aligner.hpp"
+#include "engine/device.hpp"
+#include "fusion/fuser.hpp"
+#include "map/export.hpp"
+#include "map/import.hpp"
+#include "map/voxels_check.hpp"
 #include "meshing/components.hpp"
 #include "meshing/mesher.hpp"
+#include "render/query.hpp"
+#include "tracking/aligner.hpp"
 
-namespace voxweld {
+namespace voxweld::engine {
 
-template <class Executor>
-class Engine final : public Backend {
+template <Executor E>
+struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
+  explicit Engine(int executor_argument)
+      : executor(executor_argument), fuser(executor), renderer(executor), mesher(executor) {}
+
+  std::unique_ptr<Map> make_map(const MapOptions& options) override;
+  std::unique_ptr<Tracker> make_tracker() override;
+
+  E executor;
+  Fuser<E> fuser;
+  Renderer<E> renderer;
+  Mesher<E> mesher;
+};
+
+template <Executor E>
+class TrackerOn;
+
+template <Executor E>
+class MapOn final : public Map {
  public:
-  template <class... ExecutorArgs>
-  explicit Engine(const VolumeOptions& options, ExecutorArgs... executor_args)
-      : grid_{options.voxel_size, *options.truncation},
-        executor_(executor_args...),
-        store_(executor_, options.initial_blocks, options.max_memory),
-        fuser_(executor_, store_, grid_),
-        bounder_(executor_, grid_),
-        aligner_(executor_, fuser_, bounder_, grid_),
-        mesher_(executor_) {}
+  MapOn(std::shared_ptr<Engine<E>> engine, const MapOptions& options)
+      : engine_(std::move(engine)),
+        executor_(engine_->executor),
+        voxels_(executor_, options.grid, options.initial_blocks, options.max_bytes),
+        viewpoints_(options.grid.voxel_size) {}
 
   FusionResult fuse(std::span<const FrameAtPose> frames, Change change) override {
     const auto scope = executor_.enter();
-    try {
-      return fuser_.fuse(frames, change);
-    } catch (const OutOfMemory&) {
-      // Memory for a later frame's images can run out after an earlier one has requested blocks.
-      store_.abandon_pass();
-      throw;
+    if (change != Change::remove) {
+      for (const FrameAtPose& posed : frames) viewpoints_.add(posed.camera_to_world);
     }
+    const FusionResult result = engine_->fuser.fuse(voxels_, frames, change);
+    if (change == Change::remove && block_count() == 0) viewpoints_.clear();
+    return result;
   }
 
-  void load_frame(const CheckedFrame& capture) override {
+  void erase(const Box& region) override {
     const auto scope = executor_.enter();
-    if (!capture.color.empty()) store_.add_color();
-    aligner_.load(capture);
+    voxels_.erase(region);
+    block_count() == 0 ? viewpoints_.clear() : viewpoints_.erase(region);
   }
 
-  Alignment align(const Affine3d& guess, Policy policy, std::optional<Change> change) override {
-    const auto scope = executor_.enter();
-    Word64 reading_counts = 0;
-    // A map that had to grow has fused nothing, so the frame goes through again.
-    for (bool done = false; !done;) {
-      aligner_.align(store_.view(), guess, policy);
-      if (change) {
-        fuser_.request_placed(aligner_.images().readings, *change);
-        done = fuser_.update(*change).has_value();
-      } else {
-        executor_.wait();
-        done = true;
-      }
-      reading_counts += aligner_.report().reading_counts;
-    }
-    const Fit fit = aligner_.report().fit;
-    return {fit, ReadingCounts::unpack(reading_counts), change && fit.confident()};
-  }
-
-  Thumbnail frame_thumbnail() override {
-    const auto scope = executor_.enter();
-    return aligner_.frame_thumbnail();
-  }
-
-  Thumbnail map_thumbnail(const Affine3d& world_from_camera) override {
-    const auto scope = executor_.enter();
-    return aligner_.map_thumbnail(store_.view(), world_from_camera);
-  }
-
-  Rendering raycast(const Pinhole& camera, int width, int height, const Affine3d& world_from_camera,
+  Rendering raycast(const Pinhole& camera, int width, int height, const Pose& camera_to_world,
                     Memory memory) override {
     const auto scope = executor_.enter();
-    const BlockMap map = store_.view();
-    const std::size_t pixels = static_cast<std::size_t>(width) * static_cast<std::size_t>(height);
-    const auto depths = executor_.template temporary<float>(pixels);
-    const auto normals = executor_.template temporary<Point>(pixels);
-    const auto colors = executor_.template temporary<Color>(map.has_color ? pixels : 0);
-    const RayCamera view = bounder_.bound(map, camera, width, height, world_from_camera,
-                                          static_cast<float>(kMaxRangeVoxels * grid_.voxel_size));
-    executor_.cast_rays(RenderView{view, dense_image(depths.data(), width, height),
-                                   dense_image(as_vectors(normals), width, height),
-                                   dense_image(as_vectors(colors), width, height)});
+    const Rendering view =
+        engine_->renderer.render(voxels_, camera, width, height, to_affine(camera_to_world));
     executor_.wait();
-    return {width, height, executor_.deliver(depths, memory), executor_.deliver(normals, memory),
-            executor_.deliver(colors, memory)};
+    return {width, height, executor_.deliver(view.depth, memory),
+            executor_.deliver(view.normals, memory), executor_.deliver(view.colors, memory)};
   }
 
   FieldSamples query(std::span<const Point> points, Memory memory, void* cuda_stream) override {
@@ -91,52 +74,185 @@ class Engine final : public Backend {
     const Array<Point> own_points = executor_.receive(points, memory, cuda_stream);
     const auto distances = executor_.template temporary<float>(points.size());
     const auto gradients = executor_.template temporary<Point>(points.size());
-    executor_.for_each(SampleField{static_cast<std::uint32_t>(points.size()), store_.view(), grid_,
-                                   as_vectors(own_points), distances.data(),
-                                   as_vectors(gradients)});
+    executor_.for_each(SampleField{static_cast<std::uint32_t>(points.size()), voxels_.store.view(),
+                                   voxels_.grid, as_vectors(own_points.data()), distances.data(),
+                                   as_vectors(gradients.data())});
     executor_.wait();
     return {executor_.deliver(distances, memory), executor_.deliver(gradients, memory)};
   }
 
   Mesh extract_mesh(const MeshOptions& options) override {
     const auto scope = executor_.enter();
-    const double min_weight =
-        clamped(std::ceil(options.min_weight * kFullWeight), 1.0, kMaxWeight + 1.0);
-    executor_.allow_spare(store_.bytes());
-    const Mesh mesh =
-        mesher_.extract(store_.view(), grid_.voxel_size, static_cast<int>(min_weight));
-    executor_.wait();
+    const Mesh mesh = run_mesher(options.min_weight);
     if (options.min_component <= 1) return deliver(mesh, options.memory);
     return deliver(without_small_components(deliver(mesh, Memory::host), options.min_component),
                    options.memory);
   }
 
-  void export_voxels(Voxels& voxels) override {
+  Mesh mesh_blocks(std::span<const BlockKey> blocks, double min_weight, Memory memory) override {
     const auto scope = executor_.enter();
-    export_blocks(executor_, store_, voxels);
+    return deliver(run_mesher(min_weight, blocks), memory);
+  }
+
+  [[nodiscard]] Revision revision() const override { return voxels_.store.revision(); }
+
+  Changes changes_since(Revision revision) override {
+    const auto scope = executor_.enter();
+    return voxels_.changes_since(revision);
+  }
+
+  Voxels export_voxels() override {
+    const auto scope = executor_.enter();
+    Voxels all{voxels_.grid.voxel_size, voxels_.grid.truncation, {}, {}, {}, viewpoints_.poses()};
+    export_blocks(executor_, voxels_.store, all);
+    drop_unobserved_blocks(all);
+    return all;
   }
 
   void import_voxels(const Voxels& voxels) override {
     const auto scope = executor_.enter();
-    import_blocks(executor_, store_, voxels);
+    import_blocks(executor_, voxels_.store, voxels);
+    for (const Pose& viewpoint : voxels.viewpoints) viewpoints_.add(viewpoint);
   }
 
-  [[nodiscard]] std::size_t block_count() const override { return store_.count(); }
-  [[nodiscard]] std::size_t memory_bytes() const override { return store_.bytes(); }
+  [[nodiscard]] const Viewpoints& viewpoints() const override { return viewpoints_; }
+  [[nodiscard]] std::size_t block_count() const override { return voxels_.store.count(); }
+  [[nodiscard]] std::size_t memory_bytes() const override { return voxels_.store.bytes(); }
 
  private:
+  friend class TrackerOn<E>;
+
+  template <class... Blocks>
+  Mesh run_mesher(double min_weight, Blocks... blocks) {
+    const double steps = clamped(std::ceil(min_weight * kFullWeight), 1.0, kMaxWeight + 1.0);
+    executor_.allow_spare(memory_bytes());
+    Mesh mesh = engine_->mesher.extract(voxels_.store.view(), voxels_.grid.voxel_size,
+                                        static_cast<int>(steps), blocks...);
+    executor_.wait();
+    return mesh;
+  }
+
   Mesh deliver(const Mesh& mesh, Memory memory) {
     return {executor_.deliver(mesh.vertices, memory), executor_.deliver(mesh.normals, memory),
             executor_.deliver(mesh.colors, memory), executor_.deliver(mesh.triangles, memory)};
   }
 
-  Grid grid_;
-  Executor executor_;
-  BlockStore<Executor> store_;
-  Fuser<Executor> fuser_;
-  RayBounder<Executor> bounder_;
-  Aligner<Executor> aligner_;
-  Mesher<Executor> mesher_;
+  std::shared_ptr<Engine<E>> engine_;
+  E& executor_;
+  VoxelMap<E> voxels_;
+  Viewpoints viewpoints_;
 };
 
-}  // namespace voxweld
+template <Executor E>
+class TrackerOn final : public Tracker {
+ public:
+  explicit TrackerOn(std::shared_ptr<Engine<E>> engine)
+      : engine_(std::move(engine)),
+        executor_(engine_->executor),
+        aligner_(executor_, engine_->renderer, engine_->fuser.placed_frame()) {}
+
+  void load_frame(const CheckedFrame& frame) override {
+    const auto scope = executor_.enter();
+    reading_counts_ = 0;
+    aligner_.load(frame);
+  }
+
+  Alignment align(Map& map, const Pose& guess, AlignOptions options) override {
+    const auto scope = executor_.enter();
+    const Affine3d view = to_affine(guess);
+    aligner_.align(own(map).voxels_, view, options);
+    executor_.wait();
+    return read_report(view);
+  }
+
+  Alignment align_and_fuse(Map& map, const Pose& guess, AlignOptions options,
+                           Change change) override {
+    const auto scope = executor_.enter();
+    MapOn<E>& target = with_room_for_color(map);
+    const Affine3d view = to_affine(guess);
+    // A map that had to grow has fused nothing, so the frame goes through again.
+    for (;;) {
+      aligner_.align(target.voxels_, view, options);
+      const bool done = fuse_placed(target, change);
+      const Alignment alignment = read_report(view);
+      if (!done) continue;
+      if (alignment.fit.confident())
+        target.viewpoints_.add(to_pose(alignment.fit.world_from_camera));
+      return alignment;
+    }
+  }
+
+  void fuse(Map& map, const Affine3d& world_from_camera, Change change) override {
+    const auto scope = executor_.enter();
+    MapOn<E>& target = with_room_for_color(map);
+    const PlacedFrame placed = PlacedFrame::from(
+        aligner_.images(), GridPose::from(world_from_camera, target.voxels_.grid));
+    executor_.upload(engine_->fuser.placed_frame(), &placed, 1);
+    while (!fuse_placed(target, change)) {
+    }
+    target.viewpoints_.add(to_pose(world_from_camera));
+  }
+
+  Thumbnail frame_thumbnail() override {
+    const auto scope = executor_.enter();
+    return aligner_.frame_thumbnail();
+  }
+
+  Thumbnail map_thumbnail(Map& map, const Pose& camera_to_world) override {
+    const auto scope = executor_.enter();
+    return aligner_.map_thumbnail(own(map).voxels_, to_affine(camera_to_world));
+  }
+
+ private:
+  MapOn<E>& own(Map& map) const {
+    auto* const own_kind = dynamic_cast<MapOn<E>*>(&map);
+    if (own_kind == nullptr || own_kind->engine_ != engine_) {
+      throw std::invalid_argument("the map is on another device than the tracker");
+    }
+    return *own_kind;
+  }
+
+  MapOn<E>& with_room_for_color(Map& map) {
+    MapOn<E>& target = own(map);
+    try {
+      if (aligner_.images().colors.data != nullptr) target.voxels_.store.add_color();
+    } catch (const OutOfMemory&) {
+      // The caller may free the frame's pixels next.
+      aligner_.discard_frame();
+      throw;
+    }
+    return target;
+  }
+
+  bool fuse_placed(MapOn<E>& map, Change change) {
+    return engine_->fuser.fuse_placed(map.voxels_, aligner_.images().readings, change);
+  }
+
+  Alignment read_report(const Affine3d& world_from_view) {
+    const AlignReport& report = aligner_.report();
+    reading_counts_ += report.reading_counts;
+    return {report.fit,
+            information_of(report.hessian.values,
+                           world_from_view.rigid_inverse() * report.fit.world_from_camera),
+            ReadingCounts::unpack(reading_counts_)};
+  }
+
+  std::shared_ptr<Engine<E>> engine_;
+  E& executor_;
+  Aligner<E> aligner_;
+  Word64 reading_counts_ = 0;
+};
+
+template <Executor E>
+std::unique_ptr<Map> Engine<E>::make_map(const MapOptions& options) {
+  const auto scope = executor.enter();
+  return std::make_unique<MapOn<E>>(this->shared_from_this(), options);
+}
+
+template <Executor E>
+std::unique_ptr<Tracker> Engine<E>::make_tracker() {
+  const auto scope = executor.enter();
+  return std::make_unique<TrackerOn<E>>(this->shared_from_this());
+}
+
+}  // namespace voxweld::engine

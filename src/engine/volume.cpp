@@ -24,26 +24,6 @@ void require(bool holds, fmt::format_string<Args...> message, Args&&... args) {
   if (!holds) throw std::invalid_argument(fmt::format(message, std::forward<Args>(args)...));
 }
 
-std::string resolve_device(const std::string& name) {
-  if (name == "cpu") return name;
-  const bool numbered = name.starts_with("cuda:") && name.size() > 5 &&
-                        name.find_first_not_of("0123456789", 5) == std::string::npos;
-  require(numbered || name == "auto" || name == "cuda",
-          "device is '{}', but must be auto, cpu, cuda or cuda:N", name);
-  const CudaDevices gpus = cuda_devices();
-  if (gpus.usable.empty()) {
-    if (name == "auto") return "cpu";
-    throw Error(fmt::format("device '{}' is not available: {}", name, gpus.why_none));
-  }
-  if (!numbered) return gpus.usable.front().name;
-  std::string names;
-  for (const Device& gpu : gpus.usable) {
-    if (gpu.name == name) return name;
-    names += (names.empty() ? "" : ", ") + gpu.name;
-  }
-  throw Error(fmt::format("device '{}' is not available: the usable GPUs are {}", name, names));
-}
-
 VolumeOptions resolve(VolumeOptions options) {
   const double voxel = options.voxel_size;
   require(voxel >= 1e-6 && voxel <= 1e6, "voxel_size is {:g}, but must be from 1e-6 to 1e6", voxel);
@@ -58,7 +38,7 @@ VolumeOptions resolve(VolumeOptions options) {
           "threads is {}, but must be from 0 to {}", options.threads, kMaxThreads);
   require(options.initial_blocks > 0, "initial_blocks must be at least 1");
   options.truncation = truncation;
-  options.device = resolve_device(options.device);
+  options.device = engine::resolve_device(options.device);
   if (options.threads == 0) options.threads = omp_get_max_threads();
   return options;
 }
@@ -70,28 +50,20 @@ void check_memory(Memory memory, const VolumeOptions& options) {
 
 FrameAtPose check(const Frame& frame, const Pose& camera_to_world, const VolumeOptions& options) {
   check_position(camera_to_world, {options.voxel_size, *options.truncation});
-  return {check_frame(frame, options), to_affine(camera_to_world)};
+  return {check_frame(frame, options), camera_to_world};
 }
 
 }  // namespace
 
 std::string version() { return VOXWELD_VERSION; }
 
-std::vector<Device> devices() {
-  std::vector<Device> all = cuda_devices().usable;
-  all.insert(all.begin(), cpu_device());
-  return all;
-}
-
 Volume::Volume(const VolumeOptions& options) {
   const VolumeOptions resolved = resolve(options);
-  auto backend = resolved.device == "cpu"
-                     ? make_cpu_backend(resolved)
-                     : make_cuda_backend(resolved, std::stoi(resolved.device.substr(5)));
-  state_ = std::shared_ptr<State>(new State{resolved,
-                                            {resolved.voxel_size, *resolved.truncation},
-                                            std::move(backend),
-                                            Viewpoints(resolved.voxel_size)});
+  const Grid grid{resolved.voxel_size, *resolved.truncation};
+  const auto device = engine::open_device(resolved.device, resolved.threads);
+  state_ = std::shared_ptr<State>(
+      new State{resolved, grid, device,
+                device->make_map({grid, resolved.initial_blocks, resolved.max_memory})});
 }
 
 FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
@@ -101,20 +73,19 @@ FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
 }
 
 FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionOptions& options) {
-  std::vector<FrameAtPose> captures;
-  captures.reserve(frames.size());
+  std::vector<FrameAtPose> checked;
+  checked.reserve(frames.size());
   for (const PosedFrame& posed : frames) {
-    captures.push_back(check(posed.frame, posed.camera_to_world, state_->options));
+    checked.push_back(check(posed.frame, posed.camera_to_world, state_->options));
   }
   const std::lock_guard lock(state_->mutex);
-  for (const PosedFrame& posed : frames) state_->viewpoints.add(posed.camera_to_world);
-  return state_->backend->fuse(captures, options.carve ? Change::add_and_carve : Change::add);
+  return state_->map->fuse(checked, options.carve ? Change::add_and_carve : Change::add);
 }
 
 FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {
-  const FrameAtPose capture = check(frame, camera_to_world, state_->options);
+  const FrameAtPose checked = check(frame, camera_to_world, state_->options);
   const std::lock_guard lock(state_->mutex);
-  return state_->backend->fuse({&capture, 1}, Change::remove);
+  return state_->map->fuse({&checked, 1}, Change::remove);
 }
 
 Rendering Volume::raycast(const Intrinsics& intrinsics, int width, int height,
@@ -124,8 +95,7 @@ Rendering Volume::raycast(const Intrinsics& intrinsics, int width, int height,
   check_position(camera_to_world, state_->grid);
   check_memory(memory, state_->options);
   const std::lock_guard lock(state_->mutex);
-  return state_->backend->raycast(Pinhole::from(intrinsics), width, height,
-                                  to_affine(camera_to_world), memory);
+  return state_->map->raycast(Pinhole::from(intrinsics), width, height, camera_to_world, memory);
 }
 
 FieldSamples Volume::query(std::span<const Point> points, Memory memory, void* cuda_stream) const {
@@ -133,7 +103,7 @@ FieldSamples Volume::query(std::span<const Point> points, Memory memory, void* c
   require(points.size() <= std::size_t{std::numeric_limits<std::int32_t>::max()},
           "{} points are too many for one query: the limit is 2^31", points.size());
   const std::lock_guard lock(state_->mutex);
-  return state_->backend->query(points, memory, cuda_stream);
+  return state_->map->query(points, memory, cuda_stream);
 }
 
 Mesh Volume::extract_mesh(const MeshOptions& options) const {
@@ -141,7 +111,7 @@ Mesh Volume::extract_mesh(const MeshOptions& options) const {
   check_memory(options.memory, state_->options);
   try {
     const std::lock_guard lock(state_->mutex);
-    return state_->backend->extract_mesh(options);
+    return state_->map->extract_mesh(options);
   } catch (const OutOfMemory&) {
     if (state_->options.device == "cpu" || options.memory != Memory::host) throw;
   }
@@ -160,33 +130,26 @@ PointCloud Volume::extract_cloud(const MeshOptions& options) const {
 }
 
 Voxels Volume::export_voxels() const {
-  Voxels voxels;
-  voxels.voxel_size = state_->grid.voxel_size;
-  voxels.truncation = state_->grid.truncation;
   const std::lock_guard lock(state_->mutex);
-  voxels.viewpoints = state_->viewpoints.poses();
-  state_->backend->export_voxels(voxels);
-  drop_unobserved_blocks(voxels);
-  return voxels;
+  return state_->map->export_voxels();
 }
 
 void Volume::import_voxels(const Voxels& voxels) {
   check_voxels(voxels, state_->grid);
   const std::lock_guard lock(state_->mutex);
-  state_->backend->import_voxels(voxels);
-  for (const Pose& viewpoint : voxels.viewpoints) state_->viewpoints.add(viewpoint);
+  state_->map->import_voxels(voxels);
 }
 
 const VolumeOptions& Volume::options() const { return state_->options; }
 
 std::size_t Volume::block_count() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->backend->block_count();
+  return state_->map->block_count();
 }
 
 std::size_t Volume::memory_bytes() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->backend->memory_bytes();
+  return state_->map->memory_bytes();
 }
 
 }  // namespace voxweld

@@ -2,18 +2,16 @@
 
 #include <mutex>
 
-#include "engine/backend.hpp"
-#include "map/grid.hpp"
-#include "map/viewpoints.hpp"
+#include "engine/device.hpp"
 
 namespace voxweld {
 
 struct Volume::State {
   VolumeOptions options;
   Grid grid;
-  std::unique_ptr<Backend> backend;
-  Viewpoints viewpoints;
-  /// Guards the back end and the viewpoints.
+  std::shared_ptr<engine::Device> device;
+  std::unique_ptr<engine::Map> map;
+  /// Guards the device, and all that is on it.
   std::mutex mutex = {};
 };
 

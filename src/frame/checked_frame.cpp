@@ -81,26 +81,21 @@ Pinhole checked_color_camera(const Frame& frame, const VolumeOptions& options) {
   return Pinhole::from(intrinsics);
 }
 
-bool is_registered(const CheckedFrame& capture) {
+bool is_registered(const CheckedFrame& checked) {
   constexpr float kTolerance = 0.005F;  // Of the image's size.
-  const auto width = static_cast<float>(capture.depth.width);
-  const auto height = static_cast<float>(capture.depth.height);
+  const auto width = static_cast<float>(checked.depth.width);
+  const auto height = static_cast<float>(checked.depth.height);
   for (int corner = 0; corner < 4; ++corner) {
     const Vec3f share = corner_offset(corner).as<float>();
-    const Vec3f seen = capture.color_from_depth * Vec3f{share.x * width, share.y * height, 1};
-    const float x_error = seen.x / seen.z / static_cast<float>(capture.color.width) - share.x;
-    const float y_error = seen.y / seen.z / static_cast<float>(capture.color.height) - share.y;
+    const Vec3f seen = checked.color_from_depth * Vec3f{share.x * width, share.y * height, 1};
+    const float x_error = seen.x / seen.z / static_cast<float>(checked.color.width) - share.x;
+    const float y_error = seen.y / seen.z / static_cast<float>(checked.color.height) - share.y;
     if (!(std::hypot(x_error, y_error) < kTolerance)) return false;
   }
   return true;
 }
 
 }  // namespace
-
-std::size_t element_bytes(PixelType type) {
-  constexpr std::size_t kBytes[] = {1, 2, 4, 8, 1};
-  return kBytes[static_cast<int>(type)];
-}
 
 void check_image_size(const char* name, int width, int height) {
   if (std::min(width, height) < 1 || std::max(width, height) > kMaxImageSide) {
@@ -125,28 +120,28 @@ CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options) {
   check_depth(frame, options);
   if (!frame.weight.empty()) check_weight(frame, options);
 
-  CheckedFrame capture{};
-  capture.depth = frame.depth;
-  capture.weight = frame.weight;
-  capture.color = frame.color;
-  capture.camera = Pinhole::from(frame.intrinsics);
-  capture.units_per_metre = static_cast<float>(
+  CheckedFrame checked{};
+  checked.depth = frame.depth;
+  checked.weight = frame.weight;
+  checked.color = frame.color;
+  checked.camera = Pinhole::from(frame.intrinsics);
+  checked.units_per_metre = static_cast<float>(
       frame.depth_scale.value_or(frame.depth.type == PixelType::uint16 ? 1000 : 1));
-  capture.min_depth = static_cast<float>(options.min_depth);
-  capture.max_depth = static_cast<float>(
+  checked.min_depth = static_cast<float>(options.min_depth);
+  checked.max_depth = static_cast<float>(
       std::min(frame.max_depth.value_or(options.max_depth), kMaxRangeVoxels * options.voxel_size));
-  capture.cuda_stream = frame.cuda_stream;
+  checked.cuda_stream = frame.cuda_stream;
   if (!frame.color.empty()) {
-    capture.color_from_depth = checked_color_camera(frame, options).projection() *
+    checked.color_from_depth = checked_color_camera(frame, options).projection() *
                                to_affine(frame.depth_to_color).as<float>() *
-                               capture.camera.back_projection();
-    capture.color_is_registered = is_registered(capture);
-    capture.color_has_same_pixels =
+                               checked.camera.back_projection();
+    checked.color_is_registered = is_registered(checked);
+    checked.color_has_same_pixels =
         frame.color.width == frame.depth.width && frame.color.height == frame.depth.height &&
         frame.color_intrinsics.value_or(frame.intrinsics) == frame.intrinsics &&
         frame.depth_to_color == Pose();
   }
-  return capture;
+  return checked;
 }
 
 }  // namespace voxweld

@@ -34,6 +34,4 @@ CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options);
 void check_image_size(const char* name, int width, int height);
 void check_intrinsics(const char* name, const Intrinsics& intrinsics, int width, int height);
 
-std::size_t element_bytes(PixelType type);
-
 }  // namespace voxweld

@@ -140,14 +140,14 @@ struct ReadingCounts {
 
 class IngestDepth {
  public:
-  IngestDepth(const CheckedFrame& capture, const Image<Reading>& readings)
-      : depth_(capture.depth),
-        weight_(capture.weight),
+  IngestDepth(const CheckedFrame& frame, const Image<Reading>& readings)
+      : depth_(frame.depth),
+        weight_(frame.weight),
         readings_(readings),
-        units_per_metre_(capture.units_per_metre),
-        min_depth_(capture.min_depth),
-        max_depth_(capture.max_depth),
-        whole_rows_(has_cell_rows(capture.depth)) {}
+        units_per_metre_(frame.units_per_metre),
+        min_depth_(frame.min_depth),
+        max_depth_(frame.max_depth),
+        whole_rows_(has_cell_rows(frame.depth)) {}
 
   /// Fills a cell of the image for each lane, and `cells`. Returns their ReadingCounts.
   template <class Lanes>
@@ -193,10 +193,10 @@ class IngestDepth {
       const auto* const rows =
           reinterpret_cast<const CellRow<std::uint16_t>*>(pixel_address(depth_, 0, top + row));
       const auto words = Lanes::load_each([&](int i) { return rows + Lanes::lane(cell_x, i); });
-      raw[0] = Lanes::to_float(words.low & 0xffff);
-      raw[1] = Lanes::to_float(words.low >> 16 & 0xffff);
-      raw[2] = Lanes::to_float(words.high & 0xffff);
-      raw[3] = Lanes::to_float(words.high >> 16 & 0xffff);
+      raw[0] = Lanes::to_float(words.first & 0xffff);
+      raw[1] = Lanes::to_float(words.first >> 16 & 0xffff);
+      raw[2] = Lanes::to_float(words.second & 0xffff);
+      raw[3] = Lanes::to_float(words.second >> 16 & 0xffff);
     }
   }
 

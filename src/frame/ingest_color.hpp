@@ -41,7 +41,7 @@ class IngestColor {
       });
     };
     const auto [first, second] = words_from(0);
-    const Int third = words_from(1).high;
+    const Int third = words_from(1).second;
     return {{first & 0xffffff, (first >> 24 & 0xff) | (second & 0xffff) << 8,
              (second >> 16 & 0xffff) | (third & 0xff) << 16, third >> 8 & 0xffffff}};
   }

@@ -1,35 +1,10 @@
-// Finds the blocks that a frame changes. They depend on that frame alone, unless it carves.
+// Finds the blocks in a frame's truncation band. They depend on that frame alone.
 #pragma once
 
 #include "core/lanes.hpp"
-#include "frame/ingest.hpp"
-#include "map/block_map.hpp"
+#include "fusion/placed_frame.hpp"
 
 namespace voxweld {
-
-/// One pass fuses up to this many frames. Task bit n is frame n, and the next bit carves with
-/// frame 0.
-inline constexpr int kPassFrames = 16;
-inline constexpr std::uint32_t kCarveTask = 1U << kPassFrames;
-
-/// A frame at its pose.
-struct PlacedFrame {
-  Images images;
-  GridPose pose;
-  /// Takes grid units to (u z, v z, z).
-  Affine3f image_from_grid;
-
-  VOXWELD_INLINE static PlacedFrame from(const Images& images, const GridPose& pose) {
-    return {images, pose, images.camera.projection() * pose.camera_from_grid};
-  }
-};
-
-/// Whether a reading of `depth` lies so far behind a point at depth `z` that neither noise nor a
-/// small error of pose explains it.
-template <class Float>
-VOXWELD_INLINE auto sees_through(Float depth, Float z, float truncation) {
-  return depth * 0.98F - truncation > z;
-}
 
 /// The sizes of the band round a surface, in metres.
 struct Band {
@@ -55,7 +30,7 @@ class TraceBand {
         cell_x_(columns_from<Lanes>(left, frame.images.readings.cols / kCellSide)),
         cell_y_(cell_y) {}
 
-  /// Calls `want(blocks, mask)` with each of them, perhaps more than once.
+  /// Calls `want(block)` with each of them, perhaps more than once.
   template <class Want>
   VOXWELD_INLINE void operator()(const Cells<Lanes>& cells, Want& want) const {
     // Positive floats order as their bits do.
@@ -143,8 +118,9 @@ class TraceBand {
     Axis y(if_going(from.y), if_going(to.y));
     Axis z(if_going(from.z), if_going(to.z));
     for (;;) {
-      want(splat<Int>(frame_.pose.origin_block) + Vec3<Int>{x.position, y.position, z.position},
-           going);
+      Lanes::for_each_distinct(
+          splat<Int>(frame_.pose.origin_block) + Vec3<Int>{x.position, y.position, z.position},
+          going, [&](const Vec3i& block, Int /*lanes*/) { want(block); });
       going &= ((x.position ^ x.last) | (y.position ^ y.last) | (z.position ^ z.last)) != 0;
       if (!Lanes::any(going)) return;
       const Int x_first = x.crossing() <= lesser(y.crossing(), z.crossing());
@@ -161,19 +137,34 @@ class TraceBand {
   int cell_y_;
 };
 
+/// Raises `*farthest`, unless that is null, to the bits of the cells' greatest depth.
+template <class Lanes>
+VOXWELD_INLINE void note_farthest(const Cells<Lanes>& cells, std::uint32_t* farthest) {
+  if (farthest == nullptr) return;
+  auto readings = cells[0];
+  VOXWELD_GPU_UNROLL
+  for (int i = 1; i < kCellPixels; ++i) readings = greater(readings, cells[i]);
+  Reading most = 0;
+  for (int i = 0; i < Lanes::kCount; ++i) most = greater(most, Lanes::lane(readings, i));
+  const auto bits = static_cast<std::uint32_t>(most);
+  if (atomic_peek(*farthest) < bits) atomic_raise(*farthest, bits);
+}
+
 /// Ingests the cells of a frame whose pose is known, and traces their band. It and TraceIngested
-/// are jobs for an executor's request_blocks().
+/// are jobs for a BlockRequester.
 struct IngestAndTrace {
   IngestDepth ingest;
   Band band;
   PlacedFrame frame;
   PlacedFrame* frame_for_update;
+  std::uint32_t* farthest;
 
   template <class Lanes, class Want>
   VOXWELD_INLINE Word64 run(int left, int y, Want& want) const {
     if (left == 0 && y == 0) *frame_for_update = frame;
     Cells<Lanes> cells;
     const Word64 counts = ingest.run(left, y, cells);
+    note_farthest(cells, farthest);
     TraceBand<Lanes>(band, frame, left, y)(cells, want);
     return counts;
   }
@@ -183,48 +174,17 @@ struct IngestAndTrace {
 struct TraceIngested {
   Band band;
   const PlacedFrame* frame;
+  std::uint32_t* farthest;
 
   template <class Lanes, class Want>
   VOXWELD_INLINE Word64 run(int left, int y, Want& want) const {
     if (frame->images.readings.data == nullptr) return 0;
     Cells<Lanes> cells;
     cells.read(frame->images.readings, left, y);
+    note_farthest(cells, farthest);
     TraceBand<Lanes>(band, *frame, left, y)(cells, want);
     return 0;
   }
 };
-
-/// Requests carving for an existing block, if the frame sees through its centre or a corner.
-VOXWELD_INLINE void request_carving(const BlockMap& map, const PlacedFrame& frame, int number,
-                                    float truncation) {
-  const Vec3i block = block_at(map.keys[number]);
-  const Vec3f centre = frame.image_from_grid * (frame.pose.corner_of(block) + Vec3f{4, 4, 4});
-  const Image<Reading>& readings = frame.images.readings;
-  const Affine3f& m = frame.image_from_grid;
-  const auto width = static_cast<float>(readings.cols);
-  const auto height = static_cast<float>(readings.rows);
-  const Vec3f reach = m.reach() * 4;
-  const Vec3f low = centre - reach;
-  const Vec3f high = centre + reach;
-  if (lesser(lesser(high.x, high.y), high.z) < 0 || low.x > width * high.z ||
-      low.y > height * high.z) {
-    return;
-  }
-
-  bool seen_through = false;
-  VOXWELD_UNROLL
-  for (int probe = 0; probe < 9; ++probe) {
-    const Vec3f offset = corner_offset(probe).as<float>() * 7 - Vec3f{3.5F, 3.5F, 3.5F};
-    const Vec3f p = probe == 8 ? centre : centre + m.linear(offset);
-    const float inverse_z = 1 / p.z;
-    const float u = p.x * inverse_z;
-    const float v = p.y * inverse_z;
-    const bool inside = p.z > 0 && u >= 0 && v >= 0 && u < width && v < height;
-    const Reading reading =
-        at(readings, static_cast<int>(inside ? u : 0), static_cast<int>(inside ? v : 0));
-    seen_through |= inside && sees_through(depth_of(reading), p.z, truncation);
-  }
-  if (seen_through) map.request(block, kCarveTask, false);
-}
 
 }  // namespace voxweld

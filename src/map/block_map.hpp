@@ -1,11 +1,12 @@
 // The hashed blocks, as kernels see them.
 #pragma once
 
+#include "core/lanes.hpp"
 #include "map/grid.hpp"
 
 namespace voxweld {
 
-/// A slot of the open-addressed table. Key 0 marks a free one.
+/// A slot of the open-addressed table. Key 0 marks a free one, and kTombstone an erased block's.
 struct alignas(16) Slot {
   BlockKey key;
   std::int32_t block;
@@ -13,6 +14,8 @@ struct alignas(16) Slot {
   std::uint32_t tasks;
 };
 
+/// No block has this key, so a search passes over it.
+inline constexpr BlockKey kTombstone = 1;
 inline constexpr int kNoBlock = -1;
 inline constexpr int kPageBlocks = 64;
 
@@ -22,12 +25,16 @@ struct alignas(16) Page {
   VoxelColor* colors;  ///< Null until colour is first fused.
 };
 
+/// Counts a map's changes. A new map is at 0.
+using Revision = Word64;
+
 /// What one pass over some frames found. It starts as zeros.
-struct Tally {
+struct PassCounters {
   Word64 reading_counts;
   std::uint32_t created;   ///< Blocks added to the table.
   std::uint32_t pending;   ///< Slots with tasks.
   std::uint32_t overflow;  ///< Not 0 if a block found no room. The pass then changes no voxel.
+  std::uint32_t farthest;  ///< The bits of the greatest depth, if carving asks for them.
 };
 
 VOXWELD_INLINE std::uint32_t hash_of(const Vec3i& block) {
@@ -43,10 +50,12 @@ struct BlockMap {
   std::int32_t count;  ///< Blocks before the current pass.
   std::int32_t capacity;
   bool has_color;
-  BlockKey* keys;  ///< By block.
+  BlockKey* keys;          ///< By block.
+  Revision* revisions;     ///< By block: that of its last change.
+  Revision next_revision;  ///< What a block that changes now gets.
   const Page* pages;
   std::uint32_t* pending;  ///< The slots with tasks, in no particular order.
-  Tally* tally;
+  PassCounters* counters;
 
   VOXWELD_INLINE Voxel* voxels(int block) const {
     const auto index = static_cast<std::uint32_t>(block);
@@ -73,6 +82,27 @@ struct BlockMap {
     }
   }
 
+  /// The same in each of the `wanted` lanes. The others may get any number.
+  template <class Lanes, class Int>
+  VOXWELD_INLINE Int find(const Vec3<Int>& blocks, Int wanted) const {
+    if constexpr (Lanes::kCount == 1) {
+      return find(blocks);
+    } else {
+      Int numbers = splat<Int>(kNoBlock);
+      // Neighbouring lanes mostly share their block.
+      Lanes::for_each_distinct(blocks, wanted, [&](const Vec3i& block, Int lanes) {
+        numbers = lanes ? splat<Int>(find(block)) : numbers;
+      });
+      return numbers;
+    }
+  }
+
+  /// The slot of a block that is in the table.
+  VOXWELD_INLINE Slot& slot_of(BlockKey key) const {
+    bool is_new = false;
+    return *locate(block_at(key), false, is_new);
+  }
+
   /// The block's slot, which it takes if `create`; else null. `is_new` tells one caller alone.
   VOXWELD_INLINE Slot* locate(const Vec3i& block, bool create, bool& is_new) const {
     const BlockKey key = key_of(block);
@@ -81,7 +111,7 @@ struct BlockMap {
     for (std::uint32_t probes = 0; probes <= slot_mask; ++probes, index = (index + 1) & slot_mask) {
       BlockKey found = atomic_peek(slots[index].key);
       if (found == 0) {
-        if (!create || atomic_peek(tally->overflow) != 0) return nullptr;
+        if (!create || atomic_peek(counters->overflow) != 0) return nullptr;
         found = atomic_replace(slots[index].key, BlockKey{0}, key);
         is_new = found == 0;
       }
@@ -98,11 +128,11 @@ struct BlockMap {
     Slot* slot = locate(block, create, is_new);
     if (slot == nullptr) return nullptr;
     if (is_new) {
-      slot->block = count + static_cast<int>(atomic_add(tally->created, 1U));
+      slot->block = count + static_cast<int>(atomic_add(counters->created, 1U));
       if (slot->block < capacity) {
         keys[slot->block] = key_of(block);
       } else {
-        atomic_or(tally->overflow, 1);
+        atomic_or(counters->overflow, 1);
       }
     }
     const bool first =
@@ -111,7 +141,7 @@ struct BlockMap {
   }
 
   VOXWELD_INLINE void enqueue(Slot* const* marked, std::uint32_t size) const {
-    const std::uint32_t start = atomic_add(tally->pending, size);
+    const std::uint32_t start = atomic_add(counters->pending, size);
     for (std::uint32_t i = 0; i < size && start + i < static_cast<std::uint32_t>(capacity); ++i) {
       pending[start + i] = static_cast<std::uint32_t>(marked[i] - slots);
     }
@@ -120,13 +150,6 @@ struct BlockMap {
   VOXWELD_INLINE void request(const Vec3i& block, std::uint32_t task, bool create) const {
     if (Slot* const slot = mark(block, task, create)) enqueue(&slot, 1);
   }
-};
-
-/// What to do with each block that a frame's band reaches.
-struct BlockRequest {
-  BlockMap map;
-  std::uint32_t task;
-  bool create;
 };
 
 }  // namespace voxweld

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "device/executor.hpp"
 #include "map/block_map.hpp"
-#include "voxweld/array.hpp"
 #include "voxweld/error.hpp"
 
 namespace voxweld {
@@ -23,12 +23,14 @@ struct Rehash {
   }
 };
 
-template <class Executor>
+template <Executor E>
 class BlockStore {
  public:
   /// A `max_bytes` of 0 sets no cap.
-  BlockStore(Executor& executor, std::size_t initial_blocks, std::size_t max_bytes)
-      : executor_(executor), max_bytes_(max_bytes), tallies_(executor.template allocate<Tally>(2)) {
+  BlockStore(E& executor, std::size_t initial_blocks, std::size_t max_bytes)
+      : executor_(executor),
+        max_bytes_(max_bytes),
+        counters_(executor.template allocate<PassCounters>(2)) {
     // Under a cap, room that is not needed yet could be what colour needs later.
     grow_to(max_bytes == 0 ? initial_blocks : 1);
   }
@@ -40,35 +42,52 @@ class BlockStore {
             static_cast<std::int32_t>(keys_.size()),
             has_color_,
             keys_.data(),
+            revisions_.data(),
+            revision_ + 1,
             page_table_.data(),
             pending_.data(),
-            tallies_.data() + turn_};
+            counters_.data() + parity_};
   }
 
-  /// Passes take turns with two tallies, so that each can clear the next one's at no cost.
-  [[nodiscard]] Tally* next_tally() const { return tallies_.data() + (turn_ ^ 1); }
+  /// Passes alternate between two sets of counters, so that each can clear the next one's at no
+  /// cost.
+  [[nodiscard]] PassCounters* next_counters() const { return counters_.data() + (parity_ ^ 1); }
 
   [[nodiscard]] const std::vector<Page>& pages() const { return pages_; }
   [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] std::size_t capacity() const { return keys_.size(); }
   [[nodiscard]] std::size_t bytes() const { return bytes_for(keys_.size(), has_color_); }
 
+  [[nodiscard]] Revision revision() const { return revision_; }
+  /// Call once blocks have been stamped with the view's `next_revision`.
+  void advance_revision() { ++revision_; }
+
   /// Ends a pass. If it overflowed, this undoes it, grows the map and returns false: replay it.
-  [[nodiscard]] bool commit(const Tally& tally) {
-    turn_ ^= 1;
-    if (tally.overflow == 0) {
-      count_ += tally.created;
+  [[nodiscard]] bool commit(const PassCounters& counters) {
+    parity_ ^= 1;
+    if (counters.overflow == 0) {
+      count_ += counters.created;
       return true;
     }
     rehash();
     const std::size_t capacity = keys_.size();
-    grow_to(std::max(count_ + tally.created, capacity + std::max(capacity / 2, kMinGrowth)));
+    grow_to(std::max(count_ + counters.created, capacity + std::max(capacity / 2, kMinGrowth)));
     return false;
   }
 
   /// Forgets whatever a pass that was cut short by an exception left in the table.
   void abandon_pass() {
-    executor_.zero(tallies_.data(), tallies_.size());
+    executor_.zero(counters_.data(), counters_.size());
     rehash();
+  }
+
+  /// Call once `erased` blocks have left tombstones, and the rest have closed ranks.
+  void shrink(std::size_t erased) {
+    count_ -= erased;
+    tombstones_ += erased;
+    // Searches end only at free slots.
+    if (tombstones_ > slots_.size() / 8) rehash();
+    if (count_ == 0) drop_color();
   }
 
   void add_color() {
@@ -99,7 +118,8 @@ class BlockStore {
   static std::size_t bytes_for(std::size_t blocks, bool with_color) {
     const std::size_t voxel_bytes = sizeof(Voxel) + (with_color ? sizeof(VoxelColor) : 0);
     return pages_for(blocks) * (kPageVoxels * voxel_bytes + sizeof(Page)) +
-           slots_for(blocks) * sizeof(Slot) + blocks * (sizeof(BlockKey) + sizeof(std::uint32_t));
+           slots_for(blocks) * sizeof(Slot) +
+           blocks * (sizeof(BlockKey) + sizeof(Revision) + sizeof(std::uint32_t));
   }
 
   [[nodiscard]] bool affordable(std::size_t blocks, bool with_color) const {
@@ -134,6 +154,7 @@ class BlockStore {
         executor_.template allocate<VoxelColor>(has_color_ ? new_pages * kPageVoxels : 0);
     const auto slots = executor_.template allocate<Slot>(slots_for(capacity));
     const auto keys = executor_.template allocate<BlockKey>(capacity);
+    const auto revisions = executor_.template allocate<Revision>(capacity);
     const auto pending = executor_.template allocate<std::uint32_t>(capacity);
     const auto page_table = executor_.template allocate<Page>(pages_for(capacity));
 
@@ -143,30 +164,42 @@ class BlockStore {
     }
     executor_.upload(page_table.data(), pages_.data(), pages_.size());
     executor_.copy(keys.data(), keys_.data(), count_);
+    executor_.copy(revisions.data(), revisions_.data(), count_);
     executor_.wait();
     voxel_slabs_.push_back(voxels);
     color_slabs_.push_back(colors);
     slots_ = slots;
     keys_ = keys;
+    revisions_ = revisions;
     pending_ = pending;
     page_table_ = page_table;
     rehash();
   }
 
+  void drop_color() {
+    for (Page& page : pages_) page.colors = nullptr;
+    color_slabs_.clear();
+    has_color_ = false;
+  }
+
   void rehash() {
+    tombstones_ = 0;
     executor_.zero(slots_.data(), slots_.size());
     executor_.for_each(Rehash{static_cast<std::uint32_t>(count_), view()});
     executor_.wait();
   }
 
-  Executor& executor_;
+  E& executor_;
   std::size_t max_bytes_;
   std::size_t count_ = 0;
+  std::size_t tombstones_ = 0;
+  Revision revision_ = 0;
   bool has_color_ = false;
-  int turn_ = 0;
-  Array<Tally> tallies_;
+  int parity_ = 0;
+  Array<PassCounters> counters_;
   Array<Slot> slots_;
   Array<BlockKey> keys_;
+  Array<Revision> revisions_;
   Array<std::uint32_t> pending_;
   Array<Page> page_table_;
   std::vector<Page> pages_;

@@ -12,6 +12,18 @@ struct Grid {
   double truncation;
 };
 
+/// A region of the world, in metres. Its sides may be infinite.
+struct Box {
+  Vec3d low, high;
+
+  /// Whether it holds a point of the box from `from` to `to`.
+  VOXWELD_INLINE bool meets(const Vec3d& from, const Vec3d& to) const {
+    return to.x >= low.x && to.y >= low.y && to.z >= low.z && from.x <= high.x &&
+           from.y <= high.y && from.z <= high.z;
+  }
+  VOXWELD_INLINE bool contains(const Vec3d& point) const { return meets(point, point); }
+};
+
 // These two also take SIMD packs.
 template <class Int>
 VOXWELD_INLINE Vec3<Int> block_of(const Vec3<Int>& voxel) {
@@ -22,6 +34,8 @@ template <class Int>
 VOXWELD_INLINE Int index_in_block(const Vec3<Int>& voxel) {
   return (voxel.x & 7) | (voxel.y & 7) << 3 | (voxel.z & 7) << 6;
 }
+
+VOXWELD_INLINE Vec3i voxel_in_block(int index) { return {index & 7, index >> 3 & 7, index >> 6}; }
 
 VOXWELD_INLINE bool within_limits(const Vec3i& block) {
   const auto shifted = (block + Vec3i{kBlockLimit, kBlockLimit, kBlockLimit}).as<std::uint32_t>();

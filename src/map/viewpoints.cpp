@@ -15,11 +15,11 @@ Viewpoints::Viewpoints(double voxel_size) : cell_size_(kCellVoxels * voxel_size)
 
 void Viewpoints::add(const Pose& camera_to_world) {
   const auto position = camera_to_world.translation();
-  const auto turn = camera_to_world.quaternion();
+  const auto rotation = camera_to_world.quaternion();
   std::array<long long, 7> cell{};
   Entry entry{0, camera_to_world};
   for (std::size_t i = 0; i < cell.size(); ++i) {
-    const double coordinate = i < 3 ? position[i] / cell_size_ : turn[i - 3] / kQuaternionCell;
+    const double coordinate = i < 3 ? position[i] / cell_size_ : rotation[i - 3] / kQuaternionCell;
     cell[i] = std::llround(coordinate);
     entry.distance_from_centre += std::abs(coordinate - static_cast<double>(cell[i]));
   }
@@ -28,6 +28,13 @@ void Viewpoints::add(const Pose& camera_to_world) {
       std::pair(kept.distance_from_centre, kept.pose.matrix())) {
     kept = entry;
   }
+}
+
+void Viewpoints::erase(const Box& region) {
+  std::erase_if(cells_, [&](const auto& cell) {
+    const auto [x, y, z] = cell.second.pose.translation();
+    return region.contains({x, y, z});
+  });
 }
 
 std::vector<Pose> Viewpoints::poses() const {

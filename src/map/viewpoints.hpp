@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "map/grid.hpp"
 #include "voxweld/geometry.hpp"
 
 namespace voxweld {
@@ -15,6 +16,9 @@ class Viewpoints {
   explicit Viewpoints(double voxel_size);
 
   void add(const Pose& camera_to_world);
+  /// Forgets those that stand in the region.
+  void erase(const Box& region);
+  void clear() { cells_.clear(); }
   [[nodiscard]] std::vector<Pose> poses() const;
 
  private:

@@ -1,5 +1,5 @@
-// Finds the cubes that hold a surface, and writes their triangles. The stages that are written over
-// lanes take one row in each.
+// Finds the cubes that hold a surface, and writes their triangles (Lorensen and Cline, 1987). The
+// stages that are written over lanes take one row in each.
 #pragma once
 
 #include "meshing/mesh_job.hpp"
@@ -96,10 +96,10 @@ struct LinkNeighbours {
     }
   }
 
-  /// A binary search without branches. The map is not empty.
+  /// A binary search without branches. There is at least one block.
   VOXWELD_INLINE int first_rank_from(BlockKey key) const {
     int low = 0;
-    for (int size = job.map.count; size > 1; size -= size / 2) {
+    for (int size = job.block_count; size > 1; size -= size / 2) {
       low += job.keys[low + size / 2] < key ? size / 2 : 0;
     }
     return low + (job.keys[low] < key ? 1 : 0);
@@ -142,7 +142,8 @@ struct FindCubes {
   VOXWELD_INLINE void run(int first, int rank) const {
     const int row = rank * kBlockRows + first;
     const CubeRows<Lanes> rows(job, rank, first);
-    const auto cubes = rows.with_surface();
+    const bool is_meshed = job.is_meshed == nullptr || job.is_meshed[rank] != 0;
+    const auto cubes = rows.with_surface() & (is_meshed ? 0xff : 0);
     const auto crossed = rows.crossed_edges();
     for (int i = 0; i < Lanes::kCount; ++i) {
       job.cubes[row + i] = static_cast<std::uint8_t>(Lanes::lane(cubes, i));

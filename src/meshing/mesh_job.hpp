@@ -26,7 +26,7 @@ struct alignas(8) VertexEdge {
   std::int32_t bit;  ///< In the row's `edges`.
 };
 
-/// The meshing of all blocks. Blocks go by rank here: their position in key order. One more rank
+/// The meshing of some blocks. They go by rank here: their position in key order. One more rank
 /// holds a blank block, which stands in for every missing neighbour.
 struct MeshJob {
   BlockMap map;
@@ -34,8 +34,11 @@ struct MeshJob {
   const Voxel* blank_block;
   double voxel_size;
   std::int32_t min_weight;
+  std::int32_t block_count;
+  /// By rank: 0 for a block that only lends its voxels to its neighbours' cubes. May be null.
+  const std::uint8_t* is_meshed;
   const BlockKey* keys;      ///< By rank.
-  std::int32_t* numbers;     ///< By rank: the block's number in the map.
+  std::int32_t* numbers;     ///< By rank: the block's number in the map, or kNoBlock.
   std::int32_t* neighbours;  ///< By link: a rank.
   const Voxel** voxels;      ///< By link.
   /// This and the next three are by row. From the lowest, its bytes have a bit for each voxel that
@@ -51,10 +54,11 @@ struct MeshJob {
   Vec3<std::uint8_t>* colors;
   Vec3i* triangles;
 
-  VOXWELD_INLINE int blank_rank() const { return map.count; }
+  VOXWELD_INLINE int blank_rank() const { return block_count; }
 
   VOXWELD_INLINE const Voxel* voxels_of(int rank) const {
-    return rank == blank_rank() ? blank_block : map.voxels(numbers[rank]);
+    return rank == blank_rank() || numbers[rank] == kNoBlock ? blank_block
+                                                             : map.voxels(numbers[rank]);
   }
 
   /// The row that holds a voxel, given within one block of block `rank`.

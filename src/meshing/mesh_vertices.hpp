@@ -1,6 +1,7 @@
 // Gives each of a mesh's vertices its place, normal and colour.
 #pragma once
 
+#include "map/voxel_lanes.hpp"
 #include "meshing/mesh_job.hpp"
 
 namespace voxweld {
@@ -18,15 +19,14 @@ template <class Lanes>
 class EdgeCrossings {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
-  using Pair = WordPair<Lanes>;
 
  public:
   VOXWELD_INLINE EdgeCrossings(const MeshJob& job, Int row, Int bit) : job_(job), rank_(row >> 6) {
     const Vec3<Int> from{bit & 7, row & 7, row >> 3 & 7};
     const Vec3<Int> axis = axis_of(bit);
     const Vec3<Int> to = from + axis;
-    const Float first = exact_distance(voxel_at(from));
-    const Float second = exact_distance(voxel_at(to));
+    const Float first = voxel_at(from).distance();
+    const Float second = voxel_at(to).distance();
     // Kept off the voxel's centre, where several vertices would coincide.
     share = clamped(first / (first - second), splat<Float>(1e-3F), splat<Float>(1 - 1e-3F));
 
@@ -42,15 +42,11 @@ class EdgeCrossings {
   Vec3<Float> normal{};
 
  private:
-  VOXWELD_INLINE static Float exact_distance(const Pair& voxel) {
-    return Lanes::to_float(voxel.low) / Lanes::to_float(voxel.high * kDistanceSteps);
-  }
-
-  VOXWELD_INLINE Pair voxel_at(const Vec3<Int>& voxel) const {
+  VOXWELD_INLINE VoxelLanes<Lanes> voxel_at(const Vec3<Int>& voxel) const {
     const Int link = link_to(rank_, voxel);
     const Int index = index_in_block(voxel);
-    return Lanes::load_each(
-        [&](int i) { return job_.voxels[Lanes::lane(link, i)] + Lanes::lane(index, i); });
+    return VoxelLanes<Lanes>::from(Lanes::load_each(
+        [&](int i) { return job_.voxels[Lanes::lane(link, i)] + Lanes::lane(index, i); }));
   }
 
   /// Central differences, or one-sided ones beside an unobserved voxel.
@@ -61,15 +57,13 @@ class EdgeCrossings {
 
   VOXWELD_INLINE Float slope_along(const Vec3i& step, const Vec3<Int>& voxel,
                                    Float distance) const {
-    const auto distance_if_observed = [&](const Pair& other) {
-      return other.high > 0 ? quick_divide(Lanes::to_float(other.low),
-                                           Lanes::to_float(other.high * kDistanceSteps))
-                            : distance;
+    const auto distance_if_observed = [&](const VoxelLanes<Lanes>& other) {
+      return other.weight > 0 ? other.quick_distance() : distance;
     };
-    const Pair before = voxel_at(voxel - splat<Int>(step));
-    const Pair after = voxel_at(voxel + splat<Int>(step));
+    const VoxelLanes<Lanes> before = voxel_at(voxel - splat<Int>(step));
+    const VoxelLanes<Lanes> after = voxel_at(voxel + splat<Int>(step));
     const Float rise = distance_if_observed(after) - distance_if_observed(before);
-    return ((before.high > 0) & (after.high > 0)) ? 0.5F * rise : rise;
+    return ((before.weight > 0) & (after.weight > 0)) ? 0.5F * rise : rise;
   }
 
   const MeshJob& job_;

@@ -2,24 +2,20 @@
 #pragma once
 
 #include "core/image.hpp"
-#include "map/transfer.hpp"
+#include "device/executor.hpp"
 #include "meshing/marching_cubes.hpp"
 #include "meshing/mesh_vertices.hpp"
+#include "meshing/neighbourhood.hpp"
+#include "voxweld/error.hpp"
 #include "voxweld/kit/limits.hpp"
 #include "voxweld/mesh.hpp"
 
 namespace voxweld {
 
-/// The public std::array types and Vec3 have one layout; kernels use the latter.
-template <class T>
-Vec3<T>* as_vectors(const Array<std::array<T, 3>>& array) {
-  return reinterpret_cast<Vec3<T>*>(array.data());
-}
-
-template <class Executor>
+template <Executor E>
 class Mesher {
  public:
-  explicit Mesher(Executor& executor)
+  explicit Mesher(E& executor)
       : executor_(executor),
         table_(executor.template allocate<CubeTable>(1)),
         blank_block_(executor.template allocate<Voxel>(kBlockVoxels)) {
@@ -27,11 +23,28 @@ class Mesher {
     executor.upload(table_.data(), &kTable, 1);
   }
 
-  /// The mesh, in the executor's memory. `min_weight` is at least 1.
+  /// The whole mesh, in the executor's memory. `min_weight` is at least 1.
   Mesh extract(const BlockMap& map, double voxel_size, int min_weight) {
-    const auto ranks = static_cast<std::uint32_t>(map.count) + 1;
+    // Block numbers depend on timing, so the keys set the order.
+    const auto keys = temporary<BlockKey>(static_cast<std::size_t>(map.count));
+    executor_.sort(map.keys, keys);
+    return extract(map, voxel_size, min_weight, keys, nullptr);
+  }
+
+  /// Those of its triangles whose cubes begin in these blocks.
+  Mesh extract(const BlockMap& map, double voxel_size, int min_weight,
+               std::span<const BlockKey> blocks) {
+    const Neighbourhood around(blocks);
+    const auto keys = executor_.receive(std::span(around.keys), Memory::host, nullptr);
+    const auto is_listed = executor_.receive(std::span(around.is_listed), Memory::host, nullptr);
+    return extract(map, voxel_size, min_weight, keys, is_listed.data());
+  }
+
+ private:
+  Mesh extract(const BlockMap& map, double voxel_size, int min_weight, const Array<BlockKey>& keys,
+               const std::uint8_t* is_meshed) {
+    const auto ranks = static_cast<std::uint32_t>(keys.size()) + 1;
     const std::uint32_t rows = ranks * kBlockRows;
-    const auto keys = sorted_keys(executor_, map);
     const auto voxels = temporary<const Voxel*>(std::size_t{ranks} * kNeighbours);
     const auto links = temporary<std::int32_t>(std::size_t{ranks} * (kNeighbours + 1));
     const auto signs = temporary<std::int32_t>(rows);
@@ -45,6 +58,8 @@ class Mesher {
     job.blank_block = blank_block_.data();
     job.voxel_size = voxel_size;
     job.min_weight = min_weight;
+    job.block_count = static_cast<std::int32_t>(keys.size());
+    job.is_meshed = is_meshed;
     job.keys = keys.data();
     job.voxels = voxels.data();
     job.numbers = links.data();
@@ -76,10 +91,10 @@ class Mesher {
     const auto vertex_edges = temporary<VertexEdge>(vertex_count);
     job.vertex_count = static_cast<std::int32_t>(vertex_count);
     job.vertex_edges = vertex_edges.data();
-    job.vertices = as_vectors(mesh.vertices);
-    job.normals = as_vectors(mesh.normals);
-    job.colors = as_vectors(mesh.colors);
-    job.triangles = as_vectors(mesh.triangles);
+    job.vertices = as_vectors(mesh.vertices.data());
+    job.normals = as_vectors(mesh.normals.data());
+    job.colors = as_vectors(mesh.colors.data());
+    job.triangles = as_vectors(mesh.triangles.data());
     executor_.for_each(over_rows(EmitRows{job}));
     constexpr int kLine = EmitVertices::kLineLength;
     const auto lines = static_cast<int>((vertex_count + kLine - 1) / kLine);
@@ -88,13 +103,12 @@ class Mesher {
     return mesh;
   }
 
- private:
   template <class T>
   Array<T> temporary(std::size_t count) {
     return executor_.template temporary<T>(count);
   }
 
-  Executor& executor_;
+  E& executor_;
   Array<CubeTable> table_;
   Array<Voxel> blank_block_;
 };

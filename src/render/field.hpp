@@ -3,7 +3,7 @@
 
 #include "core/lanes.hpp"
 #include "map/block_map.hpp"
-#include "voxweld/kit/limits.hpp"
+#include "map/voxel_lanes.hpp"
 
 namespace voxweld {
 
@@ -12,7 +12,6 @@ template <class Lanes>
 class FieldReader {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
-  using Pair = WordPair<Lanes>;
 
  public:
   VOXWELD_INLINE FieldReader(const BlockMap& map, const Vec3i& origin_block)
@@ -30,13 +29,8 @@ class FieldReader {
   }
 
   /// A lane without a block reads from block 0, for which there is always room.
-  VOXWELD_INLINE Pair voxel(Int block, Int index) const {
-    return read<&Page::voxels>(block, index);
-  }
-
-  /// In units of the truncation. Not a number if the voxel is unobserved.
-  VOXWELD_INLINE static Float distance(const Pair& voxel) {
-    return quick_divide(Lanes::to_float(voxel.low), Lanes::to_float(voxel.high * kDistanceSteps));
+  VOXWELD_INLINE VoxelLanes<Lanes> voxel(Int block, Int index) const {
+    return VoxelLanes<Lanes>::from(read<&Page::voxels>(block, index));
   }
 
   /// Loads the eight voxels round a point in grid units. Returns the `wanted` lanes in which all
@@ -48,7 +42,7 @@ class FieldReader {
     wanted = find_blocks(wanted);
     if (!Lanes::any(wanted)) return wanted;
 
-    Pair voxels[8];
+    VoxelLanes<Lanes> voxels[8];
     VOXWELD_UNROLL
     for (int corner = 0; corner < 8; ++corner) {
       voxels[corner] = voxel(blocks_[corner], index_of(corner));
@@ -56,8 +50,8 @@ class FieldReader {
     least_weight_ = splat<Int>(kMaxWeight);
     VOXWELD_UNROLL
     for (int corner = 0; corner < 8; ++corner) {
-      least_weight_ = lesser(least_weight_, voxels[corner].high);
-      distances_[corner] = distance(voxels[corner]);
+      least_weight_ = lesser(least_weight_, voxels[corner].weight);
+      distances_[corner] = voxels[corner].quick_distance();
     }
     return wanted & (least_weight_ > 0);
   }
@@ -94,13 +88,12 @@ class FieldReader {
     VOXWELD_UNROLL
     for (int corner = 0; corner < 8; ++corner) {
       const Vec3i offset = corner_offset(corner);
-      const Pair words = read<&Page::colors>(blocks_[corner], index_of(corner));
+      const ColorLanes<Lanes> own(read<&Page::colors>(blocks_[corner], index_of(corner)));
       const Float volume = (offset.x != 0 ? fraction_.x : 1.0F - fraction_.x) *
                            (offset.y != 0 ? fraction_.y : 1.0F - fraction_.y) *
                            (offset.z != 0 ? fraction_.z : 1.0F - fraction_.z);
-      const Float share = (words.high >> 16) != 0 ? volume : Float{};
-      const Vec3<Int> levels{words.low & 0xffff, words.low >> 16 & 0xffff, words.high & 0xffff};
-      sum = sum + each(levels, Lanes::to_float) * share;
+      const Float share = own.weight() != 0 ? volume : Float{};
+      sum = sum + each(own.levels(), Lanes::to_float) * share;
       total += share;
     }
     rgb = sum * quick_divide(splat<Float>(1.0F / 256), total);
@@ -109,11 +102,11 @@ class FieldReader {
 
  private:
   VOXWELD_INLINE Int look_up(const Vec3<Int>& block, Int wanted) const {
-    return Lanes::find(map_, block + splat<Int>(origin_), wanted);
+    return map_.find<Lanes>(block + splat<Int>(origin_), wanted);
   }
 
   template <auto kMember>
-  VOXWELD_INLINE Pair read(Int block, Int index) const {
+  VOXWELD_INLINE WordPair<Lanes> read(Int block, Int index) const {
     const Int present = greater(block, Int{});
     const Int page = present / kPageBlocks;
     const Int offset = (present & (kPageBlocks - 1)) * kBlockVoxels + index;
@@ -165,31 +158,6 @@ class FieldReader {
   Float distances_[8]{};
   const BlockMap& map_;
   Vec3i origin_;
-};
-
-/// Volume::query for one point.
-struct SampleField {
-  std::uint32_t count;
-  BlockMap map;
-  Grid grid;
-  const Vec3f* points;
-  float* distances;
-  Vec3f* gradients;
-
-  VOXWELD_INLINE void operator()(std::uint32_t index) const {
-    constexpr float kUnknown = kit::numeric_limits<float>::quiet_NaN();
-    distances[index] = kUnknown;
-    gradients[index] = {kUnknown, kUnknown, kUnknown};
-    const Vec3d point = points[index].as<double>() * (1 / grid.voxel_size);
-    if (!(fabs(point.x) + fabs(point.y) + fabs(point.z) < 3.0 * kBlockLimit * kBlockSide)) return;
-
-    const Vec3i block = block_of(point.as<int>());
-    FieldReader<OneLane> field(map, block);
-    if (field.surround((point - (block * kBlockSide).as<double>()).as<float>(), 1) == 0) return;
-    const auto slope = field.slope();
-    distances[index] = slope.distance * static_cast<float>(grid.truncation);
-    gradients[index] = slope.gradient * static_cast<float>(grid.truncation / grid.voxel_size);
-  }
 };
 
 }  // namespace voxweld

@@ -1,70 +1,10 @@
 // Finds the surface along a camera's rays.
 #pragma once
 
-#include "core/camera.hpp"
-#include "core/image.hpp"
 #include "render/field.hpp"
+#include "render/ray_bounds.hpp"
 
 namespace voxweld {
-
-inline constexpr int kTileSide = 4;
-
-/// The depths between which a tile of pixels can meet a block. Both are kept so that they only
-/// rise, and zeros mean no block.
-struct alignas(8) TileRange {
-  std::uint32_t inverted_near_bits;
-  std::uint32_t far_bits;
-};
-
-struct RayCamera {
-  BlockMap map;
-  GridPose pose;
-  Pinhole camera;
-  Image<TileRange> tiles;
-  float max_depth;
-  float truncation_voxels;
-};
-
-/// Widens the ranges of the tiles that one block covers.
-struct BoundRays {
-  std::uint32_t count;
-  RayCamera view;
-
-  VOXWELD_INLINE void operator()(std::uint32_t number) const {
-    const Affine3f& m = view.pose.camera_from_grid;
-    const Vec3f centre =
-        m * (view.pose.corner_of(block_at(view.map.keys[number])) + Vec3f{4, 4, 4});
-    const Vec3f reach = m.reach() * 4;
-    const Vec3f low = centre - reach;
-    const Vec3f high = centre + reach;
-    if (high.z <= 0 || low.z >= view.max_depth) return;
-
-    const float near = greater(low.z, 1e-3F * reach.z);
-    const float inverse_near = quick_divide(1, near);
-    const float inverse_far = quick_divide(1, high.z);
-    const auto first_tile = [&](float side, float focal, float middle, int tiles) {
-      const float pixel = side * (side < 0 ? inverse_near : inverse_far) * focal + middle;
-      return floor_to_int(clamped(pixel * (1.0F / kTileSide), 0.0F, static_cast<float>(tiles)));
-    };
-    const auto last_tile = [&](float side, float focal, float middle, int tiles) {
-      const float pixel = side * (side > 0 ? inverse_near : inverse_far) * focal + middle;
-      return floor_to_int(
-          clamped(pixel * (1.0F / kTileSide), -1.0F, static_cast<float>(tiles - 1)));
-    };
-    const Pinhole& camera = view.camera;
-    const int left = first_tile(low.x, camera.fx, camera.cx, view.tiles.cols);
-    const int right = last_tile(high.x, camera.fx, camera.cx, view.tiles.cols);
-    const int top = first_tile(low.y, camera.fy, camera.cy, view.tiles.rows);
-    const int bottom = last_tile(high.y, camera.fy, camera.cy, view.tiles.rows);
-    for (int y = top; y <= bottom && left <= right; ++y) {
-      for (int x = left; x <= right; ++x) {
-        TileRange& tile = at(view.tiles, x, y);
-        atomic_raise(tile.inverted_near_bits, ~bits_as<std::uint32_t>(near));
-        atomic_raise(tile.far_bits, bits_as<std::uint32_t>(high.z));
-      }
-    }
-  }
-};
 
 /// The rays of a pack of pixels, which fill a tile by rows. They pass through surfaces that face
 /// away from them.
@@ -72,7 +12,6 @@ template <class Lanes>
 class Rays {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
-  using Pair = WordPair<Lanes>;
 
  public:
   VOXWELD_INLINE Rays(const RayCamera& view, int left, int top)
@@ -143,7 +82,7 @@ class Rays {
 
       const Int last =
           lesser(Lanes::to_int(room * quick_divide(1, step)), splat<Int>(kSamples - 1));
-      Pair samples[kSamples];
+      VoxelLanes<Lanes> samples[kSamples];
       VOXWELD_UNROLL
       for (int i = 0; i < kSamples; ++i) {
         const Float ahead = step * Lanes::to_float(lesser(splat<Int>(i), last));
@@ -151,16 +90,17 @@ class Rays {
             field.voxel(number, index_in_block(each(local + direction_ * ahead, Lanes::to_int)));
       }
       Int first_close = splat<Int>(kSamples);
-      Pair found{};
+      VoxelLanes<Lanes> found{};
       VOXWELD_UNROLL
       for (int i = kSamples - 1; i >= 0; --i) {
-        const Int is_close = samples[i].low < samples[i].high * close;
+        const Int is_close = samples[i].sum < samples[i].weight * close;
         first_close = is_close ? splat<Int>(i) : first_close;
-        found = {is_close ? samples[i].low : found.low, is_close ? samples[i].high : found.high};
+        found = {is_close ? samples[i].sum : found.sum,
+                 is_close ? samples[i].weight : found.weight};
       }
       along = sampling ? along + step * Lanes::to_float(lesser(first_close, last) + 1) : along;
       const Int meets = sampling & (first_close < kSamples);
-      estimate = meets ? along - step + field.distance(found) * view_.truncation_voxels : estimate;
+      estimate = meets ? along - step + found.quick_distance() * view_.truncation_voxels : estimate;
       met |= meets;
     }
     return met;

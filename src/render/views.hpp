@@ -1,5 +1,5 @@
-// What becomes of rays: a picture for the caller, or samples for tracking. An executor calls
-// run() for each pack of pixels.
+// What becomes of rays: a picture for the caller, or samples for tracking. Each executor
+// has its own `cast_rays(executor, job)`, which calls run() for each pack of pixels.
 #pragma once
 
 #include "frame/pyramid.hpp"

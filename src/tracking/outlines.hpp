@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tracking/residuals.hpp"
+#include "tracking/accumulate.hpp"
 
 namespace voxweld {
 

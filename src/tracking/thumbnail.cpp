@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tracking/thresholds.hpp"
+
 namespace voxweld {
 namespace {
-
-// Differences of log depth and of intensity that halve a pixel's agreement.
-constexpr float kDepthScale = 0.05F;
-constexpr float kIntensityScale = 0.1F;
-constexpr int kMinPairs = 16;
 
 /// With log depths, so that a step forwards is nearly a constant, like a change of exposure.
 std::vector<Sample> logarithmic(const Thumbnail& thumbnail) {
@@ -43,14 +40,16 @@ class Slider {
         intensity_sum += differences_.back().intensity;
       }
     }
-    if (differences_.size() < kMinPairs) return 0;
+    if (differences_.size() < Thresholds::kMinThumbnailPairs) return 0;
 
     const auto pairs = static_cast<float>(differences_.size());
     const float depth_offset = std::clamp(depth_sum / pairs, -0.2F, 0.2F);
     float agreement = 0;
     for (const Sample& difference : differences_) {
-      agreement += 1 / (1 + squared((difference.depth - depth_offset) / kDepthScale) +
-                        squared((difference.intensity - intensity_sum / pairs) / kIntensityScale));
+      agreement +=
+          1 / (1 + squared((difference.depth - depth_offset) / Thresholds::kThumbnailDepthScale) +
+               squared((difference.intensity - intensity_sum / pairs) /
+                       Thresholds::kThumbnailIntensityScale));
     }
     // Between the mean, which favours slivers of overlap, and the sum, which favours no shift.
     return agreement / std::sqrt(pairs * static_cast<float>(width_ * height_) / 4);

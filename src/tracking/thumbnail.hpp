@@ -17,7 +17,7 @@ struct Thumbnail {
 struct Likeness {
   /// From 0 to 1.
   float score = 0;
-  /// The turn that would show the frame to the view's camera.
+  /// The rotation that would show the frame to the view's camera.
   Pose view_from_frame;
 };
 

@@ -51,7 +51,8 @@ TEST_P(Fusion, RemovingFramesRestoresTheGeometry) {
   for (std::size_t i = 0; i < 12; ++i) volume.remove(all[i].frame, all[i].camera_to_world);
   EXPECT_TRUE(geometry_of(volume) == geometry_of(fused({all.begin() + 12, all.end()})));
   for (std::size_t i = 12; i < all.size(); ++i) volume.remove(all[i].frame, all[i].camera_to_world);
-  EXPECT_TRUE(volume.export_voxels().blocks.empty());
+  EXPECT_EQ(volume.block_count(), 0);
+  EXPECT_TRUE(volume.export_voxels() == fused({}).export_voxels());
   EXPECT_TRUE(volume.extract_mesh().triangles.empty());
 }
 
@@ -69,7 +70,7 @@ TEST_P(Fusion, RemovingAFrameThatWasNeverAddedLeavesAValidMap) {
   Volume volume = fused({all[0]});
   const std::size_t blocks = volume.block_count();
   for (int i = 1; i < 4; ++i) volume.remove(all[i].frame, all[0].camera_to_world);
-  EXPECT_EQ(volume.block_count(), blocks);
+  EXPECT_LE(volume.block_count(), blocks);
   EXPECT_NO_THROW(fused({}).merge(volume));
 }
 

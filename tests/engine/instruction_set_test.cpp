@@ -7,36 +7,38 @@
 namespace voxweld::test {
 namespace {
 
-std::optional<Volume> volume_with(const char* instruction_set) {
-  setenv("VOXWELD_SIMD", instruction_set, 1);
-  std::optional<Volume> volume;
-  try {
-    volume.emplace(VolumeOptions{.voxel_size = 0.03, .device = "cpu"});
-  } catch (const Error& absent) {
-    std::printf("not compared: %s\n", absent.what());
-  }
-  unsetenv("VOXWELD_SIMD");
-  return volume;
+Volume volume_with(const std::string& instruction_set) {
+  setenv("VOXWELD_SIMD", instruction_set.c_str(), 1);
+  const std::shared_ptr<void> restore(nullptr, [](void*) { unsetenv("VOXWELD_SIMD"); });
+  return Volume({.voxel_size = 0.03, .device = "cpu"});
 }
 
-template <class Work>
-void expect_same_everywhere(Work result_of) {
-  const auto expected = result_of(volume_with("baseline").value());
-  for (const char* name : {"avx2", "avx512"}) {
-    if (auto volume = volume_with(name)) {
-      EXPECT_TRUE(result_of(std::move(*volume)) == expected) << name;
+class InstructionSets : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    try {
+      volume_with(GetParam());
+    } catch (const Error& absent) {
+      GTEST_SKIP() << absent.what();
     }
   }
-}
+
+  template <class Work>
+  static void expect_as_baseline(Work result_of) {
+    EXPECT_TRUE(result_of(volume_with(GetParam())) == result_of(volume_with("baseline")));
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, InstructionSets, testing::Values("avx2", "avx512"),
+                         [](const auto& instance) { return instance.param; });
 
 // Rows of whole packs, of whole cells that leave a pack part empty, and of broken cells.
 constexpr std::pair<int, int> kSizes[] = {{128, 96}, {212, 160}, {101, 75}};
 
-TEST(InstructionSets, FuseAndCarveAlike) {
+TEST_P(InstructionSets, FuseAndCarveAlike) {
   for (const auto& [width, height] : kSizes) {
     SCOPED_TRACE(width);
     const Recording pan(simulate::furnished_room(), kinect(width, height), simulate::pan(6, 80));
-    expect_same_everywhere([&](Volume volume) {
+    expect_as_baseline([&](Volume volume) {
       const FusionResult counts = volume.integrate(pan.frames);
       volume.integrate(pan.frames[0].frame, moved(0, 0, 0.5), {.carve = true});
       EXPECT_GT(volume.block_count(), 100);
@@ -45,11 +47,11 @@ TEST(InstructionSets, FuseAndCarveAlike) {
   }
 }
 
-TEST(InstructionSets, TrackAlike) {
+TEST_P(InstructionSets, TrackAlike) {
   for (const auto& [width, height] : kSizes) {
     SCOPED_TRACE(width);
     const Recording pan(simulate::furnished_room(), kinect(width, height), simulate::pan(4, 4));
-    expect_same_everywhere([&](Volume volume) {
+    expect_as_baseline([&](Volume volume) {
       Scanner scanner(volume);
       const std::vector<TrackResult> results = track_all(scanner, pan.frames);
       EXPECT_EQ(count_poses(results), 4);
@@ -58,21 +60,18 @@ TEST(InstructionSets, TrackAlike) {
   }
 }
 
-TEST(InstructionSets, MeshAlike) {
+TEST_P(InstructionSets, MeshAlike) {
   const Recording pan(simulate::furnished_room(), kinect(128, 96), simulate::pan(6, 80));
-  expect_same_everywhere([&](Volume volume) {
+  expect_as_baseline([&](Volume volume) {
     volume.integrate(pan.frames);
     const Mesh mesh = volume.extract_mesh();
     EXPECT_GT(mesh.triangles.size(), 1000);
-    const auto copy = [](const auto& array) {
-      return std::vector(array.host().begin(), array.host().end());
-    };
-    return std::tuple(copy(mesh.vertices), copy(mesh.normals), copy(mesh.colors),
-                      copy(mesh.triangles));
+    return std::tuple(copied(mesh.vertices), copied(mesh.normals), copied(mesh.colors),
+                      copied(mesh.triangles));
   });
 }
 
-TEST(InstructionSets, AnUnknownOneIsRefused) { EXPECT_FALSE(volume_with("mmx")); }
+TEST(InstructionSet, AnUnknownOneIsRefused) { EXPECT_THROW(volume_with("mmx"), Error); }
 
 }  // namespace
 }  // namespace voxweld::test

@@ -54,6 +54,11 @@ testing::AssertionResult same_bytes(const Mesh& a, const Mesh& b) {
 
 double length(const Vec3& v) { return std::hypot(v[0], v[1], v[2]); }
 
+double separation(const Pose& a, const Pose& b) {
+  const Pose between = a.inverse() * b;
+  return length(between.translation()) + length(between.rotation_vector());
+}
+
 double rms_distance(const Mesh& mesh, const simulate::Scene& scene) {
   double sum = 0;
   for (const Point& vertex : mesh.vertices.host())

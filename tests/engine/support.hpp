@@ -52,8 +52,15 @@ Pose moved(double x, double y, double z);
 Voxels geometry_of(const Volume& volume);
 testing::AssertionResult same_bytes(const Mesh& a, const Mesh& b);
 
+template <class T>
+std::vector<T> copied(const Array<T>& array) {
+  return {array.host().begin(), array.host().end()};
+}
+
 inline Vec3 widened(const Point& p) { return {p[0], p[1], p[2]}; }
 double length(const Vec3& v);
+/// Metres plus radians.
+double separation(const Pose& a, const Pose& b);
 double rms_distance(const Mesh& mesh, const simulate::Scene& scene);
 
 struct MeshShape {

@@ -12,8 +12,7 @@ const simulate::Paint kTextured{{150, 140, 130}, 5};
 /// How far a tracked pose is from the truth, in the first frame's coordinates: metres plus radians.
 double pose_error(const TrackResult& result, const Pose& first, const Pose& truth) {
   if (!result.camera_to_world) return INFINITY;
-  const Pose error = (first * *result.camera_to_world).inverse() * truth;
-  return length(error.translation()) + length(error.rotation_vector());
+  return separation(first * *result.camera_to_world, truth);
 }
 
 std::vector<Pose> line(int frames, const Vec3& step) {

@@ -68,7 +68,7 @@ struct Camera {
 Camera kinect_camera(int width, int height);
 
 struct Sensor {
-  Camera camera;
+  Camera camera = {};
   /// Units per metre of uint16 depth; without it, depth is float metres.
   std::optional<double> depth_scale = std::nullopt;
   /// A Kinect's faults: axial noise that grows with the square of depth, disparity steps,

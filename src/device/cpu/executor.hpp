@@ -9,34 +9,33 @@
 #include "device/cpu/memory.hpp"
 #include "device/cpu/simd.hpp"
 #include "device/cpu/team.hpp"
-#include "engine/align_job.hpp"
-#include "engine/fuser.hpp"
+#include "device/executor.hpp"
 
 namespace voxweld {
 
-/// Memory and loops on the host's threads. CudaExecutor has the same members; there, the work
-/// that they start runs in order but has finished only after wait() or download().
+/// The Executor on the host's threads. All of its work has finished when the call returns.
 class CpuExecutor {
  public:
+  static constexpr std::size_t kCheapSteps = 1024;
+  /// Fewer steps of a loop are not worth sharing out.
+  static constexpr std::uint32_t kLeastSteps = 4;
+
+  struct [[maybe_unused]] Scope {};
+  struct Staging {};
+
   explicit CpuExecutor(int threads);
 
-  /// Held for the length of an engine call.
-  struct [[maybe_unused]] Scope {};
   Scope enter();
 
-  /// Zeros, for keeping. An empty array is null.
   template <class T>
   Array<T> allocate(std::size_t count) {
     return {std::static_pointer_cast<T>(allocate_zeros(count * sizeof(T))), count, Memory::host};
   }
-  /// Of unknown content, and quick to get.
   template <class T>
   Array<T> temporary(std::size_t count) {
     return {std::static_pointer_cast<T>(recycler_.take(count * sizeof(T))), count, Memory::host};
   }
-  /// Temporaries that are done with may be kept for reuse, up to this many bytes.
   void allow_spare(std::size_t bytes) { recycler_.keep_up_to(bytes); }
-  /// One value that a loop writes and the host reads.
   template <class T>
   Array<T> mailbox() {
     return allocate<T>(1);
@@ -59,29 +58,28 @@ class CpuExecutor {
     std::fill_n(values, count, T{});
   }
 
-  /// Points the images of a pass's frame at memory that loops can read.
-  void fetch(CheckedFrame& /*capture*/, int /*frame_number*/) {}
-  /// The caller's values, in memory that loops can read.
+  ImageView fetch(const char* /*name*/, const ImageView& image, void* /*cuda_stream*/,
+                  Staging& /*staging*/, bool /*read_once*/) {
+    return image;
+  }
   template <class T>
   Array<T> receive(std::span<const T> values, Memory /*memory*/, void* /*cuda_stream*/) {
     return {{std::shared_ptr<T>(), const_cast<T*>(values.data())}, values.size(), Memory::host};
   }
-  /// A finished array, in the memory that the caller asked for.
   template <class T>
   Array<T> deliver(const Array<T>& array, Memory /*memory*/) {
     return array;
   }
 
-  /// A loop that calls `job.run<Lanes>(left, y, more...)` for the packs that cover a rectangle.
   template <class Job>
   [[nodiscard]] auto in_lanes(int width, int height, const Job& job) const {
-    return OverPixels(ceil_div(width, kRunLength), height,
-                      [job, width, &run = loops_.run](int x, int y, auto&... more) {
-                        return run(job, x * kRunLength, y, width, more...);
-                      });
+    return OverPixels(
+        ceil_div(width, kRunLength), height,
+        [job, width, set = instruction_set_]<class... More>(int x, int y, More&... more) {
+          return compiled_for<PackRun<Job, More...>>(set)(job, x * kRunLength, y, width, more...);
+        });
   }
 
-  /// Calls loop(i) for each i below loop.count, in any order.
   template <class Loop>
   void for_each(const Loop& loop) {
     team_.share(loop.count, kLeastSteps,
@@ -92,81 +90,50 @@ class CpuExecutor {
                 });
   }
 
-  /// These two visit every block of the map, so here they skip those far from the view.
-  void for_each(const BoundRays& loop);
-  void for_each(const RequestCarving& loop);
-
-  /// As for_each(), adding what the calls return to `*total`.
   template <class Loop>
   void sum(const Loop& loop, Word64* total) {
-    sum_steps(loop.count, *total, [&](std::uint32_t i, Member&) { return loop(i); });
+    sum_steps(loop.count, *total, [&](std::uint32_t i, int /*member*/) { return loop(i); });
   }
 
-  /// Runs an in_lanes() loop whose job calls `want(blocks, mask)` with the blocks to request, and
-  /// returns its ReadingCounts for the map's tally.
-  template <class Loop>
-  void request_blocks(const Loop& loop, const BlockRequest& request) {
-    for (Member& member : members_) member.requests.start(request);
-    sum_steps(loop.count, request.map.tally->reading_counts,
-              [&](std::uint32_t i, Member& member) { return loop(i, member.requests); });
-    // In this order the queue roughly follows the image, so a block mostly stays with one core.
-    for (Member& member : members_) member.requests.flush();
-  }
-
-  template <class Loop>
-  void request_blocks(const Both<Loop, RequestCarving>& loops, const BlockRequest& request) {
-    request_blocks(loops.first, request);
-    for_each(loops.second);
-  }
-
-  void sort(const BlockKey* keys, const Array<BlockKey>& sorted);
-  /// Replaces each value by the sum of those before it, and returns the last of these.
+  void sort(const Word64* keys, const Array<Word64>& sorted);
   Word64 exclusive_sum(const Array<Word64>& values);
-  void cast_rays(const SampleMap& job) { over_tiles(loops_.sample_map, job); }
-  void cast_rays(const RenderView& job) { over_tiles(loops_.render_view, job); }
-  void update_voxels(const UpdateJob& job);
-  void align(const AlignJob& job);
 
-  /// What `work` starts may overlap what follows it, until rejoin().
   template <class Work>
   void aside(Work work) {
     work();
   }
   void rejoin() {}
   void wait() {}
-  /// For StageTimes.
   void end_stage(const char* name);
 
- private:
-  /// Fewer steps of a loop are not worth sharing out.
-  static constexpr std::uint32_t kLeastSteps = 4;
+  // The rest is for the stages that have CPU loops of their own.
 
-  struct Member {
-    Word64 total = 0;
-    RequestBatch requests;
-  };
+  Team& team() { return team_; }
+  [[nodiscard]] InstructionSet instruction_set() const { return instruction_set_; }
 
+  /// Adds `step(i, member)` to `total` for each i below `count`.
   template <class Step>
   void sum_steps(std::uint32_t count, Word64& total, Step step) {
-    team_.share(count, kLeastSteps, [&](int number, std::uint32_t begin, std::uint32_t end) {
-      Member& member = members_[number];
-      for (std::uint32_t i = begin; i < end; ++i) member.total += step(i, member);
+    team_.share(count, kLeastSteps, [&](int member, std::uint32_t begin, std::uint32_t end) {
+      Word64& part = parts_[member].total;
+      for (std::uint32_t i = begin; i < end; ++i) part += step(i, member);
     });
-    for (Member& member : members_) total += std::exchange(member.total, 0);
+    for (Part& part : parts_) total += std::exchange(part.total, 0);
   }
 
-  template <class Job>
-  void over_tiles(void (*cast_tile)(const Job&, int, int), const Job& job) {
-    for_each(OverPixels(job.view.tiles.cols, job.view.tiles.rows,
-                        [&](int x, int y) { cast_tile(job, x * kTileSide, y * kTileSide); }));
-  }
+ private:
+  /// Apart from the other threads' by two cache lines, which are fetched together.
+  struct alignas(128) Part {
+    Word64 total = 0;
+  };
 
   Team team_;
-  std::vector<Member> members_;
-  WideLoops loops_;
+  std::vector<Part> parts_;
+  InstructionSet instruction_set_;
   Recycler recycler_;
-  std::vector<Sums> row_sums_;
   std::chrono::steady_clock::time_point stage_start_;
 };
+
+static_assert(Executor<CpuExecutor>);
 
 }  // namespace voxweld

@@ -1,10 +1,11 @@
 // The widest SIMD pack of the instruction set being compiled for. See OneLane for the members.
+// Only the stages' packs.cpp include this, and each of those is compiled once for each set.
 #pragma once
 
 #include <utility>
 
-#include "core/lanes.hpp"
-#include "map/block_map.hpp"
+#include "core/atomics.hpp"
+#include "device/cpu/simd.hpp"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -15,10 +16,13 @@ namespace voxweld {
 namespace {
 
 #if defined(__AVX512F__)
+constexpr InstructionSet kThisSet = InstructionSet::avx512;
 constexpr int kLanes = 16;
 #elif defined(__AVX2__)
+constexpr InstructionSet kThisSet = InstructionSet::avx2;
 constexpr int kLanes = 8;
 #else
+constexpr InstructionSet kThisSet = InstructionSet::baseline;
 constexpr int kLanes = 4;
 #endif
 
@@ -112,8 +116,9 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
 
   VOXWELD_INLINE static void store(void* pairs, const WordPair<PackOf>& words) {
     auto* halves = static_cast<Stored*>(pairs);
-    halves[0] = __builtin_shufflevector(words.low, words.high, (kLane / 2 + kLane % 2 * kLanes)...);
-    halves[1] = __builtin_shufflevector(words.low, words.high,
+    halves[0] =
+        __builtin_shufflevector(words.first, words.second, (kLane / 2 + kLane % 2 * kLanes)...);
+    halves[1] = __builtin_shufflevector(words.first, words.second,
                                         (kLanes / 2 + kLane / 2 + kLane % 2 * kLanes)...);
   }
 
@@ -154,25 +159,15 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
     }
   }
 
-  /// Calls `visit(block, lanes)` once for each block that the `wanted` lanes hold, with the lanes
-  /// that hold it. Neighbours mostly share theirs.
   template <class Visit>
-  VOXWELD_INLINE static void for_each_distinct(const Vec3<Int>& blocks, Int wanted, Visit visit) {
+  VOXWELD_INLINE static void for_each_distinct(const Vec3<Int>& values, Int wanted, Visit visit) {
     for (std::uint32_t open = bits(wanted); open != 0;) {
       const int first = lowest_bit(open);
-      const Vec3i block{blocks.x[first], blocks.y[first], blocks.z[first]};
-      const Int lanes = ((blocks.x ^ block.x) | (blocks.y ^ block.y) | (blocks.z ^ block.z)) == 0;
+      const Vec3i value{values.x[first], values.y[first], values.z[first]};
+      const Int lanes = ((values.x ^ value.x) | (values.y ^ value.y) | (values.z ^ value.z)) == 0;
       open &= ~bits(lanes);
-      visit(block, lanes);
+      visit(value, lanes);
     }
-  }
-
-  VOXWELD_INLINE static Int find(const BlockMap& map, const Vec3<Int>& blocks, Int wanted) {
-    Int numbers = splat<Int>(kNoBlock);
-    for_each_distinct(blocks, wanted, [&](const Vec3i& block, Int lanes) {
-      numbers = lanes ? splat<Int>(map.find(block)) : numbers;
-    });
-    return numbers;
   }
 
  private:
@@ -223,4 +218,13 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
 using Pack = PackOf<std::make_integer_sequence<int, kLanes>>;
 
 }  // namespace
+
+// Flattened, since the linker could hand a wide copy of an inline function to a CPU that cannot
+// run it.
+template <InstructionSet kSet, class Loop, class Result, class... Args>
+[[gnu::flatten]] Result Compiled<kSet, Loop, Result(Args...)>::run(Args... args) {
+  static_assert(kSet == kThisSet);
+  return Loop::template run<Pack>(args...);
+}
+
 }  // namespace voxweld

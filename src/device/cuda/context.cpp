@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/image.hpp"
 #include "core/stage_times.hpp"
-#include "engine/backend.hpp"
-#include "frame/ingest_color.hpp"
+#include "device/cuda/devices.hpp"
 #include "voxweld/error.hpp"
 
 namespace voxweld {
@@ -185,27 +185,18 @@ void CudaContext::check_on_this_gpu(const char* name, const void* data) const {
   }
 }
 
-void CudaContext::fetch(CheckedFrame& capture, int frame_number) {
-  auto& staging = staging_[static_cast<std::size_t>(frame_number)];
-  const auto on_gpu = [](const ImageView& image) {
-    return !image.empty() && image.memory == Memory::cuda;
-  };
-  if (on_gpu(capture.depth) || on_gpu(capture.weight) || on_gpu(capture.color)) {
-    const std::pair link(stream_, static_cast<cudaStream_t>(capture.cuda_stream));
+ImageView CudaContext::fetch(const char* name, ImageView image, void* cuda_stream, Staging& staging,
+                             bool read_once) {
+  if (image.empty()) return image;
+  if (image.memory == Memory::cuda) {
+    check_on_this_gpu(name, image.data);
+    const std::pair link(stream_, static_cast<cudaStream_t>(cuda_stream));
     if (std::find(followed_.begin(), followed_.end(), link) == followed_.end()) {
       follow(link.second);
       followed_.push_back(link);
     }
+    return image;
   }
-  fetch_image("depth", capture.depth, staging[0], has_cell_rows(capture.depth));
-  fetch_image("weight", capture.weight, staging[1], false);
-  fetch_image("color", capture.color, staging[2], has_packed_rgb(capture.color));
-}
-
-void CudaContext::fetch_image(const char* name, ImageView& image, Staging& staging,
-                              bool read_once) {
-  if (image.empty()) return;
-  if (image.memory == Memory::cuda) return check_on_this_gpu(name, image.data);
 
   const Extent extent(image);
   // Copies keep the image's alignment, which decides how kernels load it.
@@ -227,6 +218,7 @@ void CudaContext::fetch_image(const char* name, ImageView& image, Staging& stagi
     start = staging.device.data() + skew;
   }
   image.data = start + extent.before;
+  return image;
 }
 
 void CudaContext::follow(cudaStream_t other) {

@@ -3,15 +3,13 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
 #include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "frame/checked_frame.hpp"
-#include "fusion/band.hpp"
 #include "voxweld/array.hpp"
+#include "voxweld/frame.hpp"
 #include "voxweld/kit/arrays.hpp"
 
 namespace voxweld {
@@ -31,9 +29,15 @@ class DeviceScope {
   int previous_ = -1;
 };
 
-/// See CpuExecutor for what the members do.
+/// See the Executor concept for what the members do.
 class CudaContext {
  public:
+  /// Where an image in host memory waits for the kernel that reads it.
+  struct Staging {
+    kit::PinnedArray<unsigned char> host;
+    Array<unsigned char> device;
+  };
+
   explicit CudaContext(int ordinal);
 
   DeviceScope enter();
@@ -69,7 +73,8 @@ class CudaContext {
     check_cuda(cudaMemsetAsync(values, 0, count * sizeof(T), stream_), "clearing GPU memory");
   }
 
-  void fetch(CheckedFrame& capture, int frame_number);
+  ImageView fetch(const char* name, ImageView image, void* cuda_stream, Staging& staging,
+                  bool read_once);
 
   template <class T>
   Array<T> receive(std::span<const T> values, Memory memory, void* cuda_stream) {
@@ -111,7 +116,6 @@ class CudaContext {
   void wait();
   void end_stage(const char* name);
 
- protected:
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
@@ -126,11 +130,6 @@ class CudaContext {
     Owned<cudaStream_t> main;
   };
 
-  struct Staging {
-    kit::PinnedArray<unsigned char> host;
-    Array<unsigned char> device;
-  };
-
   template <class T>
   static Array<T> typed(const std::shared_ptr<void>& bytes, std::size_t count, Memory memory) {
     return {std::static_pointer_cast<T>(bytes), count, memory};
@@ -142,7 +141,6 @@ class CudaContext {
   /// Keeps `owner` until the caller has let go and the caller's streams have finished with it.
   std::shared_ptr<void> lend(void* data, std::shared_ptr<void> owner) const;
   void copy_bytes(void* to, const void* from, std::size_t bytes);
-  void fetch_image(const char* name, ImageView& image, Staging& staging, bool read_once);
   void check_on_this_gpu(const char* name, const void* data) const;
   /// Orders the current stream after what `other` holds now.
   void follow(cudaStream_t other);
@@ -155,7 +153,6 @@ class CudaContext {
   /// Which of our streams already follow which of the caller's, in this call.
   std::vector<std::pair<cudaStream_t, cudaStream_t>> followed_;
   int multiprocessors_ = 0;
-  std::array<std::array<Staging, 3>, kPassFrames> staging_;
   std::vector<std::pair<const char*, Owned<cudaEvent_t>>> stage_ends_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/image.hpp"
-#include "voxweld/array.hpp"
+#include "device/executor.hpp"
 
 namespace voxweld {
 
@@ -9,8 +9,8 @@ namespace voxweld {
 template <class T>
 class ScratchImage {
  public:
-  template <class Executor>
-  Image<T> get(Executor& executor, int width, int height) {
+  template <Executor E>
+  Image<T> get(E& executor, int width, int height) {
     const std::size_t count = static_cast<std::size_t>(width) * static_cast<std::size_t>(height);
     if (count > pixels_.size()) pixels_ = executor.template allocate<T>(count);
     return dense_image(pixels_.data(), width, height);

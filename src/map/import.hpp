@@ -1,4 +1,4 @@
-// Copies voxels out of the map, and adds voxels to it.
+// Adds voxels from the host to a map.
 #pragma once
 
 #include <algorithm>
@@ -6,15 +6,6 @@
 #include "map/block_store.hpp"
 
 namespace voxweld {
-
-/// The keys of all blocks, in order. Block numbers depend on timing, so whatever leaves the map
-/// goes through this.
-template <class Executor>
-Array<BlockKey> sorted_keys(Executor& executor, const BlockMap& map) {
-  const auto keys = executor.template temporary<BlockKey>(static_cast<std::size_t>(map.count));
-  executor.sort(map.keys, keys);
-  return keys;
-}
 
 /// Adds the voxels of some blocks, which lie one block after another.
 struct AddIn {
@@ -27,6 +18,7 @@ struct AddIn {
   VOXWELD_INLINE void operator()(std::uint32_t index) const {
     const int number = map.find(block_at(keys[index / kBlockVoxels]));
     add(map.voxels(number)[index % kBlockVoxels], voxels[index]);
+    if (index % kBlockVoxels == 0) map.revisions[number] = map.next_revision;
     if (colors != nullptr) add(map.colors(number)[index % kBlockVoxels], colors[index]);
   }
 
@@ -59,39 +51,9 @@ struct CreateBlocks {
   }
 };
 
-/// Takes none of the executor's memory, so that a full GPU can still be emptied.
-template <class Executor>
-void export_blocks(Executor& executor, const BlockStore<Executor>& store, Voxels& out) {
-  const BlockMap map = store.view();
-  std::vector<BlockKey> keys(store.count());
-  executor.download(keys.data(), map.keys, keys.size());
-  std::vector<BlockKey> sorted = keys;
-  std::sort(sorted.begin(), sorted.end());
-  for (const BlockKey key : sorted) {
-    const Vec3i block = block_at(key);
-    out.blocks.push_back({block.x, block.y, block.z});
-  }
-
-  const auto gather = [&]<class T>(T* Page::*member, std::vector<T>& all) {
-    all.resize(keys.size() * kBlockVoxels);
-    std::vector<T> page(std::size_t{kPageBlocks} * kBlockVoxels);
-    for (std::size_t number = 0; number < keys.size(); ++number) {
-      if (number % kPageBlocks == 0) {
-        executor.download(page.data(), store.pages()[number / kPageBlocks].*member, page.size());
-      }
-      const auto rank =
-          std::lower_bound(sorted.begin(), sorted.end(), keys[number]) - sorted.begin();
-      std::copy_n(&page[number % kPageBlocks * kBlockVoxels], kBlockVoxels,
-                  all.begin() + rank * kBlockVoxels);
-    }
-  };
-  gather(&Page::voxels, out.voxels);
-  if (map.has_color) gather(&Page::colors, out.colors);
-}
-
 /// Makes room for every block before it adds any voxel, so running out of memory changes nothing.
-template <class Executor>
-void import_blocks(Executor& executor, BlockStore<Executor>& store, const Voxels& in) {
+template <Executor E>
+void import_blocks(E& executor, BlockStore<E>& store, const Voxels& in) {
   constexpr std::size_t kTransferBlocks = 512;
   const bool has_color = !in.colors.empty();
   std::vector<BlockKey> host_keys;
@@ -104,13 +66,13 @@ void import_blocks(Executor& executor, BlockStore<Executor>& store, const Voxels
   executor.upload(keys.data(), host_keys.data(), keys.size());
   if (has_color) store.add_color();
 
-  Tally tally{};
+  PassCounters counters{};
   do {
-    executor.upload(store.next_tally(), &(tally = {}), 1);
+    executor.upload(store.next_counters(), &(counters = {}), 1);
     executor.for_each(
         CreateBlocks{static_cast<std::uint32_t>(keys.size()), store.view(), keys.data()});
-    executor.download(&tally, store.view().tally, 1);
-  } while (!store.commit(tally));
+    executor.download(&counters, store.view().counters, 1);
+  } while (!store.commit(counters));
 
   for (std::size_t first = 0; first < keys.size(); first += kTransferBlocks) {
     const std::size_t count = std::min(kTransferBlocks, keys.size() - first) * kBlockVoxels;
@@ -120,6 +82,7 @@ void import_blocks(Executor& executor, BlockStore<Executor>& store, const Voxels
                             voxels.data(), colors.data()});
   }
   executor.wait();
+  store.advance_revision();
 }
 
 }  // namespace voxweld

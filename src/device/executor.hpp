@@ -1,0 +1,78 @@
+// What the engine asks of a device: memory and loops. An executor knows no stage.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/atomics.hpp"
+#include "voxweld/array.hpp"
+#include "voxweld/frame.hpp"
+
+namespace voxweld {
+
+/// The shape of a loop: each index below `count` is one step, and the steps are independent.
+struct AnyLoop {
+  std::uint32_t count;
+  VOXWELD_HOST_DEVICE Word64 operator()(std::uint32_t index) const;
+};
+
+/// The shape of a job that is written over lanes. It does the pack of columns from `left` on.
+struct AnyLaneJob {
+  template <class Lanes>
+  VOXWELD_HOST_DEVICE void run(int left, int y) const;
+};
+
+/// The work that an executor is given runs in order, but has finished only after wait(),
+/// download() or exclusive_sum(). One thread calls it at a time.
+// clang-format off
+template <class E>
+concept Executor = requires(E& executor, Word64* to, const Word64* from, std::size_t count,
+                            const Array<Word64>& array, std::span<const Word64> values,
+                            const ImageView& image, typename E::Staging& staging,
+                            void* cuda_stream, const char* name, void (*work)()) {
+  // A loop of up to this many light steps costs little more than an empty one.
+  { E::kCheapSteps } -> std::convertible_to<std::size_t>;
+  // Gives a scope, to be held for the length of an engine call.
+  executor.enter();
+
+  // Zeros, for keeping. An empty array is null.
+  { executor.template allocate<Word64>(count) } -> std::same_as<Array<Word64>>;
+  // Of unknown content, and quick to get.
+  { executor.template temporary<Word64>(count) } -> std::same_as<Array<Word64>>;
+  // Temporaries that are done with may be kept for reuse, up to this many bytes.
+  executor.allow_spare(count);
+  // One value that a loop writes and the host reads.
+  { executor.template mailbox<Word64>() } -> std::same_as<Array<Word64>>;
+  executor.copy(to, from, count);
+  executor.upload(to, from, count);
+  executor.download(to, from, count);
+  executor.zero(to, count);
+
+  // The caller's image or values, in memory that loops can read. The flag promises that the image
+  // will be read once, in wide loads.
+  { executor.fetch(name, image, cuda_stream, staging, true) } -> std::same_as<ImageView>;
+  { executor.receive(values, Memory::host, cuda_stream) } -> std::same_as<Array<Word64>>;
+  // A finished array, in the memory that the caller asked for.
+  { executor.deliver(array, Memory::host) } -> std::same_as<Array<Word64>>;
+
+  executor.for_each(AnyLoop{});
+  // Also adds what the steps return to `*to`.
+  executor.sum(AnyLoop{}, to);
+  // The loop that does a job for the packs that cover a width and a height.
+  { executor.in_lanes(1, 1, AnyLaneJob{}).count } -> std::convertible_to<std::uint32_t>;
+  executor.sort(from, array);
+  // Replaces each value by the sum of those before it, and returns the last of these.
+  { executor.exclusive_sum(array) } -> std::same_as<Word64>;
+
+  // What `work` starts may overlap what follows it, until rejoin().
+  executor.aside(work);
+  executor.rejoin();
+  executor.wait();
+  // For StageTimes.
+  executor.end_stage(name);
+};
+// clang-format on
+
+}  // namespace voxweld

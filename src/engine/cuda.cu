@@ -1,0 +1,15 @@
+#include "engine/engine.hpp"
+#include "fusion/update_cuda.cuh"
+#include "map/request_cuda.cuh"
+#include "map/visible_cuda.cuh"
+#include "render/raycast_cuda.cuh"
+#include "tracking/align_cuda.cuh"
+
+namespace voxweld::engine {
+
+std::shared_ptr<Device> open_cuda(int ordinal) {
+  const DeviceScope scope(ordinal);
+  return std::make_shared<Engine<CudaExecutor>>(ordinal);
+}
+
+}  // namespace voxweld::engine

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "fusion/change.hpp"
+#include "map/changes.hpp"
+#include "map/viewpoints.hpp"
+#include "voxweld/volume.hpp"
+
+namespace voxweld::engine {
+
+struct MapOptions {
+  Grid grid;
+  std::size_t initial_blocks = VolumeOptions().initial_blocks;
+  /// 0 sets no cap.
+  std::size_t max_bytes = 0;
+};
+
+/// A sparse signed distance field on a Device, with the poses that saw it. Its arguments have been
+/// checked, and every call has finished when it returns.
+class Map {
+ public:
+  virtual ~Map() = default;
+
+  /// Removal frees the blocks that it empties. A map without blocks is like a new one.
+  virtual FusionResult fuse(std::span<const FrameAtPose> frames, Change change) = 0;
+  /// Clears the voxels whose centres lie in the region, and frees their blocks for reuse.
+  virtual void erase(const Box& region) = 0;
+
+  virtual Rendering raycast(const Pinhole& camera, int width, int height,
+                            const Pose& camera_to_world, Memory memory) = 0;
+  virtual FieldSamples query(std::span<const Point> points, Memory memory, void* cuda_stream) = 0;
+  virtual Mesh extract_mesh(const MeshOptions& options) = 0;
+  /// The triangles of the whole mesh whose cubes begin in these blocks, which need not exist. They
+  /// depend on the voxels of these blocks and of those that touch them.
+  virtual Mesh mesh_blocks(std::span<const BlockKey> blocks, double min_weight, Memory memory) = 0;
+
+  /// Rises with every call that may have changed a voxel.
+  [[nodiscard]] virtual Revision revision() const = 0;
+  virtual Changes changes_since(Revision revision) = 0;
+
+  virtual Voxels export_voxels() = 0;
+  virtual void import_voxels(const Voxels& voxels) = 0;
+
+  [[nodiscard]] virtual const Viewpoints& viewpoints() const = 0;
+  [[nodiscard]] virtual std::size_t block_count() const = 0;
+  [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
+};
+
+}  // namespace voxweld::engine

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/map.hpp"
+#include "tracking/fit.hpp"
+#include "tracking/information.hpp"
+#include "tracking/thumbnail.hpp"
+
+namespace voxweld::engine {
+
+struct Alignment {
+  Fit fit;
+  Information information;
+  /// The frame's.
+  FusionResult readings;
+};
+
+/// Holds one frame at a time, and aligns it with any map of its Device. For a map of another it
+/// throws std::invalid_argument.
+class Tracker {
+ public:
+  virtual ~Tracker() = default;
+
+  /// Starts to prepare a frame, whose pixels stay in use until it has been aligned.
+  virtual void load_frame(const CheckedFrame& frame) = 0;
+
+  /// Aligns the frame with the map's view from `guess`, and leaves the map as it is.
+  virtual Alignment align(Map& map, const Pose& guess, AlignOptions options) = 0;
+  /// Also adds the frame if the fit is confident, without coming back to the host in between.
+  virtual Alignment align_and_fuse(Map& map, const Pose& guess, AlignOptions options,
+                                   Change change) = 0;
+
+  // The rest is for a frame that has been aligned at least once.
+
+  /// Adds the frame.
+  virtual void fuse(Map& map, const Affine3d& world_from_camera, Change change) = 0;
+  virtual Thumbnail frame_thumbnail() = 0;
+  /// The map through the frame's camera.
+  virtual Thumbnail map_thumbnail(Map& map, const Pose& camera_to_world) = 0;
+};
+
+}  // namespace voxweld::engine

@@ -1,0 +1,132 @@
+// The stages of a fusion pass: ingest frames, request their blocks, update the voxels.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "frame/intake.hpp"
+#include "fusion/band.hpp"
+#include "fusion/change.hpp"
+#include "fusion/update.hpp"
+#include "map/request.hpp"
+#include "map/voxel_map.hpp"
+
+namespace voxweld {
+
+/// Serves every map of its executor.
+template <Executor E>
+class Fuser {
+ public:
+  explicit Fuser(E& executor)
+      : executor_(executor),
+        requester_(executor),
+        frames_(executor.template allocate<PlacedFrame>(kPassFrames)),
+        counters_(executor.template mailbox<PassCounters>()) {}
+
+  FusionResult fuse(VoxelMap<E>& map, std::span<const FrameAtPose> frames, Change change) try {
+    FusionResult total;
+    while (!frames.empty()) {
+      const auto pass = frames.first(change == Change::add_and_carve ? 1 : pass_size(frames));
+      std::optional<FusionResult> counts;
+      while (!counts) {
+        request_posed(map, pass, change);
+        counts = update(map, change);
+      }
+      total.readings += counts->readings;
+      total.dropped += counts->dropped;
+      frames = frames.subspan(pass.size());
+    }
+    return total;
+  } catch (const OutOfMemory&) {
+    // Memory for a later frame's images can run out after an earlier one has requested blocks.
+    map.store.abandon_pass();
+    throw;
+  }
+
+  /// Where an earlier stage leaves a frame for fuse_placed(), or one without readings.
+  [[nodiscard]] PlacedFrame* placed_frame() const { return frames_.data(); }
+
+  /// Adds that frame, whose readings these are. False if the map had to grow and fused nothing.
+  [[nodiscard]] bool fuse_placed(VoxelMap<E>& map, const Image<Reading>& readings, Change change) {
+    const BlockIndex carved = blocks_to_carve(map, change);
+    const TraceIngested band{Band(map.grid), placed_frame(), farthest_for(map, carved)};
+    requester_.run(over_cells(executor_, readings, band), {map.store.view(), 1, true},
+                   VisitNewest(carved, carving(map)));
+    visit_chunks(executor_, carved, carving(map));
+    executor_.end_stage("blocks");
+    return update(map, change).has_value();
+  }
+
+ private:
+  /// A pass shares one trip through the voxels among its frames, but holds all of their images.
+  static std::size_t pass_size(std::span<const FrameAtPose> frames) {
+    constexpr std::size_t kPassPixels = std::size_t{8} << 20;
+    std::size_t count = 0;
+    for (std::size_t pixels = 0;
+         count < frames.size() && count < kPassFrames && pixels < kPassPixels;) {
+      const ImageView& depth = frames[count++].frame.depth;
+      pixels += static_cast<std::size_t>(depth.width) * static_cast<std::size_t>(depth.height);
+    }
+    return count;
+  }
+
+  static BlockIndex blocks_to_carve(VoxelMap<E>& map, Change change) {
+    return change == Change::add_and_carve ? map.index() : BlockIndex{};
+  }
+
+  /// Only the test of a chunk needs to know how far the frame sees.
+  static std::uint32_t* farthest_for(const VoxelMap<E>& map, const BlockIndex& carved) {
+    return carved.chunk_count > 0 ? &map.store.view().counters->farthest : nullptr;
+  }
+
+  [[nodiscard]] RequestCarving carving(const VoxelMap<E>& map) const {
+    return {map.store.view(), placed_frame(), static_cast<float>(map.grid.truncation)};
+  }
+
+  void request_posed(VoxelMap<E>& map, std::span<const FrameAtPose> pass, Change change) {
+    for (const FrameAtPose& posed : pass) {
+      if (change != Change::remove && !posed.frame.color.empty()) map.store.add_color();
+    }
+    const BlockIndex carved = blocks_to_carve(map, change);
+    for (int number = 0; number < std::ssize(pass); ++number) {
+      const auto start = [&] {
+        const auto [images, ingest] = intakes_[number].take(executor_, pass[number].frame);
+        const GridPose pose = GridPose::from(to_affine(pass[number].camera_to_world), map.grid);
+        const IngestAndTrace stage{ingest, Band(map.grid), PlacedFrame::from(images, pose),
+                                   frames_.data() + number, farthest_for(map, carved)};
+        requester_.run(over_cells(executor_, images.readings, stage),
+                       {map.store.view(), 1U << number, change != Change::remove});
+      };
+      // One frame's threads mostly wait for memory, and leave room for a second frame's.
+      number % 2 == 0 ? start() : executor_.aside(start);
+    }
+    if (pass.size() > 1) executor_.rejoin();
+    executor_.for_each(VisitNewest(carved, carving(map)));
+    visit_chunks(executor_, carved, carving(map));
+    executor_.end_stage("ingest and blocks");
+  }
+
+  /// Ends the pass, and waits for it. Without a result the map had to grow: replay the pass.
+  std::optional<FusionResult> update(VoxelMap<E>& map, Change change) {
+    const double truncation = map.grid.truncation;
+    update_voxels(executor_,
+                  UpdateJob{map.store.view(), frames_.data(), static_cast<float>(truncation),
+                            static_cast<float>(kDistanceSteps / truncation),
+                            change == Change::remove, map.store.next_counters(), counters_.data()});
+    executor_.end_stage("voxels");
+    executor_.wait();
+    const PassCounters pass = *counters_.data();
+    if (!map.store.commit(pass)) return std::nullopt;
+    if (pass.pending > 0) map.store.advance_revision();
+    if (change == Change::remove) map.free_unobserved(pass);
+    return ReadingCounts::unpack(pass.reading_counts);
+  }
+
+  E& executor_;
+  BlockRequester<E> requester_;
+  Array<PlacedFrame> frames_;
+  Array<PassCounters> counters_;
+  std::array<FrameIntake<E>, kPassFrames> intakes_;
+};
+
+}  // namespace voxweld

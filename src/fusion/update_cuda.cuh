@@ -1,0 +1,41 @@
+#pragma once
+
+#include "device/cuda/executor.cuh"
+#include "fusion/update.hpp"
+
+namespace voxweld {
+
+inline constexpr int kUpdateThreads = kSlabVoxels;
+
+/// A thread block takes one voxel block at a time.
+template <bool kColor>
+__global__ void __launch_bounds__(kUpdateThreads, 8)
+    update_kernel(const __grid_constant__ UpdateJob job) {
+  await_previous_kernel();
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) job.hand_over();
+  const std::uint32_t work = job.work();
+  if (blockIdx.x >= work) return;
+  Slot* next_place = &job.map.slots[job.map.pending[blockIdx.x]];
+  Slot next = *next_place;
+  for (std::uint32_t i = blockIdx.x; i < work; i += gridDim.x) {
+    Slot* const place = next_place;
+    const Slot slot = next;
+    // Asked for now, the next slot arrives while this one's voxels do.
+    if (i + gridDim.x < work) {
+      next_place = &job.map.slots[job.map.pending[i + gridDim.x]];
+      next = *next_place;
+    }
+    VoxelUpdate<OneLane>::run<kColor>(job, slot, threadIdx.x, kUpdateThreads, [](int) {});
+    __syncthreads();
+    if (threadIdx.x == 0) job.finish(*place, slot.block);
+  }
+}
+
+inline void update_voxels(CudaExecutor& executor, const UpdateJob& job) {
+  // The host does not know how much work there is. Spare thread blocks end at once.
+  constexpr int kBlocksPerMultiprocessor = 8;
+  executor.launch(job.map.has_color ? update_kernel<true> : update_kernel<false>,
+                  kBlocksPerMultiprocessor * executor.multiprocessors(), kUpdateThreads, job);
+}
+
+}  // namespace voxweld

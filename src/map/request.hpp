@@ -1,0 +1,21 @@
+// Gives tasks to the blocks that a loop asks for.
+#pragma once
+
+#include "map/block_map.hpp"
+
+namespace voxweld {
+
+/// What to do with each block that is asked for.
+struct BlockRequest {
+  BlockMap map;
+  std::uint32_t task;
+  bool create;
+};
+
+/// `run(loop, request)` runs an in_lanes() loop whose job calls `want(block)`, and adds the job's
+/// results to the pass's `reading_counts`. A third argument is a plain loop to run beside it.
+/// Each executor has its own.
+template <class E>
+class BlockRequester;
+
+}  // namespace voxweld

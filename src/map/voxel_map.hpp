@@ -1,0 +1,115 @@
+// A map's blocks, with their index and their history.
+#pragma once
+
+#include <deque>
+
+#include "map/changes.hpp"
+#include "map/erase.hpp"
+#include "map/indexer.hpp"
+
+namespace voxweld {
+
+struct ChangedSince {
+  Revision revision;
+
+  VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t number) const {
+    return map.revisions[number] > revision ? static_cast<int>(number) : kNoBlock;
+  }
+};
+
+template <Executor E>
+class VoxelMap {
+ public:
+  VoxelMap(E& executor, const Grid& map_grid, std::size_t initial_blocks, std::size_t max_bytes)
+      : grid(map_grid),
+        store(executor, initial_blocks, max_bytes),
+        executor_(executor),
+        indexer_(executor) {}
+
+  BlockIndex index() { return indexer_.index(store.view()); }
+
+  /// Clears the voxels whose centres lie in the region.
+  void erase(const Box& region) {
+    const InRegion within{region, grid.voxel_size};
+    const std::vector<NumberedBlock> met =
+        select_blocks(executor_, store.view(), store.count(), within);
+    if (met.empty()) return;
+    const auto blocks = executor_.receive(std::span(met), Memory::host, nullptr);
+    for_each_voxel(blocks, [&](const NumberedBlock* some) {
+      return ClearRegion{store.view(), some, within};
+    });
+    store.advance_revision();
+    free(select_blocks(executor_, store.view(), met.size(), Unobserved{blocks.data()}));
+  }
+
+  /// Frees those blocks of the pass just committed that have no observation left.
+  void free_unobserved(const PassCounters& pass) {
+    free(select_blocks(executor_, store.view(), pass.pending, Unobserved{nullptr}));
+  }
+
+  Changes changes_since(Revision revision) {
+    Changes changes{store.revision(), {}, {}, revision < forgotten_};
+    const ChangedSince test{changes.starts_over ? 0 : revision};
+    for (const NumberedBlock& block : select_blocks(executor_, store.view(), store.count(), test)) {
+      changes.changed.push_back(block.key);
+    }
+    std::sort(changes.changed.begin(), changes.changed.end());
+    if (changes.starts_over) return changes;
+
+    std::vector<BlockKey>& erased = changes.erased;
+    for (auto i = erasures_.rbegin(); i != erasures_.rend() && i->revision > revision; ++i) {
+      // A block that has come back since is among the changed.
+      if (!std::binary_search(changes.changed.begin(), changes.changed.end(), i->key)) {
+        erased.push_back(i->key);
+      }
+    }
+    std::sort(erased.begin(), erased.end());
+    erased.erase(std::unique(erased.begin(), erased.end()), erased.end());
+    return changes;
+  }
+
+  const Grid grid;
+  BlockStore<E> store;
+
+ private:
+  struct Erasure {
+    BlockKey key;
+    Revision revision;
+  };
+
+  /// Runs `body_for(items)(voxel, i)` for each voxel of each item, in loops whose index fits.
+  template <class Item, class BodyFor>
+  void for_each_voxel(const Array<Item>& items, BodyFor body_for) {
+    constexpr std::size_t kItemsAtOnce = std::size_t{1} << 20;
+    for (std::size_t first = 0; first < items.size(); first += kItemsAtOnce) {
+      const auto count = static_cast<int>(std::min(kItemsAtOnce, items.size() - first));
+      executor_.for_each(OverPixels(kBlockVoxels, count, body_for(items.data() + first)));
+    }
+  }
+
+  void free(const std::vector<NumberedBlock>& blocks) {
+    if (blocks.empty()) return;
+    const std::vector<Replacement> plan = plan_replacements(blocks, store.count());
+    const auto replacements = executor_.receive(std::span(plan), Memory::host, nullptr);
+    indexer_.erase(store.view(), blocks);
+    for_each_voxel(replacements, [&](const Replacement* some) {
+      return FreeBlocks{store.view(), some};
+    });
+    executor_.wait();
+    store.shrink(blocks.size());
+
+    for (const NumberedBlock& block : blocks) erasures_.push_back({block.key, store.revision()});
+    // Past this, starting over costs a reader no more than catching up.
+    for (; erasures_.size() > store.capacity(); erasures_.pop_front()) {
+      forgotten_ = erasures_.front().revision;
+    }
+  }
+
+  E& executor_;
+  BlockIndexer<E> indexer_;
+  std::deque<Erasure> erasures_;
+  /// The revision of the latest erasure that is no longer listed.
+  Revision forgotten_ = 0;
+};
+
+}  // namespace voxweld

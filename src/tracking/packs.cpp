@@ -1,0 +1,9 @@
+// The loops of this stage that are compiled once for each instruction set.
+#include "device/cpu/pack.hpp"
+#include "tracking/align_cpu.hpp"
+
+namespace voxweld {
+
+template struct Compiled<kThisSet, SumRow>;
+
+}  // namespace voxweld

@@ -1,0 +1,157 @@
+// The forms of the stages that a GPU thread runs, here on the CPU, against the SIMD packs.
+#include "device/cpu/executor.hpp"
+#include "engine/engine.hpp"
+#include "engine/private_support.hpp"
+
+namespace voxweld {
+namespace {
+
+/// It has no chunks either, so it also shows that those hide no block.
+struct OneLaneExecutor : CpuExecutor {
+  static constexpr std::size_t kCheapSteps = std::size_t{1} << 30;
+  using CpuExecutor::CpuExecutor;
+
+  template <class Job>
+  [[nodiscard]] auto in_lanes(int width, int height, const Job& job) const {
+    return OverPixels(width, height, [job](int x, int y, auto&... more) {
+      return job.template run<OneLane>(x, y, more...);
+    });
+  }
+};
+
+template <class Visitor>
+void visit_chunks(OneLaneExecutor& /*executor*/, const BlockIndex& index, const Visitor&) {
+  ASSERT_EQ(index.chunk_count, 0);
+}
+
+template <class Job>
+void cast_rays(OneLaneExecutor& executor, const Job& job) {
+  const Image<TileRange>& tiles = job.view.tiles;
+  executor.for_each(executor.in_lanes(tiles.cols * kTileSide, tiles.rows * kTileSide, job));
+}
+
+void update_voxels(OneLaneExecutor& /*executor*/, const UpdateJob& job) {
+  for (std::uint32_t i = 0; i < job.work(); ++i) {
+    Slot& slot = job.map.slots[job.map.pending[i]];
+    const auto nothing = [](int) {};
+    job.map.has_color ? VoxelUpdate<OneLane>::run<true>(job, slot, 0, 1, nothing)
+                      : VoxelUpdate<OneLane>::run<false>(job, slot, 0, 1, nothing);
+    job.finish(slot, slot.block);
+  }
+  job.hand_over();
+}
+
+}  // namespace
+
+template <>
+class BlockRequester<OneLaneExecutor> {
+ public:
+  explicit BlockRequester(OneLaneExecutor& /*executor*/) {}
+
+  template <class Loop, class... Beside>
+  void run(const Loop& loop, const BlockRequest& request, const Beside&... beside) {
+    auto want = [&](const Vec3i& block) {
+      request.map.request(block, request.task, request.create);
+    };
+    for (std::uint32_t i = 0; i < loop.count; ++i) {
+      request.map.counters->reading_counts += loop(i, want);
+    }
+    (CpuExecutor(1).for_each(beside), ...);
+  }
+};
+
+template <>
+class AlignRunner<OneLaneExecutor> {
+ public:
+  explicit AlignRunner(OneLaneExecutor& /*executor*/) {}
+
+  void run(const AlignJob& job) {
+    Solver solver{};
+    gauss_newton(job, solver, *this);
+  }
+
+  static void once_for_each_solver(auto work) { work(); }
+  static bool is_first() { return true; }
+
+  void add_up(const AlignJob& job, const Estimate& estimate) {
+    const Image<Surfel>& surfels = job.frame.levels[estimate.level].surfels;
+    total = {};
+    for (int y = 0; y < surfels.rows; ++y) {
+      Sums row{};
+      for (int x = 0; x < surfels.cols; ++x) {
+        job.add_residuals<OneLane>(estimate, x, y, row);
+        if (job.wants_outlines(estimate)) add_outline(job.frame.levels[0], x, y, row);
+      }
+      for (int i = 0; i < kSumCount; ++i) total[i] += row[i];
+    }
+  }
+
+  Sums total{};
+};
+
+namespace test {
+namespace {
+
+class OneLaneForms : public testing::Test {
+ protected:
+  struct Side {
+    std::shared_ptr<engine::Device> device;
+    std::unique_ptr<engine::Map> map = device->make_map({{0.015, 0.06}, 64});
+  };
+
+  void fuse(std::span<const PosedFrame> frames, Change change) {
+    const FusionResult counts = one_lane.map->fuse(checked(frames), change);
+    EXPECT_EQ(packs.map->fuse(checked(frames), change).readings, counts.readings);
+  }
+
+  const Recording pan{simulate::furnished_room(), kinect(101, 75), simulate::pan(5, 60)};
+  Side one_lane{std::make_shared<engine::Engine<OneLaneExecutor>>(1)};
+  Side packs{engine::open_cpu(2)};
+};
+
+TEST_F(OneLaneForms, UpdateToTheSameBits) {
+  fuse(pan.frames, Change::add);
+  ASSERT_GT(packs.map->block_count(), CpuExecutor::kCheapSteps);
+  const std::vector<PosedFrame> moved_on{{pan.frames[0].frame, moved(0, 0, 0.5)}};
+  fuse(moved_on, Change::add_and_carve);
+  fuse(std::span(pan.frames).last(1), Change::remove);
+  EXPECT_TRUE(one_lane.map->export_voxels() == packs.map->export_voxels());
+  EXPECT_TRUE(same_bytes(one_lane.map->extract_mesh({}), packs.map->extract_mesh({})));
+}
+
+TEST_F(OneLaneForms, RaycastToTheSameBits) {
+  fuse(pan.frames, Change::add);
+  const auto view_of = [&](Side& side) {
+    const Rendering view =
+        side.map->raycast(Pinhole::from(pan.frames[0].frame.intrinsics), 101, 75,
+                          pan.frames[2].camera_to_world * moved(0.1, 0, 0.2), Memory::host);
+    return std::tuple(copied(view.depth), copied(view.normals), copied(view.colors));
+  };
+  const auto expected = view_of(packs);
+  EXPECT_LT(std::ranges::count(std::get<0>(expected), 0.0F), 1500);
+  EXPECT_TRUE(view_of(one_lane) == expected);
+}
+
+TEST_F(OneLaneForms, AlignAlikeButForTheOrderOfTheirSums) {
+  fuse(pan.frames, Change::add);
+  const Pose& truth = pan.frames[2].camera_to_world;
+  const auto aligned = [&](Side& side) {
+    const auto tracker = side.device->make_tracker();
+    tracker->load_frame(checked(pan.frames)[2].frame);
+    return tracker->align(*side.map, truth * moved(0.02, -0.01, 0.02), {ColorRole::leading, true});
+  };
+  const engine::Alignment ours = aligned(one_lane);
+  const engine::Alignment expected = aligned(packs);
+  EXPECT_LT(separation(to_pose(ours.fit.world_from_camera), truth), 0.01);
+  EXPECT_LT(
+      separation(to_pose(ours.fit.world_from_camera), to_pose(expected.fit.world_from_camera)),
+      1e-4);
+  EXPECT_NEAR(ours.fit.inlier_share, expected.fit.inlier_share, 1e-3);
+  EXPECT_NEAR(ours.fit.correlation, expected.fit.correlation, 1e-3);
+  for (int i = 0; i < 36; i += 7)
+    EXPECT_NEAR(ours.information[i] / expected.information[i], 1, 0.01);
+}
+
+}  // namespace
+}  // namespace test
+}  // namespace voxweld
