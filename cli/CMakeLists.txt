@@ -1,14 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # A library, so that the Python package can ship the command too.
 add_library(voxweld_command STATIC
-  command.cpp console.cpp fuse.cpp fusion.cpp info.cpp maps.cpp outputs.cpp report.cpp signals.cpp
-  simulate.cpp spelling.cpp summary.cpp values.cpp voxel_advice.cpp)
+  command.cpp console.cpp info.cpp signals.cpp spelling.cpp subcommands.cpp summary.cpp values.cpp)
 target_include_directories(voxweld_command PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(voxweld_command PRIVATE
-  voxweld_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+target_link_libraries(voxweld_command PRIVATE voxweld_internal CLI11::CLI11)
 voxweld_warnings(voxweld_command)
 
 add_executable(voxweld_cli main.cpp)

@@ -9,8 +9,10 @@
 
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
+#include "cli/spelling.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/values.hpp"
+#include "io/message.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -91,7 +93,7 @@ void declare_scan(Flags flags, ScanOptions& scan) {
   flags.toggle("--no-color", "Ignore the colour images", [&scan] { scan.color = false; });
 }
 
-void declare_surface(Flags flags, SurfaceArguments& surface) {
+void declare_surface(Flags flags, job::SurfaceOutputs& surface) {
   flags.path("-o,--output", "MESH", "The mesh: .ply, .obj, .stl or .glb", surface.mesh);
   flags.path("--cloud", "FILE", "Its vertices, with normals and colour: .ply or .pcd",
              surface.cloud);
@@ -114,7 +116,7 @@ void declare_device(Flags flags, VolumeOptions& volume) {
               });
 }
 
-void declare_map(Flags flags, FuseArguments& arguments) {
+void declare_map(Flags flags, job::FuseOptions& arguments) {
   VolumeOptions& volume = arguments.volume;
   flags.value("--voxel", "METRES", fmt::format("The voxel size (default {})", volume.voxel_size),
               [&arguments](Text text) {
@@ -141,7 +143,7 @@ void declare_map(Flags flags, FuseArguments& arguments) {
               volume.max_memory, parse_bytes);
 }
 
-CLI::App* declare_fuse(CLI::App& app, FuseArguments& arguments) {
+CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
   CLI::App* const command = app.add_subcommand("fuse", "Turn a scan into a mesh and a camera path");
   command->footer(kFuseExamples);
   Flags input(command, "Input");
@@ -161,7 +163,7 @@ CLI::App* declare_fuse(CLI::App& app, FuseArguments& arguments) {
   return command;
 }
 
-CLI::App* declare_info(CLI::App& app, InfoArguments& arguments) {
+CLI::App* declare_info(CLI::App& app, InfoOptions& arguments) {
   CLI::App* const command =
       app.add_subcommand("info", "Describe a scan or a map, or list the devices");
   command->footer("Examples:\n  voxweld info\n  voxweld info scan\n  voxweld info room.vxw");
@@ -171,7 +173,7 @@ CLI::App* declare_info(CLI::App& app, InfoArguments& arguments) {
   return command;
 }
 
-CLI::App* declare_mesh(CLI::App& app, MeshArguments& arguments) {
+CLI::App* declare_mesh(CLI::App& app, job::MeshMapOptions& arguments) {
   CLI::App* const command = app.add_subcommand("mesh", "Turn a saved map into a mesh");
   command->footer(
       "Example:\n  voxweld mesh room.vxw -o room.glb --min-weight 3 --min-component 200");
@@ -182,7 +184,7 @@ CLI::App* declare_mesh(CLI::App& app, MeshArguments& arguments) {
   return command;
 }
 
-CLI::App* declare_merge(CLI::App& app, MergeArguments& arguments) {
+CLI::App* declare_merge(CLI::App& app, job::MergeOptions& arguments) {
   CLI::App* const command = app.add_subcommand("merge", "Add up maps that share one world frame");
   command->footer("Example:\n  voxweld merge first.vxw second.vxw -o both.vxw");
   command
@@ -200,7 +202,7 @@ CLI::App* declare_merge(CLI::App& app, MergeArguments& arguments) {
   return command;
 }
 
-void declare_simulate(CLI::App& app, SimulateArguments& arguments) {
+void declare_simulate(CLI::App& app, simulate::RoomScan& arguments) {
   CLI::App* const command =
       app.add_subcommand("simulate", "Write a scan of a furnished room, with exact poses");
   command->footer("Example:\n  voxweld simulate room --frames 60 --size 320x240");
@@ -229,11 +231,11 @@ bool parse_and_run(int argc, const char* const* argv) {
   app.set_version_flag("--version", "voxweld " + version());
   app.get_formatter()->column_width(32);
   app.require_subcommand(0, 1);
-  FuseArguments fuse_arguments;
-  InfoArguments info_arguments;
-  MeshArguments mesh_arguments;
-  MergeArguments merge_arguments;
-  SimulateArguments simulate_arguments;
+  job::FuseOptions fuse_arguments;
+  InfoOptions info_arguments;
+  job::MeshMapOptions mesh_arguments;
+  job::MergeOptions merge_arguments;
+  simulate::RoomScan simulate_arguments;
   const CLI::App* const fuse_command = declare_fuse(app, fuse_arguments);
   const CLI::App* const info_command = declare_info(app, info_arguments);
   const CLI::App* const mesh_command = declare_mesh(app, mesh_arguments);
@@ -247,13 +249,16 @@ bool parse_and_run(int argc, const char* const* argv) {
     app.exit(help_or_version);
     return true;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
+    throw InvalidOption(error.what());
   }
 
   if (app.get_subcommands().empty()) {
-    throw UsageError("name a subcommand: fuse, info, mesh, merge or simulate");
+    throw InvalidOption("name a subcommand: fuse, info, mesh, merge or simulate");
   }
-  if (fuse_command->parsed()) return fuse(fuse_arguments);
+  if (fuse_command->parsed()) {
+    fuse_arguments.track = fuse_arguments.scan.poses == PoseUse::optional;
+    return cli::fuse(fuse_arguments);
+  }
   if (mesh_command->parsed()) return mesh(mesh_arguments);
   if (info_command->parsed()) {
     info(info_arguments);
@@ -271,11 +276,12 @@ int run(int argc, const char* const* argv) {
   survive_failed_writes();
   try {
     return parse_and_run(argc, argv) ? 0 : kFailure;
-  } catch (const UsageError& error) {
-    print_error(fmt::format("{}\nAdd --help for the usage, with examples.", error.what()));
+  } catch (const InvalidOption& error) {
+    print_error(
+        fmt::format("{}\nAdd --help for the usage, with examples.", with_flags(error.message())));
     return kWrongUsage;
   } catch (const std::exception& error) {
-    print_error(cause_of(error));
+    print_error(with_flags(message_of(error)));
     return kFailure;
   }
 }

@@ -6,9 +6,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "cli/spelling.hpp"
-#include "io/message.hpp"
-
 namespace voxweld::cli {
 namespace {
 
@@ -53,12 +50,6 @@ void print_warning(std::string_view text) { put_line(stderr, "voxweld: warning: 
 
 void print_error(std::string_view text) { put_line(stderr, "voxweld: error: ", text); }
 
-std::string cause_of(const std::exception& error) { return with_flags(message_of(error)); }
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string in_binary_units(std::size_t bytes) {
   const auto size = static_cast<double>(bytes);
   if (size >= 0x1p30) return fmt::format("{:.1f} GiB", size / 0x1p30);
@@ -66,8 +57,8 @@ std::string in_binary_units(std::size_t bytes) {
   return fmt::format("{:.1f} KiB", size / 0x1p10);
 }
 
-ProgressBar::ProgressBar(std::size_t total)
-    : total_(std::max<std::size_t>(total, 1)), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(std::optional<std::size_t> total)
+    : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() { erase_bar(); }
 
@@ -77,10 +68,14 @@ void ProgressBar::show(std::size_t done, std::size_t lost) {
   if (seconds < next_seconds_) return;
   next_seconds_ = seconds + kRedrawSeconds;
   const double rate = static_cast<double>(done) / seconds;
-  put(stderr, fmt::format("{}[{:<{}}] {}/{}, {:.0f} frames/s, {:.0f} s left{}", kEraseLine,
-                          std::string(kBarWidth * done / total_, '='), kBarWidth, done, total_,
-                          rate, static_cast<double>(total_ - done) / rate,
-                          lost > 0 ? fmt::format(", {} lost", lost) : ""));
+  std::string line = fmt::format("{}, {:.0f} frames/s", done, rate);
+  if (total_ >= done) {
+    line = fmt::format("[{:<{}}] {}/{}, {:.0f} frames/s, {:.0f} s left",
+                       std::string(kBarWidth * done / *total_, '='), kBarWidth, done, *total_, rate,
+                       static_cast<double>(*total_ - done) / rate);
+  }
+  put(stderr,
+      fmt::format("{}{}{}", kEraseLine, line, lost > 0 ? fmt::format(", {} lost", lost) : ""));
   bar_is_drawn = true;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
-#include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "job/stopwatch.hpp"
 
 // All that the command prints. Control characters, as a file's name may hold, are escaped, and a
 // closed stream is no reason to stop.
@@ -17,26 +18,13 @@ void print_row(std::string_view label, std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
 
-std::string cause_of(const std::exception& error);
-/// Such as "1 frame" or "12 frames".
-std::string counted(std::size_t count, std::string_view noun);
 /// Such as "1.5 MiB".
 std::string in_binary_units(std::size_t bytes);
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// Counts frames on standard error, if that is a terminal, and leaves no trace.
 class ProgressBar {
  public:
-  explicit ProgressBar(std::size_t total);
+  explicit ProgressBar(std::optional<std::size_t> total);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
@@ -44,9 +32,9 @@ class ProgressBar {
   void show(std::size_t done, std::size_t lost = 0);
 
  private:
-  std::size_t total_;
+  std::optional<std::size_t> total_;
   bool on_terminal_;
-  Stopwatch clock_;
+  job::Stopwatch clock_;
   double next_seconds_ = 0;
 };
 

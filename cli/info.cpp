@@ -1,18 +1,14 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
-#include "cli/fuse_run.hpp"
 #include "cli/spelling.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/summary.hpp"
+#include "io/message.hpp"
 #include "io/output/map_file.hpp"
 
 namespace voxweld::cli {
 namespace {
-
-std::string describe(const Intrinsics& camera, const Message& source) {
-  return fmt::format("fx {:g}, fy {:g}, cx {:g}, cy {:g} ({})", camera.fx, camera.fy, camera.cx,
-                     camera.cy, with_flags(source));
-}
 
 void describe_map(const std::filesystem::path& file) {
   const Voxels map = io::read_map_file(file);
@@ -25,8 +21,8 @@ void describe_map(const std::filesystem::path& file) {
                                         map.colors.size() * sizeof(VoxelColor)));
 }
 
-void describe_scan(const InfoArguments& arguments) {
-  const Scan opened = open_scan(arguments.input, arguments.scan);
+void describe_scan(const InfoOptions& options) {
+  const Scan opened = open_scan(options.input, options.scan);
   const ScanInfo& scan = opened.info();
   print_scan(scan);
   print_row("Depth range",
@@ -43,31 +39,14 @@ void describe_scan(const InfoArguments& arguments) {
 
 }  // namespace
 
-void print_scan(const ScanInfo& scan) {
-  const std::string selection =
-      scan.selected_frames < scan.total_frames ? fmt::format("{} of ", scan.selected_frames) : "";
-  print_row("Layout", scan.layout);
-  print_row("Depth", fmt::format("{}{} of {}x{}", selection, counted(scan.total_frames, "frame"),
-                                 scan.width, scan.height));
-  print_row("Intrinsics", describe(scan.intrinsics, scan.intrinsics_source));
-  print_row("Depth scale", fmt::format("{:g} units a metre ({})", scan.depth_scale,
-                                       with_flags(scan.depth_scale_source)));
-  std::string color =
-      scan.color_width > 0 ? fmt::format("{}x{}", scan.color_width, scan.color_height) : "none";
-  if (scan.color_width > 0 && scan.color_intrinsics) {
-    color += ", " + describe(*scan.color_intrinsics, scan.color_intrinsics_source);
-  }
-  print_row("Colour", color);
-}
-
-void info(const InfoArguments& arguments) {
+void info(const InfoOptions& options) {
   std::error_code ignored;
-  if (arguments.input.empty()) {
+  if (options.input.empty()) {
     for (const Device& device : devices()) print_row(device.name, device.description);
-  } else if (std::filesystem::is_regular_file(arguments.input, ignored)) {
-    describe_map(arguments.input);
+  } else if (std::filesystem::is_regular_file(options.input, ignored)) {
+    describe_map(options.input);
   } else {
-    describe_scan(arguments);
+    describe_scan(options);
   }
 }
 

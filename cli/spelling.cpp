@@ -10,10 +10,17 @@ namespace {
 
 // Any other flag is its option's name, with dashes.
 constexpr std::pair<Option, const char*> kFlags[] = {
+    {option::kExtractMesh, "`voxweld mesh`"},
+    {option::kGivenPoses, "--poses given"},
+    {option::kInterrupt, "Ctrl-C"},
     {option::kIntrinsicsWithForm, "--intrinsics fx,fy,cx,cy"},
+    {option::kMap, "MAP"},
+    {option::kMergedMap, "-o"},
+    {option::kMesh, "-o"},
     {option::kNoColor, "--no-color"},
     {option::kPosesFile, "--poses FILE"},
     {option::kTrack, "--poses track"},
+    {option::kVoxelSize, "--voxel"},
 };
 
 std::string flag_of(const Option& option) {

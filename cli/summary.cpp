@@ -1,20 +1,22 @@
+#include "cli/summary.hpp"
+
 #include <fmt/format.h>
 
 #include <string>
 #include <vector>
 
 #include "cli/console.hpp"
-#include "cli/fuse_run.hpp"
 #include "cli/spelling.hpp"
+#include "io/message.hpp"
 
 namespace voxweld::cli {
 namespace {
 
 constexpr std::size_t kStretchesPrinted = 20;
 
-std::string describe(const std::vector<LostStretch>& stretches) {
+std::string describe(const std::vector<job::LostStretch>& stretches) {
   std::vector<std::string> parts;
-  for (const LostStretch& stretch : stretches) {
+  for (const job::LostStretch& stretch : stretches) {
     if (parts.size() == kStretchesPrinted) {
       parts.push_back(
           fmt::format("and {} more, which --report lists", stretches.size() - parts.size()));
@@ -26,44 +28,42 @@ std::string describe(const std::vector<LostStretch>& stretches) {
   return fmt::format("frames {}", fmt::join(parts, ", "));
 }
 
-std::string dropped_readings_advice(const FuseRun& run) {
-  return fmt::format(
-      "{:.1f}% of the depth readings lie outside {:g} to {:g} m, and were dropped. At {:g} units a "
-      "metre, the first frame's median depth is {:.3g} m. If that is wrong, set --depth-scale; if "
-      "it "
-      "is right, set --min-depth or --max-depth",
-      100 * run.log.readings.dropped_share(), run.volume.min_depth, run.volume.max_depth,
-      run.scan.depth_scale, run.scan.median_depth);
+std::string describe(const Intrinsics& camera, const Message& source) {
+  return fmt::format("fx {:g}, fy {:g}, cx {:g}, cy {:g} ({})", camera.fx, camera.fy, camera.cx,
+                     camera.cy, with_flags(source));
 }
 
-std::string lost_frames_advice(const FuseRun& run) {
-  std::string advice = fmt::format("the tracker lost {} of {}. What to try:", run.log.lost,
-                                   counted(run.log.frames(), "frame"));
-  const auto add = [&advice](bool applies, std::string_view step) {
-    if (applies) advice += fmt::format("\n  - {}", step);
-  };
-  add(!run.arguments.load_map.empty(), "begin the scan at a place that the loaded map holds");
-  add(run.scan.has_poses(), "use the scan's own poses, with --poses given");
-  add(run.arguments.scan.frames.step > 1, "use every frame: leave the STEP out of --frames");
-  add(!run.arguments.scan.color, "let colour help: leave out --no-color");
-  add(true,
-      "check the intrinsics and the depth scale, and set --intrinsics or --depth-scale if wrong");
-  add(true, "for a large or distant scene, raise --voxel and --max-depth");
-  add(true, "scan again more slowly, and after a loss go back to a place that was seen");
-  return advice;
+}  // namespace
+
+void print_scan(const ScanInfo& scan) {
+  const std::string selection =
+      scan.selected_frames < scan.total_frames ? fmt::format("{} of ", scan.selected_frames) : "";
+  print_row("Layout", scan.layout);
+  print_row("Depth", fmt::format("{}{} of {}x{}", selection, counted(scan.total_frames, "frame"),
+                                 scan.width, scan.height));
+  print_row("Intrinsics", describe(scan.intrinsics, scan.intrinsics_source));
+  print_row("Depth scale", fmt::format("{:g} units a metre ({})", scan.depth_scale,
+                                       with_flags(scan.depth_scale_source)));
+  std::string color =
+      scan.color_width > 0 ? fmt::format("{}x{}", scan.color_width, scan.color_height) : "none";
+  if (scan.color_width > 0 && scan.color_intrinsics) {
+    color += ", " + describe(*scan.color_intrinsics, scan.color_intrinsics_source);
+  }
+  print_row("Colour", color);
 }
 
-std::string why_nothing_was_fused(const FuseRun& run) {
-  const FusionLog& log = run.log;
-  if (log.interrupted) return "Ctrl-C came first";
-  if (log.frames() == 0) return "every frame was skipped";
-  if (log.readings.readings == 0) return "the depth images hold no reading";
-  if (log.readings.dropped_share() > 0.5) return dropped_readings_advice(run);
-  return lost_frames_advice(run);
+void print_plan(const job::Run& run) {
+  print_scan(run.scan);
+  if (!run.plan.track) {
+    print_row("Poses", "given, from " + with_flags(run.scan.poses_source));
+  } else {
+    print_row("Poses", run.scan.has_poses() ? "track" : "track, since the scan has none");
+  }
+  print_row("Device", run.volume.device);
 }
 
-void print_counts(const FuseRun& run) {
-  const FusionLog& log = run.log;
+void print_counts(const job::Run& run) {
+  const job::FusionLog& log = run.log;
   print_row("Frames", fmt::format("{} fused, {} lost, {} skipped; {:.2f} ms a frame in the engine",
                                   log.path.size(), log.lost, log.skipped, log.ms_per_frame()));
   if (log.lost > 0) print_row("Lost", describe(log.lost_stretches));
@@ -78,31 +78,6 @@ void print_counts(const FuseRun& run) {
     print_row("ATE", fmt::format("{:.2f} cm, against {}", 100 * *log.trajectory_error,
                                  with_flags(run.scan.poses_source)));
   }
-}
-
-}  // namespace
-
-void summarize_fusion(FuseRun& run) {
-  const FusionLog& log = run.log;
-  print_counts(run);
-  const std::string progress = fmt::format("{} of {}", log.frames() + log.skipped,
-                                           counted(run.scan.selected_frames, "frame"));
-  if (log.out_of_memory) {
-    run.outputs.fail(
-        fmt::format("stopped after {}: {}. {}", progress, *log.out_of_memory,
-                    log.fused_anything() ? "Writing what was fused" : "Nothing was fused"));
-    return;
-  }
-  if (!log.fused_anything()) {
-    run.outputs.fail("nothing was fused: " + why_nothing_was_fused(run));
-    return;
-  }
-  if (log.interrupted) {
-    run.outputs.warn(fmt::format(
-        "interrupted after {}. Writing what was fused; another Ctrl-C abandons that", progress));
-  }
-  if (log.readings.dropped_share() > 0.5) run.outputs.warn(dropped_readings_advice(run));
-  if (2 * log.lost > log.frames()) run.outputs.warn(lost_frames_advice(run));
 }
 
 }  // namespace voxweld::cli

@@ -34,4 +34,5 @@ target_link_libraries(voxweld_internal INTERFACE voxweld voxweld::kit fmt::fmt T
 
 add_subdirectory(engine)
 add_subdirectory(io)
+add_subdirectory(job)
 add_subdirectory(${PROJECT_SOURCE_DIR}/tools/simulate simulate)

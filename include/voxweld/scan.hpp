@@ -14,6 +14,10 @@
 // Reads scans from disk. docs/formats.md describes the layouts.
 namespace voxweld {
 
+namespace io {
+class FolderSource;
+}
+
 /// Positions among all of a scan's depth frames, before any is skipped.
 struct FrameRange {
   std::size_t start = 0;
@@ -118,6 +122,7 @@ class Scan {
 
  private:
   friend Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options);
+  friend class io::FolderSource;
   struct State;
   explicit Scan(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;

@@ -12,6 +12,7 @@ namespace nb = nanobind;
 
 // Any other argument has its option's name.
 constexpr std::pair<Option, const char*> kArguments[] = {
+    {option::kGivenPoses, "poses=\"required\""},
     {option::kIntrinsicsWithForm, "intrinsics=(fx, fy, cx, cy)"},
     {option::kNoColor, "color=False"},
     {option::kPosesFile, "a poses_file"},
@@ -30,6 +31,10 @@ std::string argument_of(const Option& option) {
 nb::object text(const Message& message) {
   const std::string bytes = message.spelled(argument_of);
   return nb::steal(PyUnicode_DecodeFSDefaultAndSize(bytes.data(), std::ssize(bytes)));
+}
+
+nb::tuple fields_of(const FrameProblem& problem) {
+  return nb::make_tuple(problem.position, text(problem.name), text(problem.cause), problem.skipped);
 }
 
 void translate(const std::exception_ptr& thrown, void*) {

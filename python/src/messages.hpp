@@ -5,12 +5,15 @@
 
 #include <exception>
 
-#include "voxweld/error.hpp"
+#include "voxweld/scan.hpp"
 
 namespace voxweld::python {
 
 /// A str, with each option as its argument. It may hold a file's name, which need not be UTF-8.
 nanobind::object text(const Message& message);
+
+/// Those of the package's FrameProblem.
+nanobind::tuple fields_of(const FrameProblem& problem);
 
 /// An exception translator.
 void translate(const std::exception_ptr& thrown, void* unused);

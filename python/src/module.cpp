@@ -16,6 +16,7 @@
 #include "frame.hpp"
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
+#include "job.hpp"
 #include "matrices.hpp"
 #include "messages.hpp"
 #include "voxweld/error.hpp"
@@ -260,9 +261,7 @@ void bind_scan(nb::module_& module) {
       .def("problems", [](const Scan& scan, std::size_t first) {
         nb::list problems;
         for (std::size_t i = first; i < scan.problems().size(); ++i) {
-          const FrameProblem& problem = scan.problems()[i];
-          problems.append(nb::make_tuple(problem.position, text(problem.name), text(problem.cause),
-                                         problem.skipped));
+          problems.append(fields_of(scan.problems()[i]));
         }
         return problems;
       });
@@ -310,6 +309,7 @@ void bind(nb::module_& module) {
   bind_volume(module);
   bind_scanner(module);
   bind_scan(module);
+  bind_job(module);
   bind_release_threads(module);
 
   module.def("devices", [] {

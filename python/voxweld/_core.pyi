@@ -105,6 +105,14 @@ class Scan:
     def next(self) -> tuple[Any, ...] | None: ...
     def problems(self, first: int, /) -> list[tuple[int, str, str, bool]]: ...
 
+def fuse(
+    scan: Scan,
+    options: ScanOptions,
+    stretch: tuple[int, int] | None,
+    volume: Volume,
+    track: bool,
+    /,
+) -> tuple[int, int, float, list[tuple[int, str, str, bool]], list[str]]: ...
 def save_mesh(
     file: str,
     vertices: NDArray[Any],

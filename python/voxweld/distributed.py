@@ -7,16 +7,15 @@ nothing but their arguments, so Dask runs those of a lost worker again.
 import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _core
 from ._arguments import count
 from ._errors import Error, FusionWarning, ScanWarning
+from ._job import fuse
 from ._results import Path
-from ._scan import Scan, ScanFrame, open_scan
-from ._scanner import Scanner
+from ._scan import open_scan
 from ._volume import Volume, engine_options
 
 try:
@@ -28,7 +27,6 @@ except ModuleNotFoundError as error:
 
 __all__ = ["fuse_scan", "fuse_scans"]
 
-_BATCH_FRAMES = 8
 # A few shards for each thread even out the load, and a lost one is soon made again.
 _SHARDS_PER_THREAD = 4
 _FEWEST_SHARD_FRAMES = 32
@@ -42,66 +40,31 @@ class _Part(NamedTuple):
     warnings: list[tuple[type[Warning], str]]
 
 
-def _batches(frames: Iterable[ScanFrame]) -> Iterator[list[ScanFrame]]:
-    iterator = iter(frames)
-    while batch := list(islice(iterator, _BATCH_FRAMES)):
-        yield batch
-
-
-def _camera_of(scan: Scan) -> tuple[Any, ...]:
-    info = scan.info
-    return info.width, info.height, info.depth_scale, info.intrinsics.tolist()
-
-
-def _survey(path: str, options: dict[str, Any]) -> tuple[range, tuple[Any, ...], list[str]]:
-    scan = open_scan(path, **options)
+def _survey(path: str, options: dict[str, Any]) -> tuple[range, list[str]]:
+    info = open_scan(path, **options).info
     chosen = options.get("frames") or slice(None)
-    positions = range(scan.info.total_frames)[chosen.start : chosen.stop : chosen.step]
-    return positions, _camera_of(scan), scan.info.warnings
-
-
-def _open_shard(path: str, options: dict[str, Any], shard: range, camera: tuple[Any, ...]) -> Scan:
-    """The shard alone, unless its own first frames cannot set the reader up as the scan's do."""
-    own: dict[str, Any] = options | {"frames": shard}
-    try:
-        scan = open_scan(path, **own)
-        if _camera_of(scan) == camera:
-            return scan
-    except Error:
-        pass
-    return open_scan(path, **options)
-
-
-def _frames_in(scan: Scan, shard: range) -> Iterator[ScanFrame]:
-    for frame in scan:
-        if frame.position > shard[-1]:
-            return
-        if frame.position in shard:
-            yield frame
+    return range(info.total_frames)[chosen.start : chosen.stop : chosen.step], info.warnings
 
 
 def _fuse_shard(
     path: str,
     scan_options: dict[str, Any],
+    positions: range,
     shard: range,
-    camera: tuple[Any, ...],
     volume_options: dict[str, Any],
 ) -> _Part:
     volume = Volume(**volume_options)
-    scan = _open_shard(path, {"threads": volume._options.threads} | scan_options, shard, camera)
-    frames = readings = dropped = 0
-    for batch in _batches(_frames_in(scan, shard)):
-        result = volume.integrate(batch)
-        frames += len(batch)
-        readings += result.readings
-        dropped += result.dropped
+    # The whole scan is opened, since a shard's own frames might set the reader up otherwise.
+    scan = open_scan(path, **{"threads": volume._options.threads} | scan_options)
+    run = fuse(scan, volume, shard=shard)
     notes: list[tuple[type[Warning], str]] = [
-        (ScanWarning, str(problem)) for problem in scan.problems if problem.position in shard
+        (ScanWarning, str(problem)) for problem in run.problems
     ]
-    if 2 * dropped > readings:
-        message = f"most depth readings of frames {shard[0]} to {shard[-1]} are out of range"
+    if run.dropped_share > 0.5:
+        first, last = positions[shard[0]], positions[shard[-1]]
+        message = f"most depth readings of frames {first} to {last} are out of range"
         notes.append((FusionWarning, f"{message}; set min_depth, max_depth or depth_scale"))
-    return _Part(volume._engine.to_bytes(), frames, notes)
+    return _Part(volume._engine.to_bytes(), run.fused, notes)
 
 
 def _merge(first: _Part, second: _Part) -> _Part:
@@ -137,7 +100,7 @@ def fuse_scan(
         raise ValueError("shard_frames is 0, but must be at least 1")
     folder = os.path.abspath(path)
     options = _for_workers(scan_options) | {"poses": "required"}
-    positions, camera, suspicions = client.submit(_survey, folder, options, pure=False).result()
+    positions, suspicions = client.submit(_survey, folder, options, pure=False).result()
     for suspicion in suspicions:
         warnings.warn(suspicion, ScanWarning, stacklevel=2)
 
@@ -149,8 +112,8 @@ def fuse_scan(
             _fuse_shard,
             folder,
             options,
-            positions[i : i + size],
-            camera,
+            positions,
+            range(len(positions))[i : i + size],
             volume_options,
             pure=False,
         )
@@ -186,14 +149,13 @@ def _fuse_whole(
     defaults = {"threads": volume._options.threads} | ({"poses": "optional"} if track else {})
     options: dict[str, Any] = defaults | scan_options | {"quiet": False}
     scan = open_scan(path, **options)
-    if track or not scan.info.has_poses:
-        scanner = Scanner(volume)
-        lost = sum(scanner.track(frame).camera_to_world is None for frame in scan)
-        if lost:
-            warnings.warn(f"{lost} frames of {path} could not be tracked", FusionWarning, 1)
-    else:
-        for batch in _batches(scan):
-            volume.integrate(batch)
+    run = fuse(scan, volume, track=bool(track))
+    for problem in run.problems:
+        warnings.warn(str(problem), ScanWarning, 1)
+    if run.lost:
+        warnings.warn(f"{run.lost} frames of {path} could not be tracked", FusionWarning, 1)
+    for warning in run.warnings:
+        warnings.warn(warning, FusionWarning, 1)
     if volume.block_count == 0:
         raise Error(f"nothing of {path} was fused; check its depth scale and the depth range")
     return volume

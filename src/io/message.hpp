@@ -31,6 +31,9 @@ class InvalidOption : public std::invalid_argument {
 /// The cause of any failure.
 Message message_of(const std::exception& error);
 
+/// Such as "1 frame" or "12 frames".
+std::string counted(std::size_t count, std::string_view noun);
+
 namespace detail {
 
 struct Draft {

@@ -7,12 +7,39 @@
 // those that are spelled otherwise.
 namespace voxweld::option {
 
+// Reading.
 inline constexpr Option kDepthScale{"depth_scale"};
 inline constexpr Option kFrames{"frames"};
+inline constexpr Option kGivenPoses{"poses", "PoseUse::required"};
 inline constexpr Option kIntrinsics{"intrinsics"};
 inline constexpr Option kIntrinsicsWithForm{"intrinsics", "{fx, fy, cx, cy}"};
 inline constexpr Option kNoColor{"color", "false"};
+inline constexpr Option kPoses{"poses"};
 inline constexpr Option kPosesFile{"poses_file"};
 inline constexpr Option kTrack{"poses", "PoseUse::optional"};
+
+// The map.
+inline constexpr Option kLoadMap{"load_map"};
+inline constexpr Option kMap{"map"};
+inline constexpr Option kMaxDepth{"max_depth"};
+inline constexpr Option kMaxMemory{"max_memory"};
+inline constexpr Option kMinDepth{"min_depth"};
+inline constexpr Option kTruncation{"truncation"};
+inline constexpr Option kVoxelSize{"voxel_size"};
+
+// Outputs.
+inline constexpr Option kCloud{"cloud"};
+inline constexpr Option kMergedMap{"output"};
+inline constexpr Option kMesh{"mesh"};
+inline constexpr Option kMinComponent{"min_component"};
+inline constexpr Option kMinWeight{"min_weight"};
+inline constexpr Option kPreview{"preview"};
+inline constexpr Option kReport{"report"};
+inline constexpr Option kSaveMap{"save_map"};
+inline constexpr Option kTrajectory{"trajectory"};
+
+// What a user does, for which each front end has its own words too.
+inline constexpr Option kExtractMesh{"extract_mesh"};
+inline constexpr Option kInterrupt{"interrupt"};
 
 }  // namespace voxweld::option

@@ -1,4 +1,4 @@
-voxweld_test(output_tests file_test.cpp map_test.cpp message_test.cpp simulate_test.cpp)
+voxweld_test(output_tests file_test.cpp job_test.cpp map_test.cpp message_test.cpp simulate_test.cpp)
 target_compile_definitions(output_tests PRIVATE VOXWELD_MAPS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/maps")
 
 # docs/maps.md shows how to run it.

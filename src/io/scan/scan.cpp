@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "io/folder_source.hpp"
 #include "io/scan/read_ahead.hpp"
 #include "io/scan/survey.hpp"
 
@@ -125,6 +126,13 @@ std::optional<ScanFrame> Scan::next() {
     if (outcome->frame) return std::move(outcome->frame);
   }
   return std::nullopt;
+}
+
+void io::FolderSource::keep_only(std::size_t first, std::size_t count) {
+  std::vector<scan_io::SelectedFrame>& frames = scan_.state_->survey.frames;
+  frames.erase(frames.begin(), frames.begin() + std::min(first, frames.size()));
+  length_ = std::min(count, frames.size());
+  frames.resize(length_);
 }
 
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) {

@@ -1,9 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/fuse_run.hpp"
-#include "cli/spelling.hpp"
+#include "job/steps.hpp"
 
-namespace voxweld::cli {
+namespace voxweld::job {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -19,7 +18,12 @@ Json why_stopped(const FusionLog& log) {
 
 }  // namespace
 
-std::string report_json(const FuseRun& run) {
+std::string report_json(const Run& run, const Observer& observer) {
+  const auto spelled = [&observer](const std::vector<Message>& messages) {
+    Json texts = Json::array();
+    for (const Message& message : messages) texts.push_back(observer.spell(message));
+    return texts;
+  };
   const FusionLog& log = run.log;
   Json stretches = Json::array();
   for (const LostStretch& stretch : log.lost_stretches) {
@@ -30,13 +34,13 @@ std::string report_json(const FuseRun& run) {
   for (const FrameProblem& problem : log.problems) {
     problems.push_back({{"frame", problem.position},
                         {"name", problem.name},
-                        {"cause", with_flags(problem.cause)},
+                        {"cause", observer.spell(problem.cause)},
                         {"skipped", problem.skipped}});
   }
   const Intrinsics& camera = run.scan.intrinsics;
   const Json report = {
       {"version", version()},
-      {"input", run.arguments.input.string()},
+      {"input", run.options.input.string()},
       {"layout", run.scan.layout},
       {"intrinsics", {camera.fx, camera.fy, camera.cx, camera.cy}},
       {"depth_scale", run.scan.depth_scale},
@@ -63,11 +67,11 @@ std::string report_json(const FuseRun& run) {
       {"fitting_voxel_size", number_or_null(run.fitting_voxel_size)},
       {"lost_stretches", stretches},
       {"problems", problems},
-      {"warnings", run.outputs.warnings()},
-      {"errors", run.outputs.errors()},
+      {"warnings", spelled(run.outputs.warnings())},
+      {"errors", spelled(run.outputs.errors())},
   };
   // A file's name need not be UTF-8.
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace voxweld::cli
+}  // namespace voxweld::job

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "io/frame_source.hpp"
 #include "io/output/trajectory.hpp"
-#include "voxweld/scan.hpp"
+#include "job/observer.hpp"
 #include "voxweld/volume.hpp"
 
-namespace voxweld::cli {
+namespace voxweld::job {
 
 struct FusionPlan {
   bool track = false;
@@ -18,7 +17,7 @@ struct FusionPlan {
   bool strict = false;
 };
 
-/// Frames in a row that the tracker could not place. Positions are as --frames counts them.
+/// Frames in a row that the tracker could not place. Both ends are ScanFrame::position.
 struct LostStretch {
   std::size_t first = 0;
   std::size_t last = 0;
@@ -41,7 +40,7 @@ struct FusionLog {
 
   bool interrupted = false;
   /// The cause, if the map could not grow.
-  std::optional<std::string> out_of_memory;
+  std::optional<Message> out_of_memory;
 
   [[nodiscard]] std::size_t frames() const { return path.size() + lost; }
   [[nodiscard]] double ms_per_frame() const {
@@ -52,8 +51,8 @@ struct FusionLog {
   }
 };
 
-/// Feeds the scan to the volume until it ends, Ctrl-C is pressed or memory runs out.
-FusionLog fuse_frames(Scan& scan, Volume& volume, const FusionPlan& plan,
-                      const std::function<void(const FrameProblem&)>& on_problem);
+/// Feeds the source to the volume until it ends, the observer interrupts, or memory runs out.
+FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
+                      Observer& observer);
 
-}  // namespace voxweld::cli
+}  // namespace voxweld::job

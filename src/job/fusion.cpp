@@ -1,17 +1,14 @@
-#include "cli/fusion.hpp"
-
-#include <fmt/core.h>
+#include "job/fusion.hpp"
 
 #include <new>
 #include <stdexcept>
 #include <utility>
 
-#include "cli/console.hpp"
-#include "cli/signals.hpp"
-#include "voxweld/error.hpp"
+#include "io/message.hpp"
+#include "job/stopwatch.hpp"
 #include "voxweld/scanner.hpp"
 
-namespace voxweld::cli {
+namespace voxweld::job {
 namespace {
 
 // With fewer, the alignment hides most of the error.
@@ -19,19 +16,18 @@ constexpr std::size_t kLeastPosesCompared = 3;
 
 class Fusion {
  public:
-  Fusion(Volume& volume, const FusionPlan& plan,
-         std::function<void(const FrameProblem&)> on_problem)
-      : volume_(volume), plan_(plan), on_problem_(std::move(on_problem)) {
+  Fusion(Volume& volume, const FusionPlan& plan, Observer& observer)
+      : volume_(volume), plan_(plan), observer_(observer) {
     if (plan.track) scanner_.emplace(volume, ScannerOptions{.carve = plan.carve});
   }
 
-  FusionLog run(Scan& scan) && {
+  FusionLog run(io::FrameSource& source) && {
     try {
-      feed(scan);
+      feed(source);
     } catch (const OutOfMemory& error) {
-      log_.out_of_memory = error.what();
+      log_.out_of_memory = error.message();
     } catch (const std::bad_alloc& error) {
-      log_.out_of_memory = cause_of(error);
+      log_.out_of_memory = message_of(error);
     }
     if (tracked_.size() >= kLeastPosesCompared) {
       log_.trajectory_error = io::absolute_trajectory_error(tracked_, reference_);
@@ -40,20 +36,19 @@ class Fusion {
   }
 
  private:
-  void feed(Scan& scan) {
-    ProgressBar progress(scan.info().selected_frames);
-    std::size_t problems_noted = 0;
-    while (!interrupted()) {
-      const std::optional<ScanFrame> frame = scan.next();
-      while (problems_noted < scan.problems().size()) note(scan.problems()[problems_noted++]);
+  void feed(io::FrameSource& source) {
+    observer_.on_progress(0, source.length(), 0);
+    while (!observer_.interrupted()) {
+      std::vector<FrameProblem> problems;
+      const std::optional<ScanFrame> frame = source.next(problems);
+      for (const FrameProblem& problem : problems) note(problem);
       if (!frame) return;
       try {
         record(*frame, fuse(*frame));
       } catch (const std::invalid_argument& refusal) {
-        if (plan_.strict) throw Error(fmt::format("{}: {}", frame->name, refusal.what()));
-        note({frame->position, frame->name, refusal.what()});
+        note({frame->position, frame->name, message_of(refusal)});
       }
-      progress.show(log_.frames() + log_.skipped, log_.lost);
+      observer_.on_progress(log_.frames() + log_.skipped, source.length(), log_.lost);
     }
     log_.interrupted = true;
   }
@@ -64,9 +59,10 @@ class Fusion {
     if (scanner_) {
       result = scanner_->track(frame.frame);
     } else {
+      if (!frame.camera_to_world) throw std::invalid_argument("it has no pose");
       result.camera_to_world = frame.camera_to_world;
       result.fusion =
-          volume_.integrate(frame.frame, frame.camera_to_world.value(), {.carve = plan_.carve});
+          volume_.integrate(frame.frame, *frame.camera_to_world, {.carve = plan_.carve});
     }
     log_.engine_seconds += clock.seconds();
     return result;
@@ -93,14 +89,15 @@ class Fusion {
   }
 
   void note(const FrameProblem& problem) {
+    if (plan_.strict) throw Error(compose("{}: {}", problem.name, problem.cause));
     log_.problems.push_back(problem);
     if (problem.skipped) ++log_.skipped;
-    on_problem_(problem);
+    observer_.on_problem(problem);
   }
 
   Volume& volume_;
   FusionPlan plan_;
-  std::function<void(const FrameProblem&)> on_problem_;
+  Observer& observer_;
   std::optional<Scanner> scanner_;
   FusionLog log_;
   bool is_lost_ = false;
@@ -110,9 +107,9 @@ class Fusion {
 
 }  // namespace
 
-FusionLog fuse_frames(Scan& scan, Volume& volume, const FusionPlan& plan,
-                      const std::function<void(const FrameProblem&)>& on_problem) {
-  return Fusion(volume, plan, on_problem).run(scan);
+FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
+                      Observer& observer) {
+  return Fusion(volume, plan, observer).run(source);
 }
 
-}  // namespace voxweld::cli
+}  // namespace voxweld::job

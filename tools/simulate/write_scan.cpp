@@ -1,4 +1,4 @@
-#include "simulate/simulate.hpp"
+#include "simulate/write_scan.hpp"
 
 #include <fmt/format.h>
 
@@ -6,20 +6,18 @@
 #include <exception>
 #include <span>
 
-#include "cli/console.hpp"
-#include "cli/signals.hpp"
-#include "cli/subcommands.hpp"
 #include "io/output/image_file.hpp"
 #include "io/output/whole_file.hpp"
+#include "simulate/simulate.hpp"
 #include "voxweld/error.hpp"
 
 // Writes the layout of 7-Scenes and 3DMatch.
-namespace voxweld::cli {
+namespace voxweld::simulate {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kFramesPerTurn = SimulateArguments::kFramesPerTurn;
+constexpr int kFramesPerTurn = RoomScan::kFramesPerTurn;
 constexpr double kMillimetres = 1000;
 constexpr const char* kIntrinsicsFile = "camera-intrinsics.txt";
 
@@ -31,63 +29,61 @@ void write_matrix(const fs::path& file, std::span<const double> numbers, std::si
   io::write_whole_file(file, text);
 }
 
-void write_frame(const fs::path& folder, int number, const simulate::Images& images,
+void write_frame(const fs::path& folder, int number, const Images& images,
                  const Pose& camera_to_world) {
   const auto file = [&](const char* ending) {
     return folder / fmt::format("frame-{:06}.{}", number, ending);
   };
-  const simulate::Camera& camera = images.sensor.camera;
+  const Camera& camera = images.sensor.camera;
   io::write_grey16_png(file("depth.png"), images.raw_depth, camera.width, camera.height);
   io::write_rgb_png(file("color.png"), images.color, camera.width, camera.height);
   write_matrix(file("pose.txt"), camera_to_world.matrix(), 4);
 }
 
-void write_scan(const SimulateArguments& arguments) {
-  const simulate::Scene scene = simulate::furnished_room(arguments.seed);
-  const simulate::Sensor sensor{
-      .camera = simulate::kinect_camera(arguments.width, arguments.height),
-      .depth_scale = kMillimetres,
-      .noise = arguments.noise};
-  const std::vector<Pose> path = simulate::walk_round(
-      arguments.frames, 360.0 * (arguments.frames - 1) / (kFramesPerTurn - 1), arguments.seed);
+void write_files(const RoomScan& options, const Progress& progress) {
+  const Scene scene = furnished_room(options.seed);
+  const Sensor sensor{.camera = kinect_camera(options.width, options.height),
+                      .depth_scale = kMillimetres,
+                      .noise = options.noise};
+  const std::vector<Pose> path =
+      walk_round(options.frames, 360.0 * (options.frames - 1) / (kFramesPerTurn - 1), options.seed);
   const Intrinsics& k = sensor.camera.intrinsics;
-  write_matrix(arguments.folder / kIntrinsicsFile,
+  write_matrix(options.folder / kIntrinsicsFile,
                std::array<double, 9>{k.fx, 0, k.cx, 0, k.fy, k.cy, 0, 0, 1}, 3);
 
-  ProgressBar progress(path.size());
   std::size_t done = 0;
   // An exception must not leave a parallel loop.
   std::atomic<bool> failed = false;
+  std::atomic<bool> stopped = false;
   std::exception_ptr failure;
 #pragma omp parallel for schedule(dynamic)
-  for (int i = 0; i < arguments.frames; ++i) {
+  for (int i = 0; i < options.frames; ++i) {
     if (failed) continue;
     try {
-      if (interrupted()) throw Error("interrupted, so no scan was written");
-      write_frame(arguments.folder, i, render(scene, sensor, path[i], arguments.seed << 32 | i),
+      if (stopped) throw Error("interrupted, so no scan was written");
+      write_frame(options.folder, i, render(scene, sensor, path[i], options.seed << 32 | i),
                   path[i]);
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
 #pragma omp critical
-    progress.show(++done);
+    if (!progress(++done)) stopped = true;
   }
   if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace
 
-void write_simulated_scan(const SimulateArguments& arguments) {
-  const fs::path& folder = arguments.folder;
+void write_room_scan(const RoomScan& options, const Progress& progress) {
+  const fs::path& folder = options.folder;
   std::error_code error;
   const bool created = fs::create_directories(folder, error);
   if (error || !fs::is_empty(folder)) {
     throw Error(fmt::format("cannot write a scan in {}: {}", folder.string(),
                             error ? error.message() : "the folder is not empty"));
   }
-  const InterruptGuard interrupt_guard;
   try {
-    write_scan(arguments);
+    write_files(options, progress);
   } catch (...) {
     // Leaves no part of a scan.
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
@@ -97,9 +93,6 @@ void write_simulated_scan(const SimulateArguments& arguments) {
     if (created) fs::remove(folder, error);
     throw;
   }
-  print_row("Scan",
-            fmt::format("{}, {} of {}x{}", folder.string(), counted(arguments.frames, "frame"),
-                        arguments.width, arguments.height));
 }
 
-}  // namespace voxweld::cli
+}  // namespace voxweld::simulate

@@ -1,0 +1,51 @@
+#include "job.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include "io/folder_source.hpp"
+#include "job/fuse.hpp"
+#include "messages.hpp"
+
+namespace voxweld::python {
+namespace {
+
+namespace nb = nanobind;
+
+using Stretch = std::pair<std::size_t, std::size_t>;
+
+nb::tuple fuse(Scan& scan, const ScanOptions& reading, std::optional<Stretch> stretch,
+               Volume& volume, bool track) {
+  const std::size_t scan_warnings = scan.warnings().size();
+  job::FuseOptions options;
+  options.scan = reading;
+  options.track = track;
+  const auto open = [&](const ScanOptions&) {
+    auto source = std::make_unique<io::FolderSource>(std::move(scan));
+    if (stretch) source->keep_only(stretch->first, stretch->second);
+    return source;
+  };
+  job::Observer silent;
+  const job::Run run = [&] {
+    const nb::gil_scoped_release unlocked;
+    return job::fuse(open, options, silent, &volume);
+  }();
+  if (run.log.out_of_memory) throw OutOfMemory(*run.log.out_of_memory);
+
+  nb::list problems;
+  for (const FrameProblem& problem : run.log.problems) problems.append(fields_of(problem));
+  nb::list warnings;
+  for (const Message& warning : std::span(run.outputs.warnings()).subspan(scan_warnings)) {
+    warnings.append(text(warning));
+  }
+  return nb::make_tuple(run.log.path.size(), run.log.lost, run.log.readings.dropped_share(),
+                        problems, warnings);
+}
+
+}  // namespace
+
+void bind_job(nb::module_& module) {
+  module.def("fuse", fuse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+}
+
+}  // namespace voxweld::python

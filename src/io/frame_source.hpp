@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "voxweld/scan.hpp"
+
+namespace voxweld::io {
+
+/// Timed frames, once and in order: from a folder, a recording or a camera.
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+
+  /// Its camera and its poses. The frame counts mean nothing if the length is unknown.
+  [[nodiscard]] virtual const ScanInfo& info() const = 0;
+  /// What looked suspicious when it was opened.
+  [[nodiscard]] virtual std::vector<Message> warnings() const { return {}; }
+  /// How many frames it has, faulty ones included, if that is known before the end.
+  [[nodiscard]] virtual std::optional<std::size_t> length() const { return std::nullopt; }
+
+  /// The next good frame, or nothing at the end. Appends the faults that it meets to `problems`.
+  virtual std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) = 0;
+};
+
+}  // namespace voxweld::io

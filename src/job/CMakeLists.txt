@@ -1,0 +1,5 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+voxweld_layer(voxweld_job
+  fuse.cpp fusion.cpp maps.cpp outputs.cpp report.cpp verdict.cpp voxel_advice.cpp
+  LINK fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/frame_source.hpp"
+#include "job/fusion.hpp"
+#include "job/observer.hpp"
+#include "job/outputs.hpp"
+
+// A whole run, from a source to its outputs.
+namespace voxweld::job {
+
+/// An empty path is a file that was not asked for.
+struct FuseOptions {
+  /// The source's name, for the report.
+  std::filesystem::path input;
+  ScanOptions scan;
+  /// Ignores the source's poses. A source without any is always tracked.
+  bool track = false;
+  /// By default, when tracking.
+  std::optional<bool> carve;
+
+  VolumeOptions volume;
+  /// A loaded map brings its own voxel size, so a default must be told from a request.
+  bool voxel_size_given = false;
+  std::filesystem::path load_map;
+
+  SurfaceOutputs surface;
+  std::filesystem::path save_map;
+  std::filesystem::path trajectory;
+  std::filesystem::path preview;
+  std::filesystem::path report;
+
+  [[nodiscard]] std::vector<NamedFile> outputs() const;
+};
+
+/// All that one run has found and done.
+struct Run {
+  Run(FuseOptions asked, Observer& observer) : options(std::move(asked)), outputs(observer) {}
+
+  FuseOptions options;
+  ScanInfo scan;
+  std::optional<std::size_t> length;
+  FusionPlan plan;
+  /// As the volume resolved them.
+  VolumeOptions volume;
+  FusionLog log;
+  Outputs outputs;
+
+  std::size_t map_bytes = 0;
+  std::size_t vertices = 0;
+  std::size_t triangles = 0;
+  double startup_seconds = 0;
+  double seconds = 0;
+  std::optional<double> fitting_voxel_size;
+};
+
+using OpenSource = std::function<std::unique_ptr<io::FrameSource>(const ScanOptions&)>;
+
+/// Checks the outputs, opens the source, fuses it, and writes the outputs. The frames go into
+/// `volume` if there is one, and else into the map that the options describe. Throws what stops it
+/// before there is anything to write; later failures are in Run::outputs.
+Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
+         Volume* volume = nullptr);
+
+}  // namespace voxweld::job

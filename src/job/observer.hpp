@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "voxweld/mesh.hpp"
+#include "voxweld/scan.hpp"
+
+namespace voxweld::job {
+
+struct Run;
+
+/// A front end's part in a run, which itself prints nothing and handles no signal. Every call comes
+/// from the thread that started the run.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// The text of a message, for the report.
+  [[nodiscard]] virtual std::string spell(const Message& message) const { return message; }
+  /// Asked before each frame. The run then stops reading, and writes what it has.
+  [[nodiscard]] virtual bool interrupted() const { return false; }
+
+  /// The source is open and the map is made.
+  virtual void on_start(const Run& /*run*/) {}
+  virtual void on_problem(const FrameProblem& /*problem*/) {}
+  /// First with no frame done, then after each.
+  virtual void on_progress(std::size_t /*done*/, std::optional<std::size_t> /*total*/,
+                           std::size_t /*lost*/) {}
+  /// The frames are read, and nothing is written yet.
+  virtual void on_fused(const Run& /*run*/) {}
+  virtual void on_mesh(const Mesh& /*mesh*/) {}
+  virtual void on_written(const Option& /*output*/, const std::filesystem::path& /*file*/) {}
+  /// The map did not fit, and the scan is about to be fused again with larger voxels.
+  virtual void on_voxel_search() {}
+  virtual void on_warning(const Message& /*message*/) {}
+  /// A failure that the run outlives.
+  virtual void on_error(const Message& /*message*/) {}
+};
+
+}  // namespace voxweld::job
