@@ -1,9 +1,11 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <nanobind/stl/optional.h>
 
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "arrays.hpp"
@@ -15,21 +17,39 @@ namespace voxweld::python {
 /// A Frame that keeps its arrays alive, and its pose if it has one.
 class HeldFrame {
  public:
-  HeldFrame(nb::handle depth, nb::handle color, const char* weight_name, nb::handle weight,
-            std::optional<double> depth_scale, std::optional<double> max_depth,
-            nb::handle intrinsics, nb::handle color_intrinsics, nb::handle depth_to_color,
-            const char* pose_name, nb::handle pose, std::uintptr_t stream) {
-    frame.depth = hold("depth", depth, false);
-    if (!color.is_none()) frame.color = hold("color", color, true);
-    if (!weight.is_none()) frame.weight = hold(weight_name, weight, false);
-    if (std::string_view(weight_name) == "mask") check_mask_size();
-    frame.depth_scale = depth_scale;
-    frame.max_depth = max_depth;
+  /// `arguments` holds those that were given, by their names in the package's FrameArguments.
+  HeldFrame(const nb::dict& arguments, const char* pose_name, nb::handle pose,
+            std::uintptr_t stream) {
+    // Looking a name up in the dict would make and hash a str, which a GPU frame has no time for.
+    std::vector<std::pair<std::string_view, nb::handle>> given;
+    given.reserve(arguments.size());
+    for (const auto& [name, value] : arguments) {
+      given.emplace_back(nb::borrow<nb::str>(name).c_str(), value);
+    }
+    const auto get = [&given](std::string_view wanted) {
+      for (const auto& [name, value] : given) {
+        if (name == wanted) return value;
+      }
+      return nb::handle(Py_None);
+    };
+    const auto image = [&](const char* name, bool is_color = false) {
+      const nb::handle value = get(name);
+      if (value.is_none()) return ImageView();
+      return image_view(name, arrays_.emplace_back(import_array(name, value)), is_color);
+    };
+    const auto matrix = [&](const char* name) { return Matrix(name, get(name)); };
+
+    frame.depth = image("depth");
+    frame.color = image("color", true);
+    frame.weight = image("weight");
+    if (const ImageView mask = image("mask"); !mask.empty()) use_mask(mask);
+    frame.depth_scale = nb::cast<std::optional<double>>(get("depth_scale"));
+    frame.max_depth = nb::cast<std::optional<double>>(get("max_depth"));
     frame.cuda_stream = as_stream(stream);
 
-    Matrix depth_camera("intrinsics", intrinsics);
-    Matrix color_camera("color_intrinsics", color_intrinsics);
-    Matrix offset("depth_to_color", depth_to_color);
+    Matrix depth_camera = matrix("intrinsics");
+    Matrix color_camera = matrix("color_intrinsics");
+    Matrix offset = matrix("depth_to_color");
     Matrix place(pose_name, pose);
     Matrix::download({&depth_camera, &color_camera, &offset, &place}, frame.cuda_stream);
     frame.intrinsics = depth_camera.intrinsics();
@@ -44,13 +64,10 @@ class HeldFrame {
   std::optional<Pose> camera_to_world;
 
  private:
-  ImageView hold(const char* name, nb::handle image, bool is_color) {
-    return image_view(name, arrays_.emplace_back(import_array(name, image)), is_color);
-  }
-
-  /// The engine would call it the weight.
-  void check_mask_size() const {
-    const ImageView& mask = frame.weight;
+  void use_mask(const ImageView& mask) {
+    if (!frame.weight.empty()) throw nb::type_error("give either weight or mask, but got both");
+    frame.weight = mask;
+    // The engine would call it the weight.
     if (mask.width == frame.depth.width && mask.height == frame.depth.height) return;
     throw std::invalid_argument(fmt::format("mask is {}x{}, but must have the depth's size, {}x{}",
                                             mask.width, mask.height, frame.depth.width,

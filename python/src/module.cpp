@@ -298,13 +298,9 @@ void bind(nb::module_& module) {
   module.def("to_intrinsics",
              [](const char* name, nb::handle matrix) { return Matrix(name, matrix).intrinsics(); });
 
-  const auto optional = nb::arg().none();
   nb::class_<HeldFrame>(module, "Frame")
-      .def(nb::init<nb::handle, nb::handle, const char*, nb::handle, std::optional<double>,
-                    std::optional<double>, nb::handle, nb::handle, nb::handle, const char*,
-                    nb::handle, std::uintptr_t>(),
-           optional, optional, nb::arg(), optional, optional, optional, optional, optional,
-           optional, nb::arg(), optional, nb::arg());
+      .def(nb::init<const nb::dict&, const char*, nb::handle, std::uintptr_t>(), nb::arg(),
+           nb::arg(), nb::arg().none(), nb::arg());
 
   bind_volume(module);
   bind_scanner(module);

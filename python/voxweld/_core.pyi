@@ -21,20 +21,7 @@ class Intrinsics: ...
 
 class Frame:
     def __init__(
-        self,
-        depth: object,
-        color: object,
-        weight_name: str,
-        weight: object,
-        depth_scale: float | None,
-        max_depth: float | None,
-        intrinsics: object,
-        color_intrinsics: object,
-        depth_to_color: object,
-        pose_name: str,
-        pose: object,
-        stream: int,
-        /,
+        self, arguments: dict[str, object], pose_name: str, pose: object, stream: int, /
     ) -> None: ...
 
 class VolumeOptions:

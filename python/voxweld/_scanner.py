@@ -1,11 +1,16 @@
 """Tracking."""
 
+from typing import TYPE_CHECKING
+
 from . import _core
 from ._arguments import pose_matrix
 from ._arrays import Array, Inputs
-from ._frames import Capture
+from ._frames import FrameArguments, gather, takes_frame_arguments, to_frame
 from ._results import FusionResult, TrackResult
 from ._volume import Volume
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Scanner:
@@ -29,19 +34,14 @@ class Scanner:
         """The map that the frames go into."""
         return self._volume
 
+    @takes_frame_arguments
     def track(
         self,
         depth: Array,
         intrinsics: Array = None,
         *,
         hint: Array = None,
-        color: Array = None,
-        weight: Array = None,
-        mask: Array = None,
-        depth_scale: float | None = None,
-        max_depth: float | None = None,
-        color_intrinsics: Array = None,
-        depth_to_color: Array = None,
+        **frame: "Unpack[FrameArguments]",
     ) -> TrackResult:
         """Finds the next frame's pose, and fuses it. Losing the camera is a status, not an error.
 
@@ -50,20 +50,10 @@ class Scanner:
         Args:
             hint: A guess at camera_to_world, as from odometry. It replaces the motion prior.
         """
-        capture = Capture(
-            depth,
-            intrinsics,
-            color,
-            weight,
-            mask,
-            depth_scale,
-            max_depth,
-            color_intrinsics,
-            depth_to_color,
-        )
-        frame = capture.to_frame(Inputs(self._volume._gpu), "hint", hint)
-        status, pose, inlier_share, residual, readings, dropped = self._engine.track(frame)
+        arguments = gather("track", depth, intrinsics, frame)
+        shared = to_frame(arguments, Inputs(self._volume._gpu), "hint", hint)
+        status, pose, inlier_share, residual, readings, dropped = self._engine.track(shared)
         fusion = FusionResult(readings, dropped)
-        self._volume._review(capture, fusion)
+        self._volume._review(arguments, fusion)
         matrix = None if pose is None else pose_matrix(pose)
         return TrackResult(status, matrix, inlier_share, residual, fusion)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,8 +21,11 @@ from ._arrays import (
     wrap,
 )
 from ._errors import FusionWarning
-from ._frames import Capture, posed_frames
+from ._frames import Arguments, FrameArguments, gather, posed_frames, takes_frame_arguments
 from ._results import FieldSamples, FusionResult, Mesh, Path, PointCloud, Rendering, Voxels
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _DEFAULTS = _core.VolumeOptions()
 
@@ -124,6 +127,7 @@ class Volume:
         """What the map takes now, as `max_memory` counts it."""
         return self._engine.memory_bytes()
 
+    @takes_frame_arguments
     def integrate(
         self,
         depth: Array,
@@ -131,14 +135,8 @@ class Volume:
         camera_to_world: Array = None,
         *,
         world_to_camera: Array = None,
-        color: Array = None,
-        weight: Array = None,
-        mask: Array = None,
-        depth_scale: float | None = None,
-        max_depth: float | None = None,
-        color_intrinsics: Array = None,
-        depth_to_color: Array = None,
         carve: bool = _core.FUSION_CARVES,
+        **frame: "Unpack[FrameArguments]",
     ) -> FusionResult:
         """Fuses one frame, or a batch if the pose is a stack of N.
 
@@ -152,35 +150,18 @@ class Volume:
             intrinsics: The 3x3 matrix K, or (fx, fy, cx, cy), in pixels.
             camera_to_world: A rigid 4x4 or 3x4 matrix.
             world_to_camera: Its inverse, to give instead.
-            color: RGB, RGBA or grey, of any size, as uint8 or as floats from 0 to 1.
-            weight: Each pixel's confidence, as floats from 0 to 1 or uint8 from 0 to 255.
-            mask: Instead of `weight`: only pixels where it is not 0 are fused.
-            depth_scale: Depth units per metre. By default 1000 for uint16 and 1 for floats.
-            max_depth: Replaces the volume's for this call.
-            color_intrinsics: By default the depth camera's, scaled to the colour image.
-            depth_to_color: The pose of the depth camera in the colour camera's frame.
             carve: Fades what the frame sees through. The map then depends on the frames' order.
         """
-        capture = Capture(
-            depth,
-            intrinsics,
-            color,
-            weight,
-            mask,
-            depth_scale,
-            max_depth,
-            color_intrinsics,
-            depth_to_color,
-        )
-        frames = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
+        arguments = gather("integrate", depth, intrinsics, frame)
+        frames = posed_frames(arguments, camera_to_world, world_to_camera, self._gpu)
         result = FusionResult(*self._engine.integrate(frames, bool(carve)))
-        self._review(capture, result)
+        self._review(arguments, result)
         return result
 
-    def _review(self, capture: Capture, result: FusionResult) -> None:
+    def _review(self, arguments: Arguments, result: FusionResult) -> None:
         """Warns the caller's caller. The texts hold no counts, so that Python shows each once."""
         if 2 * result.dropped > result.readings:
-            far = self._options.max_depth if capture.max_depth is None else capture.max_depth
+            far = arguments.get("max_depth") or self._options.max_depth
             warnings.warn(
                 f"most depth readings lie outside {self._options.min_depth:g} to {float(far):g} "
                 "and were dropped; set min_depth, max_depth or depth_scale to suit the scene",
@@ -188,16 +169,18 @@ class Volume:
                 stacklevel=3,
             )
         # Only the first image, since this reads all of it. Renderers overshoot 1, but not by far.
-        if not self._has_seen_color and hasattr(capture.color, "dtype"):
+        color: Array = arguments.get("color")
+        if not self._has_seen_color and hasattr(color, "dtype"):
             self._has_seen_color = True
-            is_float = "float" in str(capture.color.dtype) and 0 not in capture.color.shape
-            if is_float and (capture.color > 16).any():
+            is_float = "float" in str(color.dtype) and 0 not in color.shape
+            if is_float and (color > 16).any():
                 warnings.warn(
                     "color holds floats far above 1, which count as 1; divide by 255 or pass uint8",
                     FusionWarning,
                     stacklevel=3,
                 )
 
+    @takes_frame_arguments
     def remove(
         self,
         depth: Array,
@@ -205,27 +188,11 @@ class Volume:
         camera_to_world: Array = None,
         *,
         world_to_camera: Array = None,
-        color: Array = None,
-        weight: Array = None,
-        mask: Array = None,
-        depth_scale: float | None = None,
-        max_depth: float | None = None,
-        color_intrinsics: Array = None,
-        depth_to_color: Array = None,
+        **frame: "Unpack[FrameArguments]",
     ) -> FusionResult:
         """Undoes `integrate` with the same arguments. Without carving, the geometry is exact."""
-        capture = Capture(
-            depth,
-            intrinsics,
-            color,
-            weight,
-            mask,
-            depth_scale,
-            max_depth,
-            color_intrinsics,
-            depth_to_color,
-        )
-        frames = posed_frames(capture, camera_to_world, world_to_camera, self._gpu)
+        arguments = gather("remove", depth, intrinsics, frame)
+        frames = posed_frames(arguments, camera_to_world, world_to_camera, self._gpu)
         counts = list(map(self._engine.remove, frames))
         return FusionResult(sum(one[0] for one in counts), sum(one[1] for one in counts))
 

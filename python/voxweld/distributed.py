@@ -55,8 +55,8 @@ def _fuse_shard(
 ) -> _Part:
     volume = Volume(**volume_options)
     # The whole scan is opened, since a shard's own frames might set the reader up otherwise.
-    scan = open_scan(path, **{"threads": volume._options.threads} | scan_options)
-    run = fuse(scan, volume, shard=shard)
+    options: dict[str, Any] = {"threads": volume._options.threads} | scan_options
+    run = fuse(open_scan(path, **options), volume, shard=shard)
     notes: list[tuple[type[Warning], str]] = [
         (ScanWarning, str(problem)) for problem in run.problems
     ]

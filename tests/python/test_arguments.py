@@ -1,5 +1,7 @@
 """The forms that arguments may take, and the errors for those they may not."""
 
+import inspect
+import pydoc
 import re
 
 import numpy as np
@@ -114,6 +116,16 @@ def test_a_batch_equals_its_frames_one_by_one(device, gather):
     )
     assert result.readings == 3 * LEFT.sum()
     assert_same_map(batch, single)
+
+
+@pytest.mark.parametrize("name", ["integrate", "remove", "track"])
+def test_each_call_shows_a_frames_keywords_and_refuses_others(name):
+    volume = fused("cpu")
+    method = getattr(voxweld.Scanner(volume) if name == "track" else volume, name)
+    assert inspect.signature(method).parameters["depth_scale"].default is None
+    assert "depth_scale: Depth units per metre" in pydoc.render_doc(method)
+    with pytest.raises(TypeError, match=rf"{name}\(\) got an unexpected .* 'colour'; .* color, "):
+        method(DEPTH, K, colour=None)
 
 
 TWO = np.stack([POSE, POSE])
