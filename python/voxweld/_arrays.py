@@ -93,8 +93,6 @@ class Inputs:
 
     def share(self, name: str, value: Array) -> object:
         """What the engine can read in place."""
-        if value is None:
-            return None
         torch = self._torch
         if torch is not None and isinstance(value, torch.Tensor) and value.is_cuda:
             dtype = value.dtype
@@ -107,7 +105,7 @@ class Inputs:
             elif self._follows == "default":
                 torch.cuda.current_stream(self.gpu).synchronize()
             return torch.utils.dlpack.to_dlpack(value)
-        if gpu_of(value) == HOST:
+        if isinstance(value, np.ndarray) or gpu_of(value) == HOST:
             return to_host(name, value)
         if getattr(getattr(value, "dtype", None), "char", None) in _HALF_FLOAT_CODES:
             value = value.astype("float32")

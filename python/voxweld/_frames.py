@@ -1,7 +1,7 @@
 """Turns a call's images and matrices into the engine's frames."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, get_args
 
@@ -113,15 +113,16 @@ def takes_frame_arguments(method: _Method) -> _Method:
     return method
 
 
-def gather(method: str, depth: Array, intrinsics: Array, keywords: Mapping[str, Any]) -> Arguments:
-    """One call's arguments, which `**frame` has let in unchecked."""
+def gather(method: str, depth: Array, intrinsics: Array, keywords: Any) -> Arguments:
+    """Checks the names that a call's `**frame` has let in, and adds the other two to it."""
     for name in keywords:
         if name not in _TYPES:
             raise TypeError(
                 f"{method}() got an unexpected keyword argument {name!r}; "
                 f"a frame takes {', '.join(_TYPES)}"
             )
-    return {"depth": depth, "intrinsics": intrinsics, **keywords}
+    keywords["depth"], keywords["intrinsics"] = depth, intrinsics
+    return keywords
 
 
 def to_frame(arguments: Arguments, inputs: Inputs, pose_name: str, pose: Array) -> _core.Frame:

@@ -169,8 +169,8 @@ class Volume:
                 stacklevel=3,
             )
         # Only the first image, since this reads all of it. Renderers overshoot 1, but not by far.
-        color: Array = arguments.get("color")
-        if not self._has_seen_color and hasattr(color, "dtype"):
+        color: Array = None if self._has_seen_color else arguments.get("color")
+        if color is not None and hasattr(color, "dtype"):
             self._has_seen_color = True
             is_float = "float" in str(color.dtype) and 0 not in color.shape
             if is_float and (color > 16).any():

@@ -48,7 +48,7 @@ struct Insertion {
 
 template <class T>
 using Argument = std::conditional_t<std::is_same_v<T, Option> || std::is_same_v<T, Message>,
-                                    Insertion, const T&>;
+                                    Insertion, std::decay_t<const T>>;
 
 template <class T>
 Argument<T> argument(const T& value, Draft& draft) {
