@@ -121,8 +121,9 @@ def gather(method: str, depth: Array, intrinsics: Array, keywords: Any) -> Argum
                 f"{method}() got an unexpected keyword argument {name!r}; "
                 f"a frame takes {', '.join(_TYPES)}"
             )
-    keywords["depth"], keywords["intrinsics"] = depth, intrinsics
-    return keywords
+    arguments: Arguments = keywords
+    arguments["depth"], arguments["intrinsics"] = depth, intrinsics
+    return arguments
 
 
 def to_frame(arguments: Arguments, inputs: Inputs, pose_name: str, pose: Array) -> _core.Frame:
