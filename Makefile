@@ -14,7 +14,7 @@ define build_preset
 	cmake --build --preset $(1) --parallel $(JOBS)
 endef
 
-.PHONY: build demo wheel test test-packages sanitize lint format bench clean
+.PHONY: build demo wheel test test-wheel test-packages sanitize lint format bench clean
 .NOTPARALLEL:
 
 build:
@@ -35,7 +35,8 @@ wheel:
 	scripts/install-packages build python
 	scripts/install-python build-venv python/requirements.txt
 	rm -rf build-wheel dist
-	CMAKE_ARGS="$(CMAKE_FLAGS)" build-venv/bin/pip wheel --no-deps --wheel-dir build-wheel .
+	CMAKE_ARGS="$(CMAKE_FLAGS)" build-venv/bin/pip wheel --no-deps --no-build-isolation \
+	  --config-settings build-dir=build-wheel --wheel-dir build-wheel .
 	PATH="$(CURDIR)/build-venv/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/*.whl
 
 test:
@@ -44,9 +45,13 @@ test:
 	$(call build_preset,$(TEST_PRESET),$(PYTHON_FLAGS))
 	ctest --preset $(TEST_PRESET) --parallel $(JOBS)
 
-# Installs the wheel, and the last commit by its git URL, into fresh environments, and uses them.
+# Installs the wheel into a fresh environment outside the checkout, and uses it.
+test-wheel: wheel
+	scripts/test-packages dist/*.whl
+
+# Also runs the package's tests there, and installs the last commit by its git URL.
 test-packages: wheel
-	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/test-packages dist/*.whl
+	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/test-packages dist/*.whl --all
 
 # The tests again, under ASan and UBSan, without CUDA or the Python package.
 sanitize:

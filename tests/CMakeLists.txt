@@ -7,7 +7,7 @@ if(NOT VOXWELD_ENGINE)
 endif()
 
 set(VOXWELD_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
-  "Real scans; the tests that need them skip where the folder is absent")
+  "Real scans; their tests skip where this folder is absent, and fail where it lacks one")
 
 # A GoogleTest program that sees the engine's private headers.
 function(voxweld_test name)
@@ -25,6 +25,8 @@ add_subdirectory(engine)
 add_subdirectory(scan)
 add_subdirectory(output)
 add_subdirectory(cli)
+add_subdirectory(examples)
+add_subdirectory(layers)
 if(VOXWELD_PYTHON)
   add_subdirectory(python)
 endif()

@@ -33,7 +33,10 @@ GROWTH = {
     "Memory, MiB, frame 1,000 and 10,000": ("frames_1000/used_mib", "frames_10000/used_mib"),
     "Blocks, frame 1,000 and 10,000": ("frames_1000/blocks", "frames_10000/blocks"),
     "Memory, MiB, mesh 10 and 1,000": ("meshes_10/used_mib", "meshes_1000/used_mib"),
-    "Corridor: memory, MiB, frame 1,000 and 10,000": ("corridor_1000/used_mib", "corridor_10000/used_mib"),
+    "Corridor: memory, MiB, frame 1,000 and 10,000": (
+        "corridor_1000/used_mib",
+        "corridor_10000/used_mib",
+    ),
     "Corridor: blocks, frame 1,000 and 10,000": ("corridor_1000/blocks", "corridor_10000/blocks"),
 }
 PARTS = ("gpu", "cpu", "scale", "kit")

@@ -9,19 +9,18 @@ namespace {
 
 class RealScans : public OnDevice {
  protected:
-  /// False, with the test skipped, if the scan is absent.
-  bool load(const char* name, const ScanOptions& options = {}) {
-    const auto folder = std::filesystem::path(VOXWELD_DATA_DIR) / name;
-    if (!std::filesystem::exists(folder)) {
-      [&] { GTEST_SKIP() << folder << " is absent"; }();
-      return false;
-    }
-    Scan scan = open_scan(folder, options);
+  void SetUp() override {
+    OnDevice::SetUp();
+    if (!std::filesystem::exists(data_)) GTEST_SKIP() << "the real scans are not in " << data_;
+  }
+
+  /// Throws for a scan that is absent, so that no test can pass by skipping it.
+  void load(const char* name, const ScanOptions& options = {}) {
+    Scan scan = open_scan(data_ / name, options);
     while (const auto next = scan.next()) {
       pixels_.push_back(next->pixels);
       frames.push_back({next->frame, *next->camera_to_world});
     }
-    return true;
   }
 
   void expect_tracked(double max_ate) {
@@ -35,24 +34,28 @@ class RealScans : public OnDevice {
   std::vector<PosedFrame> frames;
 
  private:
+  std::filesystem::path data_ = VOXWELD_DATA_DIR;
   std::vector<std::shared_ptr<const void>> pixels_;
 };
 VOXWELD_ON_BOTH_DEVICES(RealScans);
 
 TEST_P(RealScans, Kitchen) {
-  if (load("7scenes-kitchen")) expect_tracked(0.024);
+  load("7scenes-kitchen");
+  expect_tracked(0.024);
 }
 
 TEST_P(RealScans, EveryFourthFrameOfXyz) {
-  if (load("rgbd_dataset_freiburg1_xyz", {.frames = {.step = 4}})) expect_tracked(0.02);
+  load("rgbd_dataset_freiburg1_xyz", {.frames = {.step = 4}});
+  expect_tracked(0.02);
 }
 
 TEST_P(RealScans, FastRotation) {
-  if (load("rgbd_dataset_freiburg1_rpy")) expect_tracked(0.03);
+  load("rgbd_dataset_freiburg1_rpy");
+  expect_tracked(0.03);
 }
 
 TEST_P(RealScans, KitchenFromGivenPoses) {
-  if (!load("7scenes-kitchen", {.color = false})) return;
+  load("7scenes-kitchen", {.color = false});
   Volume volume = make();
   volume.integrate(frames);
   const MeshShape shape = shape_of(volume.extract_mesh());

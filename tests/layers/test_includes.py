@@ -6,15 +6,19 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 ENGINE = ["core", "device", "frame", "map", "fusion", "render", "tracking", "meshing", "engine"]
 # These see the engine through its public headers alone.
-CLIENTS = {"io": [], "job": ["io"], "simulate": [], "cli": ["io", "job", "simulate"]}
+CLIENTS = {"io": [], "job": ["io"], "simulate": ["io"], "cli": ["io", "job", "simulate"]}
 FOLDERS = {"simulate": ROOT / "tools/simulate", "cli": ROOT / "cli"}
 
 
 def includes_in(folder):
-    files = [file for file in folder.rglob("*") if file.suffix in (".cpp", ".hpp", ".cu", ".cuh", ".h")]
+    files = [
+        file for file in folder.rglob("*") if file.suffix in (".cpp", ".hpp", ".cu", ".cuh", ".h")
+    ]
     assert files, folder
     for file in files:
-        for header in re.findall(r'^\s*#\s*include\s*["<](.+)[">]', file.read_text(), re.MULTILINE):
+        for header in re.findall(
+            r'^\s*#\s*include\s*["<](.+/.+)[">]', file.read_text(), re.MULTILINE
+        ):
             yield file.relative_to(ROOT).as_posix(), header
 
 
