@@ -36,7 +36,7 @@ constexpr const char* kFuseExamples = R"(Examples:
   voxweld fuse depth_images --intrinsics 525,525,319.5,239.5 --depth-scale 1000 -o mesh.glb
   voxweld fuse scan --frames 0:500 --voxel 0.005 --save-map part.vxw
 
-Ctrl-C stops reading, and writes what has been fused so far.)";
+Ctrl-C or SIGTERM stops reading, and writes what has been fused, beside any earlier file.)";
 
 using Text = const std::string&;
 
@@ -149,11 +149,14 @@ CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
   Flags input(command, "Input");
   input.path("INPUT", "", "The scan's folder", arguments.input)->required();
   declare_scan(input, arguments.scan);
-  input.toggle("--strict", "Fail on a damaged frame, instead of skipping it",
+  input.toggle("--strict", "Fail on a damaged, blank or lost frame, instead of going on",
                [&arguments] { arguments.scan.strict = true; });
   Flags output(command, "Output");
   declare_surface(output, arguments.surface);
-  output.path("--trajectory", "FILE", "The camera path, in TUM format", arguments.trajectory);
+  output.path("--trajectory", "FILE", "The camera path: .log, .csv, .kitti, or else TUM rows",
+              arguments.trajectory);
+  output.value("--trajectory-format", "tum|csv|log|kitti", "Its format, whatever the extension",
+               arguments.trajectory_format, parse_trajectory_format);
   output.path("--preview", "FILE.png", "A picture of the model with the camera path",
               arguments.preview);
   output.path("--report", "FILE.json", "Counts, times and warnings", arguments.report);
@@ -277,8 +280,7 @@ int run(int argc, const char* const* argv) {
   try {
     return parse_and_run(argc, argv) ? 0 : kFailure;
   } catch (const InvalidOption& error) {
-    print_error(
-        fmt::format("{}\nAdd --help for the usage, with examples.", with_flags(error.message())));
+    print_usage_error(with_flags(error.message()));
     return kWrongUsage;
   } catch (const std::exception& error) {
     print_error(with_flags(message_of(error)));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 
 namespace voxweld::cli {
@@ -25,14 +26,39 @@ void erase_bar() {
   bar_is_drawn = false;
 }
 
+struct Character {
+  char32_t code = 0;
+  std::size_t bytes = 1;
+};
+
+// A byte that starts no UTF-8 sequence stands for itself, as in Latin-1.
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
+  if (bytes < 2 || bytes > std::min<std::size_t>(4, text.size())) return {lead};
+  char32_t code = lead & (0x7fU >> bytes);
+  for (const char letter : text.substr(1, bytes - 1)) {
+    const auto next = static_cast<unsigned char>(letter);
+    if (std::countl_one(next) != 1) return {lead};
+    code = code << 6 | (next & 0x3fU);
+  }
+  return {code, bytes};
+}
+
+// C0 and C1, then Unicode's line breaks and the marks that reorder a line.
+bool is_control(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
 void put_line(std::FILE* stream, std::string line, std::string_view text) {
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if ((code < ' ' && code != '\n') || code == 0x7f) {
-      line += fmt::format("\\x{:02x}", code);
-    } else {
-      line += letter;
+  while (!text.empty()) {
+    const auto [code, bytes] = first_character(text);
+    for (const char letter : text.substr(0, bytes)) {
+      line += is_control(code) ? fmt::format("\\x{:02x}", static_cast<unsigned char>(letter))
+                               : std::string(1, letter);
     }
+    text.remove_prefix(bytes);
   }
   erase_bar();
   put(stream, line + '\n');
@@ -49,6 +75,11 @@ void print_row(std::string_view label, std::string_view text) {
 void print_warning(std::string_view text) { put_line(stderr, "voxweld: warning: ", text); }
 
 void print_error(std::string_view text) { put_line(stderr, "voxweld: error: ", text); }
+
+void print_usage_error(std::string_view text) {
+  print_error(text);
+  put_line(stderr, "", "Add --help for the usage, with examples.");
+}
 
 std::string in_binary_units(std::size_t bytes) {
   const auto size = static_cast<double>(bytes);

@@ -7,8 +7,8 @@
 
 #include "job/stopwatch.hpp"
 
-// All that the command prints. Control characters, as a file's name may hold, are escaped, and a
-// closed stream is no reason to stop.
+// All that the command prints. Control characters and line breaks, as a file's name may hold, are
+// escaped, and a closed stream is no reason to stop.
 namespace voxweld::cli {
 
 /// A line on standard output.
@@ -17,6 +17,8 @@ void print(std::string_view text);
 void print_row(std::string_view label, std::string_view text);
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
+/// An error, and where the usage is.
+void print_usage_error(std::string_view text);
 
 /// Such as "1.5 MiB".
 std::string in_binary_units(std::size_t bytes);

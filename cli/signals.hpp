@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 
 namespace voxweld::cli {
@@ -7,8 +8,8 @@ namespace voxweld::cli {
 /// Makes a closed pipe or a file-size limit fail the write, where it would end the process.
 void survive_failed_writes();
 
-/// While one lives, Ctrl-C only makes interrupted() true. Another, a second or more later, ends
-/// the process.
+/// While one lives, Ctrl-C, SIGTERM and a hang-up only make interrupted() true. Another, a second
+/// or more later, ends the process.
 class InterruptGuard {
  public:
   InterruptGuard();
@@ -17,7 +18,9 @@ class InterruptGuard {
   ~InterruptGuard();
 
  private:
-  struct sigaction earlier_ {};
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP};
+
+  std::array<struct sigaction, kSignals.size()> earlier_{};
 };
 
 bool interrupted();

@@ -65,7 +65,7 @@ void print_plan(const job::Run& run) {
 void print_counts(const job::Run& run) {
   const job::FusionLog& log = run.log;
   print_row("Frames", fmt::format("{} fused, {} lost, {} skipped; {:.2f} ms a frame in the engine",
-                                  log.path.size(), log.lost, log.skipped, log.ms_per_frame()));
+                                  log.fused, log.lost, log.skipped, log.ms_per_frame()));
   if (log.lost > 0) print_row("Lost", describe(log.lost_stretches));
   if (log.degenerate > 0) {
     print_row("Degenerate",

@@ -126,6 +126,14 @@ std::string parse_device(std::string_view text) {
   refuse(text, "auto, cpu, cuda or cuda:N");
 }
 
+io::TrajectoryFormat parse_trajectory_format(std::string_view text) {
+  if (text == "tum") return io::TrajectoryFormat::tum;
+  if (text == "csv") return io::TrajectoryFormat::csv;
+  if (text == "log") return io::TrajectoryFormat::log;
+  if (text == "kitti") return io::TrajectoryFormat::kitti;
+  refuse(text, "tum, csv, log or kitti");
+}
+
 std::filesystem::path parse_path(std::string_view text) {
   if (text.empty()) refuse(text, "a path");
   return text;

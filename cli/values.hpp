@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "io/output/trajectory.hpp"
 #include "voxweld/geometry.hpp"
 #include "voxweld/scan.hpp"
 
@@ -25,6 +26,7 @@ Intrinsics parse_intrinsics(std::string_view text);
 /// WIDTHxHEIGHT.
 std::pair<int, int> parse_image_size(std::string_view text);
 std::string parse_device(std::string_view text);
+io::TrajectoryFormat parse_trajectory_format(std::string_view text);
 std::filesystem::path parse_path(std::string_view text);
 
 }  // namespace voxweld::cli

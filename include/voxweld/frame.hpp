@@ -58,6 +58,7 @@ struct ImageView {
 };
 
 /// One capture. The engine has finished with its pixels when the call that took it returns.
+/// Host images whose values are plainly on another scale than the one below are refused.
 struct Frame {
   /// Distance along z: uint16, float32 or float64. 0, 65535, NaN and infinity mean no reading.
   ImageView depth;
@@ -80,6 +81,10 @@ struct Frame {
 
   /// The cudaStream_t that produces the images in Memory::cuda; null is the default stream.
   void* cuda_stream = nullptr;
+
+  /// Allows a principal point over 10% of the image from its centre, as in a cropped image.
+  /// Otherwise that is refused, since it mostly means intrinsics for another image size.
+  bool cropped = false;
 };
 
 struct PosedFrame {

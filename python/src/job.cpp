@@ -14,6 +14,18 @@ namespace nb = nanobind;
 
 using Stretch = std::pair<std::size_t, std::size_t>;
 
+struct Collector : job::Observer {
+  void on_problem(const FrameProblem& problem) override { problems.push_back(problem); }
+
+  std::vector<FrameProblem> problems;
+};
+
+nb::list texts(std::span<const Message> messages) {
+  nb::list list;
+  for (const Message& message : messages) list.append(text(message));
+  return list;
+}
+
 nb::tuple fuse(Scan& scan, const ScanOptions& reading, std::optional<Stretch> stretch,
                Volume& volume, bool track) {
   const std::size_t scan_warnings = scan.warnings().size();
@@ -25,21 +37,18 @@ nb::tuple fuse(Scan& scan, const ScanOptions& reading, std::optional<Stretch> st
     if (stretch) source->keep_only(stretch->first, stretch->second);
     return source;
   };
-  job::Observer silent;
+  Collector collector;
   const job::Run run = [&] {
     const nb::gil_scoped_release unlocked;
-    return job::fuse(open, options, silent, &volume);
+    return job::fuse(open, options, collector, &volume);
   }();
   if (run.log.out_of_memory) throw OutOfMemory(*run.log.out_of_memory);
 
   nb::list problems;
-  for (const FrameProblem& problem : run.log.problems) problems.append(fields_of(problem));
-  nb::list warnings;
-  for (const Message& warning : std::span(run.outputs.warnings()).subspan(scan_warnings)) {
-    warnings.append(text(warning));
-  }
-  return nb::make_tuple(run.log.path.size(), run.log.lost, run.log.readings.dropped_share(),
-                        problems, warnings);
+  for (const FrameProblem& problem : collector.problems) problems.append(fields_of(problem));
+  return nb::make_tuple(run.log.fused, run.log.lost, problems,
+                        texts(std::span(run.outputs.warnings()).subspan(scan_warnings)),
+                        texts(run.outputs.errors()));
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ def fuse(
     volume: Volume,
     track: bool,
     /,
-) -> tuple[int, int, float, list[tuple[int, str, str, bool]], list[str]]: ...
+) -> tuple[int, int, list[tuple[int, str, str, bool]], list[str], list[str]]: ...
 def save_mesh(
     file: str,
     vertices: NDArray[Any],

@@ -12,15 +12,15 @@ class Run(NamedTuple):
 
     fused: int
     lost: int
-    dropped_share: float
     problems: list[FrameProblem]
     warnings: list[str]
+    errors: list[str]
 
 
 def fuse(scan: Scan, volume: Volume, *, track: bool = False, shard: range | None = None) -> Run:
     """Fuses a newly opened scan, or a shard: a stretch of its selected frames, counted from 0."""
     stretch = None if shard is None else (shard.start, len(shard))
-    fused, lost, dropped_share, problems, warnings = _core.fuse(
+    fused, lost, problems, warnings, errors = _core.fuse(
         scan._unread.pop(), scan._options, stretch, volume._engine, track
     )
-    return Run(fused, lost, dropped_share, [FrameProblem(*one) for one in problems], warnings)
+    return Run(fused, lost, [FrameProblem(*one) for one in problems], warnings, errors)

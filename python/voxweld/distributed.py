@@ -7,6 +7,7 @@ nothing but their arguments, so Dask runs those of a lost worker again.
 import math
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -19,7 +20,9 @@ from ._scan import open_scan
 from ._volume import Volume, engine_options
 
 try:
-    from distributed import Client, Future
+    from dask.system import CPU_COUNT
+    from distributed import Client, Future, get_worker, warn
+    from distributed.comm.addressing import get_address_host
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "voxweld.distributed needs Dask: pip install 'dask[distributed]'", name=error.name
@@ -40,6 +43,26 @@ class _Part(NamedTuple):
     warnings: list[tuple[type[Warning], str]]
 
 
+def _tasks_by_host(client: Client, tasks: int) -> dict[str, int]:
+    """How many of so many tasks each machine may run at once."""
+    threads: Counter[str] = Counter()
+    for address, own in client.nthreads().items():
+        threads[get_address_host(address)] += own
+    return {host: min(slots, tasks) for host, slots in threads.items()}
+
+
+def _worker_volume(options: dict[str, Any], tasks_by_host: dict[str, int]) -> Volume:
+    """By default it takes its share of the cores. OpenMP's own count is 1 under Dask."""
+    worker = get_worker()
+    tasks = tasks_by_host.get(get_address_host(worker.address), worker.state.nthreads)
+    asked = engine_options(options).threads
+    settings: dict[str, Any] = options | {"threads": asked or max(CPU_COUNT // tasks, 1)}
+    volume = Volume(**settings)
+    # Its pickle may open on a machine of another size.
+    volume._settings["threads"] = asked
+    return volume
+
+
 def _survey(path: str, options: dict[str, Any]) -> tuple[range, list[str]]:
     info = open_scan(path, **options).info
     chosen = options.get("frames") or slice(None)
@@ -52,18 +75,19 @@ def _fuse_shard(
     positions: range,
     shard: range,
     volume_options: dict[str, Any],
+    tasks_by_host: dict[str, int],
 ) -> _Part:
-    volume = Volume(**volume_options)
+    volume = _worker_volume(volume_options, tasks_by_host)
     # The whole scan is opened, since a shard's own frames might set the reader up otherwise.
     options: dict[str, Any] = {"threads": volume._options.threads} | scan_options
     run = fuse(open_scan(path, **options), volume, shard=shard)
     notes: list[tuple[type[Warning], str]] = [
         (ScanWarning, str(problem)) for problem in run.problems
     ]
-    if run.dropped_share > 0.5:
-        first, last = positions[shard[0]], positions[shard[-1]]
-        message = f"most depth readings of frames {first} to {last} are out of range"
-        notes.append((FusionWarning, f"{message}; set min_depth, max_depth or depth_scale"))
+    # A shard that fuses nothing is no failure of the whole.
+    frames = f"frames {positions[shard[0]]} to {positions[shard[-1]]}"
+    if run.fused or len(run.problems) < len(shard):
+        notes += [(FusionWarning, f"{frames}: {text}") for text in run.warnings + run.errors]
     return _Part(volume._engine.to_bytes(), run.fused, notes)
 
 
@@ -106,6 +130,7 @@ def fuse_scan(
 
     shard_count = _SHARDS_PER_THREAD * max(sum(client.nthreads().values()), 1)
     size = int(shard_frames or max(math.ceil(len(positions) / shard_count), _FEWEST_SHARD_FRAMES))
+    tasks_by_host = _tasks_by_host(client, math.ceil(len(positions) / size))
     # Files may change between calls, so no task may pass for an earlier one.
     parts = [
         client.submit(
@@ -115,6 +140,7 @@ def fuse_scan(
             positions,
             range(len(positions))[i : i + size],
             volume_options,
+            tasks_by_host,
             pure=False,
         )
         for i in range(0, len(positions), size)
@@ -125,10 +151,10 @@ def fuse_scan(
         parts = [client.submit(_merge, *pair, priority=1) for pair in pairs] + odd_one
     whole: _Part = parts[0].result()
 
+    if whole.frames == 0:
+        raise Error(f"no frame of {folder} could be fused; {whole.warnings[0][1]}")
     for category, message in whole.warnings:
         warnings.warn(message, category, stacklevel=2)
-    if whole.frames == 0:
-        raise Error(f"no frame of {folder} could be fused")
     asked.device = "cpu" if asked.device == "cpu" else "auto"
     volume = Volume.__new__(Volume)
     volume._adopt(_core.Volume.from_bytes(whole.map, asked), asked)
@@ -143,21 +169,26 @@ def _for_workers(scan_options: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _fuse_whole(
-    path: str, track: bool, scan_options: dict[str, Any], volume_options: dict[str, Any]
+    path: str,
+    track: bool,
+    scan_options: dict[str, Any],
+    volume_options: dict[str, Any],
+    tasks_by_host: dict[str, int],
 ) -> Volume:
-    volume = Volume(**volume_options)
+    volume = _worker_volume(volume_options, tasks_by_host)
     defaults = {"threads": volume._options.threads} | ({"poses": "optional"} if track else {})
-    options: dict[str, Any] = defaults | scan_options | {"quiet": False}
+    options: dict[str, Any] = defaults | scan_options
     scan = open_scan(path, **options)
     run = fuse(scan, volume, track=bool(track))
-    for problem in run.problems:
-        warnings.warn(str(problem), ScanWarning, 1)
+    # Unlike warnings.warn, Dask's reaches the client.
+    for fault in [*scan.info.warnings, *run.problems]:
+        warn(f"{path}: {fault}", ScanWarning)
     if run.lost:
-        warnings.warn(f"{run.lost} frames of {path} could not be tracked", FusionWarning, 1)
+        warn(f"{run.lost} frames of {path} could not be tracked", FusionWarning)
     for warning in run.warnings:
-        warnings.warn(warning, FusionWarning, 1)
-    if volume.block_count == 0:
-        raise Error(f"nothing of {path} was fused; check its depth scale and the depth range")
+        warn(f"{path}: {warning}", FusionWarning)
+    if run.errors:
+        raise Error(f"{path}: {run.errors[0]}")
     return volume
 
 
@@ -171,6 +202,8 @@ def fuse_scans(
 ) -> "list[Future[Volume]]":
     """Starts one task for each scan, and returns at once. A scan that fails stops no other.
 
+    Its warnings are given here as each task ends, from a thread of the client's.
+
     Args:
         track: Ignores the scans' poses. A scan without poses is always tracked.
         scan_options: Arguments for open_scan.
@@ -183,9 +216,11 @@ def fuse_scans(
         raise TypeError(f"paths is the one path {paths!r}, but must be a list of them")
     engine_options(volume_options)
     options = _for_workers(scan_options)
+    folders = [os.path.abspath(path) for path in paths]
+    tasks_by_host = _tasks_by_host(client, len(folders))
     return [
         client.submit(
-            _fuse_whole, os.path.abspath(path), track, options, volume_options, pure=False
+            _fuse_whole, folder, track, options, volume_options, tasks_by_host, pure=False
         )
-        for path in paths
+        for folder in folders
     ]

@@ -18,6 +18,8 @@ class FolderSource : public FrameSource {
   [[nodiscard]] const ScanInfo& info() const final { return scan_.info(); }
   [[nodiscard]] std::vector<Message> warnings() const override { return scan_.warnings(); }
   [[nodiscard]] std::optional<std::size_t> length() const override { return length_; }
+  [[nodiscard]] std::vector<std::string> files() const override;
+  [[nodiscard]] bool has_y_up() const override;
 
   std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) override {
     std::optional<ScanFrame> frame = scan_.next();

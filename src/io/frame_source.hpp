@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "voxweld/scan.hpp"
@@ -19,6 +20,10 @@ class FrameSource {
   [[nodiscard]] virtual std::vector<Message> warnings() const { return {}; }
   /// How many frames it has, faulty ones included, if that is known before the end.
   [[nodiscard]] virtual std::optional<std::size_t> length() const { return std::nullopt; }
+  /// Every file that it is made of, whether or not this reading of it needs them all.
+  [[nodiscard]] virtual std::vector<std::string> files() const { return {}; }
+  /// Whether its own poses are stored with y up: see io/y_up.hpp.
+  [[nodiscard]] virtual bool has_y_up() const { return false; }
 
   /// The next good frame, or nothing at the end. Appends the faults that it meets to `problems`.
   virtual std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) = 0;

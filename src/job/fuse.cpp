@@ -4,8 +4,10 @@
 #include <stdexcept>
 
 #include "io/message.hpp"
+#include "io/output/file_lock.hpp"
 #include "io/output/preview.hpp"
 #include "io/output/whole_file.hpp"
+#include "io/y_up.hpp"
 #include "job/steps.hpp"
 #include "job/stopwatch.hpp"
 
@@ -49,27 +51,50 @@ Volume loaded_volume(const FuseOptions& options) {
   return volume;
 }
 
-// The map goes first: it holds all the work, and meshing may be what fails.
-void write_results(Run& run, const Volume& volume) {
+void write_trajectory(const Run& run, const io::FrameSource& source, const fs::path& file) {
+  const FuseOptions& options = run.options;
+  io::write_trajectory(file, run.log.path,
+                       options.trajectory_format ? *options.trajectory_format
+                                                 : io::trajectory_format_of(options.trajectory),
+                       source.has_y_up() || options.trajectory.string().ends_with(io::kYUpSuffix));
+}
+
+void write_results(Run& run, const io::FrameSource& source, const Volume& volume,
+                   const io::FileLock& map_lock) {
   const FuseOptions& files = run.options;
-  run.outputs.write(option::kSaveMap, files.save_map,
-                    [&](const fs::path& file) { volume.save(file); });
-  run.outputs.write(option::kTrajectory, files.trajectory,
-                    [&](const fs::path& file) { io::write_trajectory(file, run.log.path); });
-  if (files.surface.mesh.empty() && files.surface.cloud.empty() && files.preview.empty() &&
-      files.report.empty()) {
-    return;
+  Outputs& outputs = run.outputs;
+  // The map goes first: it holds all the work, and meshing may be what fails.
+  outputs.stage(option::kSaveMap, files.save_map, [&](const fs::path& file) { volume.save(file); });
+  outputs.stage(option::kTrajectory, files.trajectory,
+                [&](const fs::path& file) { write_trajectory(run, source, file); });
+  bool is_whole = !run.log.interrupted && !run.log.out_of_memory;
+  // Said at once, since a scheduler's SIGKILL may follow its SIGTERM before the mesh is done.
+  if (!is_whole) outputs.commit(false);
+
+  std::optional<Mesh> mesh;
+  if (!files.surface.mesh.empty() || !files.surface.cloud.empty() || !files.preview.empty() ||
+      !files.report.empty()) {
+    mesh = outputs.extract_mesh(volume, files.surface.options);
+    is_whole = is_whole && mesh;
   }
-  const Mesh mesh = run.outputs.write_surface(volume, files.surface);
-  run.vertices = mesh.vertices.size();
-  run.triangles = mesh.triangles.size();
-  if (mesh.triangles.empty()) return;
-  run.outputs.write(option::kPreview, files.preview, [&](const fs::path& file) {
+  if (map_lock.was_bypassed()) {
+    outputs.fail(compose("another program wrote {} during this run", files.save_map.string()));
+    is_whole = false;
+  }
+  outputs.commit(is_whole);
+  if (!mesh) return;
+
+  run.vertices = mesh->vertices.size();
+  run.triangles = mesh->triangles.size();
+  outputs.stage_surface(*mesh, files.surface);
+  outputs.stage(option::kPreview, files.preview, [&](const fs::path& file) {
     std::vector<Pose> path;
-    path.reserve(run.log.path.size());
-    for (const io::StampedPose& entry : run.log.path) path.push_back(entry.camera_to_world);
-    io::write_preview(file, mesh, path);
+    for (const io::PathEntry& entry : run.log.path) {
+      if (entry.camera_to_world) path.push_back(*entry.camera_to_world);
+    }
+    io::write_preview(file, *mesh, path);
   });
+  outputs.commit(is_whole);
 }
 
 }  // namespace
@@ -77,7 +102,8 @@ void write_results(Run& run, const Volume& volume) {
 std::vector<NamedFile> FuseOptions::outputs() const {
   std::vector<NamedFile> files = surface.files();
   files.insert(files.end(), {{option::kSaveMap, save_map, FileKind::map},
-                             {option::kTrajectory, trajectory},
+                             {option::kTrajectory, trajectory,
+                              trajectory_format ? FileKind::text : FileKind::trajectory},
                              {option::kPreview, preview, FileKind::picture},
                              {option::kReport, report}});
   return files;
@@ -86,8 +112,10 @@ std::vector<NamedFile> FuseOptions::outputs() const {
 Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer, Volume* volume) {
   const Stopwatch clock;
   check_options(options);
+  const io::FileLock map_lock(options.save_map);
   Run run(options, observer);
   const std::unique_ptr<io::FrameSource> source = open(options.scan);
+  protect_source(options.outputs(), *source);
   run.scan = source->info();
   run.length = source->length();
   run.plan.track = options.track || !run.scan.has_poses();
@@ -109,7 +137,7 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   run.map_bytes = volume->memory_bytes();
   observer.on_fused(run);
   judge_fusion(run);
-  if (run.log.fused_anything()) write_results(run, *volume);
+  if (run.log.fused > 0) write_results(run, *source, *volume, map_lock);
   run.seconds = clock.seconds() - run.startup_seconds;
 
   // The search needs the map's memory, and a source that comes to an end.
@@ -117,9 +145,11 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
     own_volume.reset();
     advise_voxel_size(run, open, observer);
   }
-  run.outputs.write(option::kReport, options.report, [&](const fs::path& file) {
+  run.outputs.stage(option::kReport, options.report, [&](const fs::path& file) {
     io::write_whole_file(file, report_json(run, observer));
   });
+  // It is the account of this run, however that went: an earlier one would pass for it.
+  run.outputs.commit(true);
   return run;
 }
 

@@ -34,6 +34,8 @@ struct FuseOptions {
   SurfaceOutputs surface;
   std::filesystem::path save_map;
   std::filesystem::path trajectory;
+  /// By default what the extension says.
+  std::optional<io::TrajectoryFormat> trajectory_format;
   std::filesystem::path preview;
   std::filesystem::path report;
 

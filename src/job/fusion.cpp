@@ -48,7 +48,7 @@ class Fusion {
       } catch (const std::invalid_argument& refusal) {
         note({frame->position, frame->name, message_of(refusal)});
       }
-      observer_.on_progress(log_.frames() + log_.skipped, source.length(), log_.lost);
+      observer_.on_progress(log_.path.size(), source.length(), log_.lost);
     }
     log_.interrupted = true;
   }
@@ -71,15 +71,25 @@ class Fusion {
   void record(const ScanFrame& frame, const TrackResult& result) {
     log_.readings.readings += result.fusion.readings;
     log_.readings.dropped += result.fusion.dropped;
+    if (!scanner_ && result.fusion.readings == result.fusion.dropped) {
+      return skip_empty(frame, result.fusion);
+    }
+    log_.path.push_back({frame.position, frame.timestamp, result.camera_to_world});
     const bool was_lost = std::exchange(is_lost_, !result.camera_to_world);
     if (is_lost_) {
+      if (plan_.strict) {
+        throw Error(compose("{}: {}", frame.name,
+                            result.status == TrackStatus::no_depth
+                                ? "it has too few readings in range to track"
+                                : "the tracker lost the camera"));
+      }
       if (!was_lost) log_.lost_stretches.push_back({.first = frame.position});
       log_.lost_stretches.back().last = frame.position;
       ++log_.lost_stretches.back().frames;
       ++log_.lost;
       return;
     }
-    log_.path.push_back({frame.timestamp, *result.camera_to_world});
+    ++log_.fused;
     if (result.status == TrackStatus::degenerate) ++log_.degenerate;
     if (result.status == TrackStatus::relocalized) ++log_.relocalized;
     if (scanner_ && frame.camera_to_world) {
@@ -88,11 +98,25 @@ class Fusion {
     }
   }
 
+  void skip_empty(const ScanFrame& frame, const FusionResult& readings) {
+    if (readings.readings == 0) return note({frame.position, frame.name, "it has no reading"});
+    // A wrong scale does this to every frame, so judge_fusion() tells of them all at once.
+    ++log_.out_of_range;
+    keep({frame.position, frame.name,
+          compose("it has no reading from {} to {}", option::kMinDepth, option::kMaxDepth)});
+  }
+
   void note(const FrameProblem& problem) {
+    keep(problem);
+    observer_.on_problem(problem);
+  }
+
+  void keep(const FrameProblem& problem) {
     if (plan_.strict) throw Error(compose("{}: {}", problem.name, problem.cause));
     log_.problems.push_back(problem);
-    if (problem.skipped) ++log_.skipped;
-    observer_.on_problem(problem);
+    if (!problem.skipped) return;
+    ++log_.skipped;
+    log_.path.push_back({.position = problem.position});
   }
 
   Volume& volume_;

@@ -25,10 +25,13 @@ struct LostStretch {
 };
 
 struct FusionLog {
-  /// One for each frame that was fused.
-  std::vector<io::StampedPose> path;
+  /// One for each frame, fused or not.
+  std::vector<io::PathEntry> path;
+  std::size_t fused = 0;
   std::size_t lost = 0;
   std::size_t skipped = 0;
+  /// Those among the skipped whose readings all lay outside the depth range.
+  std::size_t out_of_range = 0;
   std::size_t degenerate = 0;
   std::size_t relocalized = 0;
   std::vector<LostStretch> lost_stretches;
@@ -42,12 +45,9 @@ struct FusionLog {
   /// The cause, if the map could not grow.
   std::optional<Message> out_of_memory;
 
-  [[nodiscard]] std::size_t frames() const { return path.size() + lost; }
+  [[nodiscard]] std::size_t frames() const { return fused + lost; }
   [[nodiscard]] double ms_per_frame() const {
     return frames() > 0 ? 1000 * engine_seconds / static_cast<double>(frames()) : 0;
-  }
-  [[nodiscard]] bool fused_anything() const {
-    return !path.empty() && readings.readings > readings.dropped;
   }
 };
 

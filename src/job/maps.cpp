@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "io/message.hpp"
+#include "io/output/file_lock.hpp"
 #include "io/output/map_file.hpp"
 
 namespace voxweld::job {
@@ -11,12 +12,17 @@ namespace voxweld::job {
 bool mesh_map(const MeshMapOptions& options, Observer& observer) {
   check_outputs(options.surface.files(), {{option::kMap, options.map, FileKind::map}});
   Outputs outputs(observer);
-  outputs.write_surface(Volume::load(options.map, options.volume), options.surface);
+  const Volume volume = Volume::load(options.map, options.volume);
+  if (const std::optional<Mesh> mesh = outputs.extract_mesh(volume, options.surface.options)) {
+    outputs.stage_surface(*mesh, options.surface);
+    outputs.commit(true);
+  }
   return outputs.errors().empty();
 }
 
 std::size_t merge_maps(const MergeOptions& options) {
   check_outputs({{option::kMergedMap, options.output, FileKind::map}}, {});
+  const io::FileLock lock(options.output);
   // Adding is quicker than starting a GPU, and the host has more room.
   Volume merged = Volume::load(options.maps.front(), {.device = "cpu"});
   for (const std::filesystem::path& file : std::span(options.maps).subspan(1)) {
@@ -26,6 +32,9 @@ std::size_t merge_maps(const MergeOptions& options) {
       throw Error(compose("cannot merge {} with {}: {}", file.string(),
                           options.maps.front().string(), message_of(error)));
     }
+  }
+  if (lock.was_bypassed()) {
+    throw Error(compose("another program wrote {} during the merge", options.output.string()));
   }
   merged.save(options.output);
   return merged.block_count();

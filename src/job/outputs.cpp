@@ -1,9 +1,13 @@
 #include "job/outputs.hpp"
 
+#include <sys/stat.h>
+
 #include <stdexcept>
+#include <utility>
 
 #include "io/message.hpp"
 #include "io/output/surface_file.hpp"
+#include "io/output/trajectory.hpp"
 #include "io/output/whole_file.hpp"
 #include "voxweld/error.hpp"
 
@@ -16,6 +20,7 @@ void check_extension(const NamedFile& output) {
   try {
     if (output.kind == FileKind::mesh) io::require_mesh_extension(output.file);
     if (output.kind == FileKind::cloud) io::require_cloud_extension(output.file);
+    if (output.kind == FileKind::trajectory) io::trajectory_format_of(output.file);
   } catch (const std::invalid_argument& error) {
     throw InvalidOption(compose("{} {}", output.option, error.what()));
   }
@@ -31,9 +36,18 @@ void check_extension(const NamedFile& output) {
   }
 }
 
+// The same for every name and link that leads to a file.
+using FileId = std::pair<dev_t, ino_t>;
+
+std::optional<FileId> id_of(const std::string& file) {
+  struct stat found {};
+  if (::stat(file.c_str(), &found) < 0) return std::nullopt;
+  return FileId(found.st_dev, found.st_ino);
+}
+
 bool would_replace(const fs::path& output, const fs::path& other) {
   std::error_code error;
-  if (other.empty() || fs::is_other(output, error)) return false;
+  if (other.empty() || io::is_written_directly(output)) return false;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(output), error);
   return !error && resolved == fs::weakly_canonical(fs::absolute(other), error);
 }
@@ -62,40 +76,82 @@ void check_outputs(const std::vector<NamedFile>& outputs, const std::vector<Name
   for (const NamedFile& output : asked) io::require_writable(output.file);
 }
 
-void Outputs::write(const Option& output, const fs::path& file, const Save& save) {
+void protect_source(const std::vector<NamedFile>& outputs, const io::FrameSource& source) {
+  std::vector<std::pair<FileId, NamedFile>> at_risk;
+  for (const NamedFile& output : outputs) {
+    const std::optional<FileId> id = id_of(output.file.string());
+    if (id && !io::is_written_directly(output.file)) at_risk.emplace_back(*id, output);
+  }
+  if (at_risk.empty()) return;
+  for (const std::string& file : source.files()) {
+    const std::optional<FileId> id = id_of(file);
+    for (const auto& [output_id, output] : at_risk) {
+      if (id != output_id) continue;
+      throw InvalidOption(compose("{} {} would replace a file of the scan; give another name",
+                                  output.option, output.file.string()));
+    }
+  }
+}
+
+void Outputs::stage(const Option& output, const fs::path& file, const Save& save) {
   if (file.empty()) return;
   try {
-    save(file);
-    observer_->on_written(output, file);
-  } catch (const Error& error) {
-    fail(error.message());
+    if (io::would_replace_content(file)) {
+      const fs::path beside = io::name_beside(file);
+      save(beside);
+      waiting_.push_back({output, file, beside});
+    } else {
+      save(file);
+      observer_->on_written(output, file);
+    }
+  } catch (const io::WriteError& error) {
+    fail(compose("cannot write {}: {}", file.string(), error.cause()));
   } catch (const std::exception& error) {
     fail(compose("cannot write {}: {}", file.string(), message_of(error)));
   }
 }
 
-Mesh Outputs::write_surface(const Volume& volume, const SurfaceOutputs& surface) {
+void Outputs::stage_surface(const Mesh& mesh, const SurfaceOutputs& surface) {
+  stage(option::kMesh, surface.mesh, [&](const fs::path& file) { mesh.save(file); });
+  stage(option::kCloud, surface.cloud, [&](const fs::path& file) {
+    PointCloud{mesh.vertices, mesh.normals, mesh.colors}.save(file);
+  });
+}
+
+void Outputs::commit(bool is_whole) {
+  for (const auto& [output, file, beside] : std::exchange(waiting_, {})) {
+    try {
+      if (is_whole) {
+        io::move_over(beside, file);
+      } else {
+        warn(compose("kept the earlier {}; this run's part is in {}", file.string(),
+                     beside.string()));
+      }
+      observer_->on_written(output, is_whole ? file : beside);
+    } catch (const Error& error) {
+      fail(compose("{}; it is in {} instead", error.message(), beside.string()));
+    }
+  }
+}
+
+std::optional<Mesh> Outputs::extract_mesh(const Volume& volume, const MeshOptions& options) {
   Mesh mesh;
   try {
-    mesh = volume.extract_mesh(surface.options);
+    mesh = volume.extract_mesh(options);
   } catch (const std::exception& error) {
     fail(compose("cannot make the mesh: {}", message_of(error)));
-    return {};
+    return std::nullopt;
   }
   if (mesh.triangles.empty()) {
-    const bool filtered = surface.options.min_weight > 0 || surface.options.min_component > 0;
+    const bool filtered = options.min_weight > 0 || options.min_component > 0;
     fail(filtered ? compose("no surface is left; lower {} or {}", option::kMinWeight,
                             option::kMinComponent)
                   : compose("the map holds no surface at a voxel size of {:g} m; check the scan's "
                             "{}, or fuse it with a smaller {}",
                             volume.options().voxel_size, option::kDepthScale, option::kVoxelSize));
-    return {};
+    return std::nullopt;
   }
   observer_->on_mesh(mesh);
-  write(option::kMesh, surface.mesh, [&](const fs::path& file) { mesh.save(file); });
-  write(option::kCloud, surface.cloud, [&](const fs::path& file) {
-    PointCloud{mesh.vertices, mesh.normals, mesh.colors}.save(file);
-  });
   return mesh;
 }
 

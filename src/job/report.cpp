@@ -50,7 +50,7 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"voxel_size", run.volume.voxel_size},
       {"truncation", number_or_null(run.volume.truncation)},
       {"frames", log.frames()},
-      {"fused", log.path.size()},
+      {"fused", log.fused},
       {"lost", log.lost},
       {"skipped", log.skipped},
       {"degenerate", log.degenerate},

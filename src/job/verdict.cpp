@@ -19,8 +19,9 @@ Message dropped_readings_advice(const Run& run) {
 Message lost_frames_advice(const Run& run) {
   Message advice = compose("the tracker lost {} of {}. What to try:", run.log.lost,
                            counted(run.log.frames(), "frame"));
-  const auto add = [&advice](bool applies, const Message& step) {
-    if (applies) advice = compose("{}\n  - {}", advice, step);
+  int steps = 0;
+  const auto add = [&](bool applies, const Message& step) {
+    if (applies) advice = compose("{} ({}) {}", advice, ++steps, step);
   };
   add(!run.options.load_map.empty(), "begin the scan at a place that the loaded map holds");
   add(run.scan.has_poses(), compose("use the scan's own poses, with {}", option::kGivenPoses));
@@ -38,14 +39,14 @@ Message lost_frames_advice(const Run& run) {
 Message why_nothing_was_fused(const Run& run) {
   const FusionLog& log = run.log;
   if (log.interrupted) return compose("{} came first", option::kInterrupt);
+  if (log.readings.dropped_share() > 0.5) return dropped_readings_advice(run);
   if (log.frames() == 0) return "every frame was skipped";
   if (log.readings.readings == 0) return "the depth images hold no reading";
-  if (log.readings.dropped_share() > 0.5) return dropped_readings_advice(run);
   return lost_frames_advice(run);
 }
 
 std::string progress_of(const Run& run) {
-  const std::size_t done = run.log.frames() + run.log.skipped;
+  const std::size_t done = run.log.path.size();
   return run.length ? fmt::format("{} of {}", done, counted(*run.length, "frame"))
                     : counted(done, "frame");
 }
@@ -55,12 +56,11 @@ std::string progress_of(const Run& run) {
 void judge_fusion(Run& run) {
   const FusionLog& log = run.log;
   if (log.out_of_memory) {
-    run.outputs.fail(
-        compose("stopped after {}: {}. {}", progress_of(run), *log.out_of_memory,
-                log.fused_anything() ? "Writing what was fused" : "Nothing was fused"));
+    run.outputs.fail(compose("stopped after {}: {}. {}", progress_of(run), *log.out_of_memory,
+                             log.fused > 0 ? "Writing what was fused" : "Nothing was fused"));
     return;
   }
-  if (!log.fused_anything()) {
+  if (log.fused == 0) {
     run.outputs.fail(compose("nothing was fused: {}", why_nothing_was_fused(run)));
     return;
   }
@@ -70,6 +70,11 @@ void judge_fusion(Run& run) {
                 progress_of(run), option::kInterrupt));
   }
   if (log.readings.dropped_share() > 0.5) run.outputs.warn(dropped_readings_advice(run));
+  if (log.out_of_range > 0) {
+    run.outputs.warn(compose("skipped {} with no reading from {:g} to {:g} m; see {} and {}",
+                             counted(log.out_of_range, "frame"), run.volume.min_depth,
+                             run.volume.max_depth, option::kMinDepth, option::kMaxDepth));
+  }
   if (2 * log.lost > log.frames()) run.outputs.warn(lost_frames_advice(run));
 }
 

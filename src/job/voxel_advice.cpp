@@ -57,7 +57,7 @@ std::size_t frames_that_fit(const Run& run, const OpenSource& open, Observer& ob
   TrialObserver trial(observer);
   const FusionLog log = fuse_frames(*open(reading), volume,
                                     {.track = run.plan.track, .carve = run.plan.carve}, trial);
-  return log.frames() + log.skipped;
+  return log.path.size();
 }
 
 std::optional<double> fitting_voxel_size(const Run& run, const OpenSource& open,
@@ -68,7 +68,7 @@ std::optional<double> fitting_voxel_size(const Run& run, const OpenSource& open,
                      static_cast<double>(std::max<std::size_t>(done, 1)));
   };
   double voxel_size = run.volume.voxel_size;
-  std::size_t done = run.log.frames() + run.log.skipped;
+  std::size_t done = run.log.path.size();
   if (done >= kFramesTried)
     return rounded_up(voxel_size * std::max(growth_needed(done), kLeastGrowth));
   for (int trial = 0; trial < kMaxTrials && !observer.interrupted(); ++trial) {

@@ -1,7 +1,6 @@
 import os
 import re
 import resource
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from command import (
     COARSE,
     FRAMES,
     content,
-    finish,
     frame_file,
     fuse,
     report,
@@ -57,33 +55,6 @@ def test_a_pose_beyond_the_maps_range_costs_only_its_frame(own_scan):
     run = fuse(own_scan)
     assert (run["fused"], [p["frame"] for p in run["problems"]]) == (FRAMES - 1, [3])
     assert "frame-000003" in voxweld("fuse", own_scan, *COARSE, "--strict", "-o", "a.ply", status=1)
-
-
-def test_ctrl_c_writes_what_was_fused(own_scan):
-    # Each damaged frame prints a warning. The first shows that fusing is under way, and the rest
-    # fill the pipe, so the command cannot reach the end before the signal is sent.
-    total = 3000
-    for number in range(FRAMES, total):
-        frame_file(own_scan, number, "depth.png").touch()
-        frame_file(own_scan, number, "pose.txt").symlink_to(frame_file(own_scan, 0, "pose.txt"))
-        frame_file(own_scan, number, "color.png").symlink_to(frame_file(own_scan, 0, "color.png"))
-    for number in (total - 2, total - 1):
-        frame_file(own_scan, number, "depth.png").write_bytes(
-            content(frame_file(own_scan, 0, "depth.png"))
-        )
-    outputs = ["-o", "mesh.ply", "--save-map", "map.vxw", "--trajectory", "path.txt"]
-    process = start("fuse", own_scan, *COARSE, *outputs, "--report", "report.json")
-    assert "frame-000012" in process.stderr.readline()
-    process.send_signal(signal.SIGINT)
-    process.send_signal(signal.SIGINT)
-    assert "interrupted after" in finish(process)
-
-    run = report()
-    assert (run["stopped"], run["fused"]) == ("interrupt", FRAMES + 1)
-    assert len(np.loadtxt("path.txt")) == run["fused"]
-    fuse(own_scan, "--frames", f"0:{total - 1}", "-o", "expected.ply", "--save-map", "expected.vxw")
-    assert content("mesh.ply") == content("expected.ply")
-    assert content("map.vxw") == content("expected.vxw")
 
 
 def test_a_kill_during_a_save_leaves_the_earlier_file(scan):

@@ -9,6 +9,8 @@ import trimesh
 from command import (
     COARSE,
     FRAMES,
+    HEIGHT,
+    WIDTH,
     blank,
     content,
     finish,
@@ -158,6 +160,35 @@ def test_lost_stretches_are_listed(own_scan):
     assert "frames 3 to 4, 8" in run["text"]
     assert set(range(FRAMES)) - set(np.loadtxt("path.txt")[:, 0]) == {3, 4, 8}
     assert run["warnings"] == []
+
+
+def test_frames_that_add_nothing_do_not_count_as_fused(own_scan):
+    blank(own_scan, [3, 4])
+    too_near = np.full((HEIGHT, WIDTH), 50, np.uint16)
+    Image.fromarray(too_near).save(frame_file(own_scan, 8, "depth.png"))
+    run = fuse(own_scan, "--trajectory", "path.txt")
+    assert (run["fused"], run["skipped"]) == (FRAMES - 3, 3)
+    assert [problem["frame"] for problem in run["problems"]] == [3, 4, 8]
+    assert "skipped frame-000004.depth.png: it has no reading" in run["text"]
+    assert "skipped 1 frame with no reading from 0.1 to" in run["text"]
+    assert set(range(FRAMES)) - set(np.loadtxt("path.txt")[:, 0]) == {3, 4, 8}
+
+
+@pytest.mark.parametrize("poses", ["given", "track"])
+def test_strict_fails_on_a_blank_frame(own_scan, poses):
+    blank(own_scan, [3])
+    text = voxweld("fuse", own_scan, *COARSE, "--poses", poses, "--strict", "-o", "a.ply", status=1)
+    assert "error: frame-000003" in text and os.listdir() == ["scan"]
+
+
+def test_strict_fails_on_a_lost_frame(own_scan):
+    noise = np.random.default_rng(0).integers(500, 900, (HEIGHT // 8, WIDTH // 8), np.uint16)
+    Image.fromarray(noise.repeat(8, 0).repeat(8, 1)).save(frame_file(own_scan, 5, "depth.png"))
+    flags = ["--poses", "track", "-o", "mesh.ply"]
+    text = voxweld("fuse", own_scan, *COARSE, *flags, "--strict", status=1)
+    assert "frame-000005.depth.png: the tracker lost the camera" in text
+    assert os.listdir() == ["scan"]
+    assert fuse(own_scan, *flags)["lost"] == 1
 
 
 def test_losing_most_frames_warns_with_advice(own_scan):

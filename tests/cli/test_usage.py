@@ -60,6 +60,8 @@ def test_help_has_examples_and_the_manual_has_its_flags(subcommand):
         "--save-map map.ply",
         "--report ./mesh.ply",
         "--poses path.txt --trajectory path.txt",
+        "--trajectory path.json",
+        "--trajectory-format euroc",
         "--colour",
         "--voxel",
     ],
@@ -99,6 +101,23 @@ def test_control_characters_in_a_name_do_not_reach_the_terminal():
     text = voxweld("info", "red\x1b[31m{}", status=1)
     assert "\x1b" not in text
     assert r"red\x1b[31m{}" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        (b"a\nvoxweld: error", rb"a\x0avoxweld: error"),
+        ("a\u009b31m".encode(), rb"a\xc2\x9b31m"),
+        (b"a\x9b31m", rb"a\x9b31m"),
+        ("a\u202eb".encode(), rb"a\xe2\x80\xaeb"),
+        ("sala ś € --frames".encode(), "sala ś € --frames".encode()),
+        (b"caf\xe9", b"caf\xe9"),
+    ],
+)
+def test_a_name_cannot_forge_a_line_and_is_otherwise_shown_as_it_is(name, shown):
+    with open("errors", "wb") as errors:
+        voxweld("info", os.fsdecode(name), status=1, stderr=errors)
+    assert content("errors").startswith(b"voxweld: error: " + shown + b": ")
 
 
 def test_info_alone_lists_the_devices():

@@ -139,7 +139,8 @@ TEST_F(Files, APreviewLeavesOutWhatFacesAway) {
 
 TEST_F(Files, ATrajectoryKeepsEveryDigitOfATimestamp) {
   const Pose pose = Pose::from_quaternion({1, -2, 0.5}, {0, 0.6, 0, 0.8});
-  io::write_trajectory(file, std::vector<io::StampedPose>{{1305031102.160407, pose}});
+  io::write_trajectory(file, std::vector<io::PathEntry>{{0, 1305031102.160407, pose}},
+                       io::TrajectoryFormat::tum);
   EXPECT_EQ(content(file),
             "1305031102.160407 1.000000000 -2.000000000 0.500000000 "
             "0.000000000 0.600000000 0.000000000 0.800000000\n");

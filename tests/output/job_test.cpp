@@ -102,7 +102,7 @@ TEST_F(Job, TracksASourceWithoutPoses) {
   for (ScanFrame& frame : frames) frame.camera_to_world.reset();
   const job::Run result = run();
   EXPECT_TRUE(result.plan.track);
-  EXPECT_EQ(result.log.path.size(), kFrames);
+  EXPECT_EQ(result.log.fused, kFrames);
 }
 
 TEST_F(Job, SkipsAFrameThatLacksItsPoseUnlessStrict) {
@@ -118,7 +118,7 @@ TEST_F(Job, WritesWhatItHasWhenInterrupted) {
   options.save_map = folder / "map.vxw";
   stop_after = 2;
   const job::Run result = run();
-  EXPECT_EQ(result.log.path.size(), 2);
+  EXPECT_EQ(result.log.fused, 2);
   EXPECT_THAT(result.outputs.warnings(), ElementsAre(HasSubstr("interrupted after 2 frames.")));
   EXPECT_GT(Volume::load(options.save_map, coarse()).block_count(), 0);
 }

@@ -12,6 +12,8 @@ import voxweld
 
 dask = pytest.importorskip("distributed")
 
+from dask.system import CPU_COUNT  # noqa: E402
+
 from voxweld.distributed import fuse_scan, fuse_scans  # noqa: E402
 
 OPTIONS = {"voxel_size": 0.02, "device": "cpu", "threads": 1}
@@ -72,8 +74,28 @@ def test_wrong_arguments_are_refused(client, scan):
         fuse_scan(client, scan, shard_frames=0)
     with pytest.raises(TypeError, match="must be a list"):
         fuse_scans(client, scan)
-    with pytest.warns(voxweld.FusionWarning, match="out of range"):
+    with pytest.raises(voxweld.Error, match="set min_depth or max_depth"):
         fuse_scan(client, scan, max_depth=0.2, **OPTIONS)
+    with pytest.raises(voxweld.Error, match="set min_depth or max_depth"):
+        fuse_scans(client, [scan], max_depth=0.2, **OPTIONS)[0].result()
+
+
+def test_a_workers_warnings_reach_the_client(client, damaged_scan):
+    with pytest.warns(voxweld.ScanWarning, match="damaged: skipped frame-000005"):
+        fuse_scans(client, [damaged_scan], **OPTIONS)[0].result()
+
+
+def test_tasks_share_their_machines_cores(client, scan):
+    def threads(scans, **options):
+        futures = fuse_scans(client, [scan] * scans, voxel_size=0.05, device="cpu", **options)
+        # Read where it was made: a pickle takes its new machine's count.
+        dask.wait(futures)
+        (worker,) = client.who_has(futures[:1])[futures[0].key]
+        return client.submit(lambda v: v._options.threads, futures[0], workers=worker).result()
+
+    assert threads(1) == CPU_COUNT
+    assert threads(2) == max(CPU_COUNT // 2, 1)
+    assert threads(1, threads=3) == 3
 
 
 def test_a_worker_killed_midway_changes_nothing(client, scan):

@@ -1,15 +1,19 @@
 #include "io/output/trajectory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/LU>
 #include <Eigen/SVD>
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "io/output/surface_file.hpp"
 #include "io/output/whole_file.hpp"
+#include "io/scan/pose_file.hpp"
+#include "io/y_up.hpp"
 
 namespace voxweld::io {
 namespace {
@@ -22,15 +26,55 @@ std::vector<Eigen::Vector3d> centred_positions(std::span<const Pose> path) {
   return positions;
 }
 
+std::string timed_row(double timestamp, const Pose& pose, std::string_view separator) {
+  const auto [x, y, z] = pose.translation();
+  const auto [qx, qy, qz, qw] = pose.quaternion();
+  const std::array numbers{x, y, z, qx, qy, qz, qw};
+  return fmt::format("{}{}{:.9f}\n", timestamp, separator, fmt::join(numbers, separator));
+}
+
+std::string matrix_rows(const std::optional<Pose>& pose, std::size_t count, std::size_t columns) {
+  std::array<double, 16> matrix{};
+  matrix.fill(NAN);
+  if (pose) matrix = pose->matrix();
+  std::string text;
+  for (std::size_t first = 0; first < count; first += columns) {
+    text += fmt::format("{:.9f}\n", fmt::join(std::span(matrix).subspan(first, columns), " "));
+  }
+  return text;
+}
+
 }  // namespace
 
-void write_trajectory(const std::filesystem::path& file, std::span<const StampedPose> path) {
-  std::string text;
-  for (const StampedPose& entry : path) {
-    const auto [x, y, z] = entry.camera_to_world.translation();
-    const auto [qx, qy, qz, qw] = entry.camera_to_world.quaternion();
-    text += fmt::format("{} {:.9f} {:.9f} {:.9f} {:.9f} {:.9f} {:.9f} {:.9f}\n", entry.timestamp, x,
-                        y, z, qx, qy, qz, qw);
+TrajectoryFormat trajectory_format_of(const std::filesystem::path& file) {
+  const std::string extension = extension_of(file);
+  if (extension == ".log") return TrajectoryFormat::log;
+  if (extension == ".csv") return TrajectoryFormat::csv;
+  if (extension == ".kitti") return TrajectoryFormat::kitti;
+  constexpr std::string_view kOthers[] = {".json", ".npy", ".npz",  ".pcd",
+                                          ".png",  ".vxw", ".yaml", ".yml"};
+  if (has_mesh_extension(file) ||
+      std::count(std::begin(kOthers), std::end(kOthers), extension) > 0) {
+    throw std::invalid_argument(fmt::format(
+        "{}: a trajectory is text; end its name in .txt, .csv, .log or .kitti", file.string()));
+  }
+  return TrajectoryFormat::tum;
+}
+
+void write_trajectory(const std::filesystem::path& file, std::span<const PathEntry> path,
+                      TrajectoryFormat format, bool y_up) {
+  const bool is_timed = format == TrajectoryFormat::tum || format == TrajectoryFormat::csv;
+  // The other formats' readers take no comment.
+  std::string text(y_up && is_timed ? kYUpComment : "");
+  for (auto [position, timestamp, pose] : path) {
+    if (pose && y_up) pose = scan_io::with_axes(*pose, {1, -1, 1}, {1, -1, 1});
+    if (format == TrajectoryFormat::log) {
+      text += fmt::format("{0} {0} {1}\n{2}", position, position + 1, matrix_rows(pose, 16, 4));
+    } else if (format == TrajectoryFormat::kitti) {
+      text += matrix_rows(pose, 12, 12);
+    } else if (pose) {
+      text += timed_row(timestamp, *pose, format == TrajectoryFormat::csv ? "," : " ");
+    }
   }
   write_whole_file(file, text);
 }

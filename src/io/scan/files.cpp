@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+thread_local Paths* logged_files = nullptr;
+
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // Removes the digits that start `text`, and returns them without leading zeros.
@@ -148,7 +150,12 @@ Folder Folder::parent() const {
   return folder_if_readable(fs::canonical(path_, ignored).parent_path().string());
 }
 
+ReadLog::ReadLog() { logged_files = &files_; }
+
+ReadLog::~ReadLog() { logged_files = nullptr; }
+
 void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes) {
+  if (logged_files != nullptr) logged_files->push_back(path);
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) throw Error("the file is missing");

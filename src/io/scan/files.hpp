@@ -59,6 +59,20 @@ class Folder {
 /// Reuses the memory of `bytes`. Its errors leave it to the caller to name the file.
 void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes);
 
+/// While one lives, it lists the files that read_file() is asked for on its thread.
+class ReadLog {
+ public:
+  ReadLog();
+  ReadLog(const ReadLog&) = delete;
+  ReadLog& operator=(const ReadLog&) = delete;
+  ~ReadLog();
+
+  [[nodiscard]] const Paths& files() const { return files_; }
+
+ private:
+  Paths files_;
+};
+
 /// Returns `work()`, and puts `context` before the message of any Error.
 template <class Work>
 auto with_context(std::string_view context, const Work& work) {

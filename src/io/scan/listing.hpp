@@ -34,6 +34,8 @@ struct Poses {
   /// Empty if the scan has none.
   Message source;
   PoseAt at;
+  /// Whether they are stored as in io/y_up.hpp. `at` gives them in voxweld's axes all the same.
+  bool y_up = false;
 };
 
 /// A scan's files. Cameras, scales and poses are read on request, so that a bad file does no harm

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "io/y_up.hpp"
+
 namespace voxweld::scan_io {
 namespace {
 
@@ -119,15 +121,19 @@ PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings
 
 Poses read_poses(const std::string& path, const Listing& listing, Warnings& warnings) {
   // ICL-NUIM's poses are for a camera whose y points up, wherever the file is used.
-  const bool is_icl_nuim = has_suffix(path, ".gt.freiburg");
+  const bool has_ids = has_suffix(path, io::kYUpSuffix);
+  bool is_icl_nuim = has_ids;
   PoseAt stored = parse_file(path, [&](std::string_view text) {
-    return match_poses(parse_pose_file(text), listing, is_icl_nuim, warnings);
+    is_icl_nuim |= text.starts_with(io::kYUpComment);
+    return match_poses(parse_pose_file(text), listing, has_ids, warnings);
   });
   const std::string name = file_name(path);
-  return {name, [name, is_icl_nuim, stored = std::move(stored)](std::size_t position) {
+  return {name,
+          [name, is_icl_nuim, stored = std::move(stored)](std::size_t position) {
             const Pose pose = with_context(name, [&] { return stored(position); });
             return is_icl_nuim ? with_axes(pose, {1, -1, 1}, {1, -1, 1}) : pose;
-          }};
+          },
+          is_icl_nuim};
 }
 
 void set_pose_file(Listing& listing, const std::string& path) {

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 #include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "io/folder_source.hpp"
+#include "io/scan/inventory.hpp"
 #include "io/scan/read_ahead.hpp"
 #include "io/scan/survey.hpp"
 
@@ -29,8 +32,10 @@ class PixelPool : public std::enable_shared_from_this<PixelPool> {
   std::shared_ptr<Pixels> lend() {
     std::unique_ptr<Pixels> pixels = take_spare();
     if (!pixels) pixels = std::make_unique<Pixels>();
-    return {pixels.release(), [weak_pool = weak_from_this()](Pixels* returned) {
+    return {pixels.release(), [weak_pool = weak_from_this(), owner = getpid()](Pixels* returned) {
               std::unique_ptr<Pixels> owned(returned);
+              // After a fork, a thread that is gone may hold the pool's lock.
+              if (getpid() != owner) return;
               if (const auto pool = weak_pool.lock()) pool->keep_if_room(owned);
             }};
   }
@@ -69,7 +74,9 @@ Outcome read_frame(const scan_io::FrameReader& reader, const scan_io::SelectedFr
     if (!selected.pose_problem.empty()) throw Error(selected.pose_problem);
     const std::shared_ptr<Pixels> pixels = pool.lend();
     Message color_problem;
-    const Frame frame = reader.read(position, *pixels, scratch, color_problem);
+    Frame frame = reader.read(position, *pixels, scratch, color_problem);
+    // The survey has judged the camera, by what the files say of their image size.
+    frame.cropped = true;
     outcome.frame = {frame, position, files.timestamp, name, selected.pose, pixels};
     if (!color_problem.empty()) {
       outcome.problem = {position, name, compose("no colour: {}", color_problem), false};
@@ -87,8 +94,17 @@ struct Scan::State {
   bool strict = false;
   std::size_t threads = 1;
   std::vector<FrameProblem> problems;
+  std::size_t taken = 0;
+  pid_t reading_process = 0;
   // Last, so that its workers stop before what they read is destroyed.
-  std::optional<scan_io::ReadAhead<Outcome, Scratch>> read_ahead;
+  std::unique_ptr<scan_io::ReadAhead<Outcome, Scratch>> read_ahead;
+
+  ~State() { abandon_if_forked(); }
+
+  // A forked child has none of the workers, so it can neither wait for them nor take their locks.
+  void abandon_if_forked() {
+    if (reading_process != getpid()) std::ignore = read_ahead.release();
+  }
 
   void start() {
     const ScanInfo& info = survey.info;
@@ -97,10 +113,12 @@ struct Scan::State {
     // Two frames a thread keep each busy while the consumer waits for a slow one.
     const std::size_t window =
         std::clamp<std::size_t>(kReadAheadBytes / frame_bytes, 2, 2 * threads + 2);
-    read_ahead.emplace(
-        survey.frames.size(), threads, window,
-        [this, pool = std::make_shared<PixelPool>(window)](std::size_t index, Scratch& scratch) {
-          return read_frame(survey.reader, survey.frames[index], *pool, scratch);
+    reading_process = getpid();
+    read_ahead = std::make_unique<scan_io::ReadAhead<Outcome, Scratch>>(
+        survey.frames.size() - taken, threads, window,
+        [this, first = taken, pool = std::make_shared<PixelPool>(window)](std::size_t index,
+                                                                          Scratch& scratch) {
+          return read_frame(survey.reader, survey.frames[first + index], *pool, scratch);
         });
   }
 };
@@ -117,8 +135,10 @@ const std::vector<Message>& Scan::warnings() const { return state_->survey.warni
 const std::vector<FrameProblem>& Scan::problems() const { return state_->problems; }
 
 std::optional<ScanFrame> Scan::next() {
+  state_->abandon_if_forked();
   if (!state_->read_ahead) state_->start();
   while (std::optional<Outcome> outcome = state_->read_ahead->take()) {
+    ++state_->taken;
     if (const std::optional<FrameProblem>& problem = outcome->problem) {
       if (state_->strict) throw Error(compose("{}: {}", problem->name, problem->cause));
       state_->problems.push_back(*problem);
@@ -133,6 +153,14 @@ void io::FolderSource::keep_only(std::size_t first, std::size_t count) {
   frames.erase(frames.begin(), frames.begin() + std::min(first, frames.size()));
   length_ = std::min(count, frames.size());
   frames.resize(length_);
+}
+
+std::vector<std::string> io::FolderSource::files() const {
+  return scan_io::files_of_scan(scan_.state_->survey.reader.folder, info());
+}
+
+bool io::FolderSource::has_y_up() const {
+  return info().has_poses() ? scan_.state_->survey.poses_have_y_up : info().layout == "ICL-NUIM";
 }
 
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) {

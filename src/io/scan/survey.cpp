@@ -230,6 +230,7 @@ void read_selected_poses(Survey& survey, const ScanOptions& options) {
   }
   if (info.posed_frames == 0) throw Error("no frame has a usable pose: " + first_problem);
   info.poses_source = poses.source;
+  survey.poses_have_y_up = poses.y_up;
   if (info.posed_frames < survey.frames.size()) {
     survey.warnings.push_back(fmt::format("{} of {} frames have no usable pose; the first: {}",
                                           survey.frames.size() - info.posed_frames,

@@ -21,6 +21,7 @@ struct SelectedFrame {
 struct Survey {
   FrameReader reader;
   std::vector<SelectedFrame> frames;
+  bool poses_have_y_up = false;
   /// Its own `warnings` are left empty, for open_scan() to fill from those below.
   ScanInfo info;
   Warnings warnings;
