@@ -45,6 +45,7 @@ class HeldFrame {
     if (const ImageView mask = image("mask"); !mask.empty()) use_mask(mask);
     frame.depth_scale = nb::cast<std::optional<double>>(get("depth_scale"));
     frame.max_depth = nb::cast<std::optional<double>>(get("max_depth"));
+    frame.cropped = get("cropped").ptr() == Py_True;
     frame.cuda_stream = as_stream(stream);
 
     Matrix depth_camera = matrix("intrinsics");

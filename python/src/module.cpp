@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "arrays.hpp"
+#include "calls.hpp"
 #include "cli/command.hpp"
 #include "frame.hpp"
 #include "io/output/map_file.hpp"
@@ -28,12 +29,12 @@ namespace voxweld::python {
 namespace {
 
 using std::filesystem::path;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<EngineCall>;
 using Camera = std::array<double, 4>;
 
 template <class Call>
 auto without_gil(Call call) {
-  const nb::gil_scoped_release unlocked;
+  const EngineCall unlocked;
   return call();
 }
 
@@ -117,16 +118,14 @@ void bind_volume(nb::module_& module) {
       .def("options", &Volume::options)
       .def("block_count", &Volume::block_count, Unlocked())
       .def("memory_bytes", &Volume::memory_bytes, Unlocked())
-      .def(
-          "integrate",
-          [](Volume& volume, const std::vector<const HeldFrame*>& frames, bool carve) {
-            std::vector<PosedFrame> posed;
-            posed.reserve(frames.size());
-            for (const HeldFrame* held : frames) posed.push_back(held->posed());
-            const FusionResult result = volume.integrate(posed, {carve});
-            return std::pair(result.readings, result.dropped);
-          },
-          Unlocked())
+      .def("integrate",
+           [](Volume& volume, const std::vector<const HeldFrame*>& frames, bool carve) {
+             std::vector<PosedFrame> posed;
+             posed.reserve(frames.size());
+             for (const HeldFrame* held : frames) posed.push_back(held->posed());
+             const FusionResult result = integrate(volume, posed, carve);
+             return std::pair(result.readings, result.dropped);
+           })
       .def(
           "remove",
           [](Volume& volume, const HeldFrame& held) {
@@ -282,6 +281,7 @@ void bind(nb::module_& module) {
   // Arrays that other libraries hold at exit are no leak of ours.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  make_forks_safe();
 
   module.attr("VERSION") = version();
   module.attr("BLOCK_SIDE") = kBlockSide;
@@ -319,7 +319,8 @@ void bind(nb::module_& module) {
     std::vector<const char*> argv;
     argv.reserve(arguments.size());
     for (const nb::bytes& argument : arguments) argv.push_back(argument.c_str());
-    return without_gil([&] { return cli::run(static_cast<int>(argv.size()), argv.data()); });
+    const nb::gil_scoped_release unlocked;
+    return cli::run(static_cast<int>(argv.size()), argv.data());
   });
 }
 

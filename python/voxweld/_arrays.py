@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Set
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -81,18 +82,29 @@ def _torch_stream(torch: Any, gpu: int) -> int:
 
 
 class Inputs:
-    """Shares one call's arrays with the engine. On `gpu`, all of them are ready in `stream`."""
+    """Shares one call's arrays with the engine. On `gpu`, all of them are ready in `stream`.
 
-    __slots__ = ("_follows", "_torch", "gpu", "stream")
+    The engine checks the values of host images only. So a GPU image whose name is in `unchecked`
+    goes through the host, once, and `checked` lists those names.
+    """
 
-    def __init__(self, gpu: int) -> None:
+    __slots__ = ("_follows", "_torch", "_unchecked", "checked", "gpu", "stream")
+
+    def __init__(self, gpu: int, unchecked: Set[str] = frozenset()) -> None:
         self.gpu = gpu
+        self._unchecked = unchecked
+        self.checked: tuple[str, ...] = ()
         self.stream = 0
         self._follows: Literal["torch", "default"] | None = None
         self._torch: Any = sys.modules.get("torch")
 
     def share(self, name: str, value: Array) -> object:
         """What the engine can read in place."""
+        if name in self._unchecked and name not in self.checked:
+            self.checked += (name,)
+            has_scale = name != "color" or "float" in str(getattr(value, "dtype", ""))
+            if has_scale and library_of(value) != "numpy" and gpu_of(value) == self.gpu:
+                return to_host(name, value)
         torch = self._torch
         if torch is not None and isinstance(value, torch.Tensor) and value.is_cuda:
             dtype = value.dtype

@@ -55,6 +55,10 @@ def _split_matrices(name: str, matrices: Array, count: int) -> Sequence[Array]:
     return list(matrices)
 
 
+def _repeat(name: str, value: Any, count: int) -> Sequence[Any]:
+    return [value] * count
+
+
 def _share_mask(inputs: Inputs, name: str, mask: Array) -> object:
     mask = mask if hasattr(mask, "dtype") else to_host(name, mask)
     return inputs.share(name, mask if "bool" in str(mask.dtype) else mask != 0)
@@ -65,7 +69,8 @@ _COLOR = _Kind(Inputs.share, lambda name, images, count: _split_images(name, ima
 _WEIGHT = _Kind(Inputs.share, _split_weights)
 _MASK = _Kind(_share_mask, _split_weights)
 _MATRIX = _Kind(Inputs.share_matrix, _split_matrices)
-_NUMBER = _Kind(lambda _, name, value: number(name, value), lambda _, value, count: [value] * count)
+_NUMBER = _Kind(lambda _, name, value: number(name, value), _repeat)
+_FLAG = _Kind(lambda _, name, value: bool(value), _repeat)
 
 
 class FrameArguments(TypedDict, total=False):
@@ -79,6 +84,8 @@ class FrameArguments(TypedDict, total=False):
         max_depth: Replaces the volume's for this call.
         color_intrinsics: By default the depth camera's, scaled to the colour image.
         depth_to_color: The pose of the depth camera in the colour camera's frame.
+        cropped: Allows a principal point over 10% of the image from its centre. Otherwise that
+            is refused, since it mostly means intrinsics for another image size.
     """
 
     color: Annotated[Array, _COLOR]
@@ -88,6 +95,7 @@ class FrameArguments(TypedDict, total=False):
     max_depth: Annotated[float | None, _NUMBER]
     color_intrinsics: Annotated[Array, _MATRIX]
     depth_to_color: Annotated[Array, _MATRIX]
+    cropped: Annotated[bool | None, _FLAG]
 
 
 _TYPES = {name: get_args(hint)[0] for name, hint in FrameArguments.__annotations__.items()}
@@ -146,6 +154,8 @@ def _filled_from(frame: ScanFrame, arguments: Arguments) -> Arguments:
     own = {name: value for name, value in vars(frame).items() if name in _KINDS}
     if "mask" in given:
         del own["weight"]
+    # The reader has judged its own intrinsics.
+    own["cropped"] = not given.keys() & {"intrinsics", "color_intrinsics"}
     return own | given | {"depth": frame.raw_depth}
 
 
@@ -169,13 +179,12 @@ def _own_poses(depth: object) -> Array:
 
 
 def posed_frames(
-    arguments: Arguments, camera_to_world: Array, world_to_camera: Array, gpu: int
+    arguments: Arguments, camera_to_world: Array, world_to_camera: Array, inputs: Inputs
 ) -> list[_core.Frame]:
     """One frame for a pose, or one for each in a stack of poses."""
     if camera_to_world is None and world_to_camera is None:
         camera_to_world = _own_poses(arguments["depth"])
     name, pose = choose_pose(camera_to_world, world_to_camera)
-    inputs = Inputs(gpu)
     # A lone pose stays where it is, to share one wait for the GPU with the intrinsics.
     if getattr(pose, "ndim", None) == 2 or (pose := to_host(name, pose)).ndim != 3:
         return [to_frame(arguments, inputs, name, pose)]

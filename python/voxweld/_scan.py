@@ -15,6 +15,7 @@ from ._arguments import Matrix, camera_matrix, count, optional_number, pose_matr
 from ._arrays import Array, to_host
 from ._errors import ScanWarning
 from ._results import Path
+from ._unpack import unpacked
 
 _DEFAULTS = _core.ScanOptions()
 
@@ -23,8 +24,8 @@ _DEFAULTS = _core.ScanOptions()
 class ScanFrame:
     """A decoded frame, as NumPy arrays.
 
-    It unpacks as `depth, color, intrinsics, camera_to_world`. A Volume or a Scanner also takes it
-    whole, and then uses its weights and its colour camera too.
+    A Volume or a Scanner takes it whole. It also unpacks as `depth, color, intrinsics,
+    camera_to_world`, with masked pixels' depth at 0 and the colour as the depth camera sees it.
 
     Attributes:
         raw_depth: (H, W) uint16 or float32, as stored.
@@ -61,7 +62,7 @@ class ScanFrame:
         return metres
 
     def __iter__(self) -> Iterator[Any]:
-        return iter((self.depth, self.color, self.intrinsics, self.camera_to_world))
+        return iter(unpacked(self))
 
 
 @dataclass(eq=False)

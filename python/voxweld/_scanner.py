@@ -51,9 +51,10 @@ class Scanner:
             hint: A guess at camera_to_world, as from odometry. It replaces the motion prior.
         """
         arguments = gather("track", depth, intrinsics, frame)
-        shared = to_frame(arguments, Inputs(self._volume._gpu), "hint", hint)
+        inputs = Inputs(self._volume._gpu, self._volume._unchecked)
+        shared = to_frame(arguments, inputs, "hint", hint)
         status, pose, inlier_share, residual, readings, dropped = self._engine.track(shared)
         fusion = FusionResult(readings, dropped)
-        self._volume._review(arguments, fusion)
+        self._volume._review(arguments, inputs, fusion)
         matrix = None if pose is None else pose_matrix(pose)
         return TrackResult(status, matrix, inlier_share, residual, fusion)

@@ -100,7 +100,7 @@ class Volume:
         # As asked, not as resolved, so that a pickle opens on a machine of another kind.
         kept = ("min_depth", "max_depth", "device", "threads", "max_memory")
         self._settings = {name: getattr(asked, name) for name in kept}
-        self._has_seen_color = False
+        self._unchecked = set() if self._gpu == HOST else {"color", "weight"}
 
     @property
     def voxel_size(self) -> float:
@@ -142,7 +142,8 @@ class Volume:
 
         Images are read in place, on the host or on the volume's GPU, with channels first or last.
         In a batch each is a list or a stack of N, and each matrix is one for all or a stack.
-        Gives a FusionWarning if most readings lie outside the depth range.
+        Gives a FusionWarning if there is no reading, or most lie outside the depth range.
+        Ctrl-C stops a batch between two frames, and those before stay fused.
 
         Args:
             depth: Distance along z, as floats or uint16; 0, 65535, NaN and infinity mean no
@@ -153,13 +154,22 @@ class Volume:
             carve: Fades what the frame sees through. The map then depends on the frames' order.
         """
         arguments = gather("integrate", depth, intrinsics, frame)
-        frames = posed_frames(arguments, camera_to_world, world_to_camera, self._gpu)
+        inputs = Inputs(self._gpu, self._unchecked)
+        frames = posed_frames(arguments, camera_to_world, world_to_camera, inputs)
         result = FusionResult(*self._engine.integrate(frames, bool(carve)))
-        self._review(arguments, result)
+        if frames and result.readings == 0:
+            warnings.warn(
+                "nothing was fused, since no pixel has a positive depth and a weight",
+                FusionWarning,
+                stacklevel=2,
+            )
+        self._review(arguments, inputs, result)
         return result
 
-    def _review(self, arguments: Arguments, result: FusionResult) -> None:
+    def _review(self, arguments: Arguments, inputs: Inputs, result: FusionResult) -> None:
         """Warns the caller's caller. The texts hold no counts, so that Python shows each once."""
+        if inputs.checked and result.readings:
+            self._unchecked.difference_update(inputs.checked)
         if 2 * result.dropped > result.readings:
             far = arguments.get("max_depth") or self._options.max_depth
             warnings.warn(
@@ -168,17 +178,6 @@ class Volume:
                 FusionWarning,
                 stacklevel=3,
             )
-        # Only the first image, since this reads all of it. Renderers overshoot 1, but not by far.
-        color: Array = None if self._has_seen_color else arguments.get("color")
-        if color is not None and hasattr(color, "dtype"):
-            self._has_seen_color = True
-            is_float = "float" in str(color.dtype) and 0 not in color.shape
-            if is_float and (color > 16).any():
-                warnings.warn(
-                    "color holds floats far above 1, which count as 1; divide by 255 or pass uint8",
-                    FusionWarning,
-                    stacklevel=3,
-                )
 
     @takes_frame_arguments
     def remove(
@@ -192,7 +191,7 @@ class Volume:
     ) -> FusionResult:
         """Undoes `integrate` with the same arguments. Without carving, the geometry is exact."""
         arguments = gather("remove", depth, intrinsics, frame)
-        frames = posed_frames(arguments, camera_to_world, world_to_camera, self._gpu)
+        frames = posed_frames(arguments, camera_to_world, world_to_camera, Inputs(self._gpu))
         counts = list(map(self._engine.remove, frames))
         return FusionResult(sum(one[0] for one in counts), sum(one[1] for one in counts))
 

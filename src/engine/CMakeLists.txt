@@ -2,7 +2,7 @@
 voxweld_layer(voxweld_engine
   ../core/pose.cpp
   ../device/cpu/executor.cpp ../device/cpu/memory.cpp ../device/cpu/simd.cpp
-  ../frame/checked_frame.cpp
+  ../frame/checked_frame.cpp ../frame/plausible.cpp
   ../map/chunks.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
   ../fusion/update_cpu.cpp
   ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/thumbnail.cpp

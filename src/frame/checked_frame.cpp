@@ -7,6 +7,8 @@
 #include <initializer_list>
 #include <stdexcept>
 
+#include "frame/plausible.hpp"
+
 namespace voxweld {
 namespace {
 
@@ -141,6 +143,7 @@ CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options) {
         frame.color_intrinsics.value_or(frame.intrinsics) == frame.intrinsics &&
         frame.depth_to_color == Pose();
   }
+  check_plausible(frame);
   return checked;
 }
 

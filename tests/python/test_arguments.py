@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from scenes import COLOR, DEPTH, POSE, VOXEL, K, assert_same_map, fused, shifted
+from scenes import COLOR, DEPTH, POSE, VOXEL, K, assert_same_map, distance_to_wall, fused, shifted
 
 import voxweld
 
@@ -96,6 +96,18 @@ def test_masks_and_weights_leave_pixels_out(device, arguments):
     assert_same_map(fused(device, **arguments), fused(device, np.where(LEFT, DEPTH, np.nan)))
 
 
+def test_a_cropped_image_is_taken_once_that_is_said(device):
+    mesh = fused(device, DEPTH[:, :30], cropped=True).extract_mesh()
+    assert len(mesh.vertices) > 500
+    assert np.abs(distance_to_wall(mesh.vertices)).max() < 0.15 * VOXEL
+
+
+def test_overshoot_and_highlights_are_no_wrong_scale(device):
+    color = 1.1 * COLOR / 255 - 0.05
+    color[:12, :20] = 100
+    assert fused(device, color=color).block_count > 0
+
+
 def test_weights_are_fractions_of_an_observation(device):
     volume = fused(device, weight=np.broadcast_to(0.25, DEPTH.shape))
     np.testing.assert_array_equal(
@@ -164,6 +176,18 @@ REFUSALS = [
     ({"pose": [POSE, POSE.T], "depth": [DEPTH] * 2}, ValueError, "camera_to_world[1]: "),
     ({"depth_scale": "mm"}, TypeError, "depth_scale is 'mm', but must be a number"),
     ({"depth_scale": 0}, ValueError, "depth_scale is 0, but must be a positive"),
+    ({"depth": DEPTH[::2, ::2]}, ValueError, "for an image of about 64x48, but it is 32x24"),
+    ({"intrinsics": K * [[0.5], [0.5], [1]]}, ValueError, "or set cropped"),
+    ({"intrinsics": K * [[848 / 640], [1], [1]]}, ValueError, "scale them with the image"),
+    ({"color": COLOR.repeat(2, 0), "color_intrinsics": K}, ValueError, "color_intrinsics cx="),
+    ({"depth": -DEPTH}, ValueError, "depth is negative"),
+    ({"depth": np.where(LEFT, np.inf, -DEPTH)}, ValueError, "depth is negative"),
+    ({"color": COLOR.astype(np.float32)}, ValueError, "divide by 255"),
+    ({"color": COLOR / 127.5 - 1}, ValueError, "undo their normalisation"),
+    ({"weight": 255.0 * LEFT}, ValueError, "weight holds floats such as 255"),
+    ({"weight": LEFT.astype(np.uint8)}, ValueError, "full weight is 255"),
+    ({"weight": 2 * LEFT.astype(np.uint8)}, ValueError, "full weight is 255"),
+    ({"pose": TWO, "depth": [DEPTH, -DEPTH]}, ValueError, "depth is negative"),
     ({"max_depth": -1}, ValueError, "max_depth is -1"),
 ]
 

@@ -1,5 +1,6 @@
 """Scans on disk, tracking, and the command that comes with the package."""
 
+import dataclasses
 import os
 import signal
 import subprocess
@@ -27,6 +28,43 @@ def test_frames_hold_what_the_files_do(scan):
     np.testing.assert_allclose(depth, frames[1].raw_depth / 1000, rtol=1e-6)
     np.testing.assert_allclose(camera, np.loadtxt(scan / "camera-intrinsics.txt"))
     np.testing.assert_allclose(pose, np.loadtxt(scan / "frame-000005.pose.txt"), atol=1e-6)
+
+
+def first_frame_with(scan, **fields):
+    return dataclasses.replace(next(iter(voxweld.open_scan(scan))), **fields)
+
+
+def whole_and_unpacked(frame):
+    whole, unpacked = (voxweld.Volume(0.02, device="cpu") for _ in range(2))
+    whole.integrate(frame)
+    depth, color, camera, pose = frame
+    unpacked.integrate(depth, camera, pose, color=color)
+    return whole, unpacked
+
+
+def test_unpacking_keeps_a_mask_and_tells_of_graded_confidence(scan):
+    weight = np.zeros((120, 160), np.uint8)
+    weight[:, 50:] = 255
+    assert_same_map(*whole_and_unpacked(first_frame_with(scan, weight=weight)))
+    with pytest.warns(voxweld.ScanWarning, match="pass the frame whole") as caught:
+        depth, *_ = first_frame_with(scan, weight=weight // 2)
+    assert caught[0].filename == __file__
+    assert not depth[:, :50].any()
+
+
+def test_unpacking_keeps_a_colour_camera_or_refuses(scan):
+    rows, columns = np.indices((240, 320))
+    ramps = np.dstack([columns * 0.79, rows, rows]).astype(np.uint8)
+    wide = np.array([[200, 0, 170], [0, 210, 110], [0, 0, 1.0]])
+    volumes = whole_and_unpacked(first_frame_with(scan, color=ramps, color_intrinsics=wide))
+    whole, unpacked = (volume.extract_mesh().colors.astype(int) for volume in volumes)
+    assert np.quantile(np.abs(whole - unpacked), 0.99) <= 2
+
+    apart = np.eye(4)
+    apart[0, 3] = 0.05
+    for other_view in ({"color_intrinsics": wide * [[2], [2], [1]]}, {"depth_to_color": apart}):
+        with pytest.raises(ValueError, match="pass the frame whole"):
+            tuple(first_frame_with(scan, color=ramps, **other_view))
 
 
 def test_options_replace_the_scans_own(scan):

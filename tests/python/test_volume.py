@@ -177,6 +177,6 @@ def test_dropped_readings_are_reported_and_most_give_a_warning(device):
     assert volume.block_count > 0
 
 
-def test_float_colors_up_to_255_give_a_warning():
-    with pytest.warns(voxweld.FusionWarning, match="divide by 255"):
-        fused("cpu", color=COLOR.astype(np.float32))
+def test_a_frame_without_readings_gives_a_warning(device):
+    with pytest.warns(voxweld.FusionWarning, match="nothing was fused"):
+        fused(device, np.full_like(DEPTH, -1))
