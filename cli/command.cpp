@@ -125,12 +125,10 @@ void declare_map(Flags flags, job::FuseOptions& arguments) {
               });
   flags.value("--truncation", "METRES", "Half the band round a surface (default 4 voxels)",
               volume.truncation, parse_positive);
-  flags.value("--min-depth", "METRES",
-              fmt::format("Drop nearer readings (default {})", volume.min_depth), volume.min_depth,
+  flags.value("--min-depth", "METRES", "Drop nearer readings (default one voxel)", volume.min_depth,
               parse_non_negative);
-  flags.value("--max-depth", "METRES",
-              fmt::format("Drop farther readings (default {})", volume.max_depth), volume.max_depth,
-              parse_limit);
+  flags.value("--max-depth", "METRES", "Drop farther readings (default: those too coarse to fuse)",
+              volume.max_depth, parse_limit);
   CLI::Option* const carve =
       flags.toggle("--carve", "Fade what later frames see through (default when tracking)",
                    [&arguments] { arguments.carve = true; });

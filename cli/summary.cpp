@@ -71,9 +71,8 @@ void print_counts(const job::Run& run) {
     print_row("Degenerate",
               counted(log.degenerate, "frame") + " left a direction to the motion prior");
   }
-  print_row("Readings", fmt::format("{:.1f}% dropped as outside {:g} to {:g} m",
-                                    100 * log.readings.dropped_share(), run.volume.min_depth,
-                                    run.volume.max_depth));
+  print_row("Readings", fmt::format("{:.1f}% dropped as too far or too near",
+                                    100 * log.readings.dropped_share()));
   if (log.trajectory_error) {
     print_row("ATE", fmt::format("{:.2f} cm, against {}", 100 * *log.trajectory_error,
                                  with_flags(run.scan.poses_source)));

@@ -32,9 +32,12 @@ struct VolumeOptions {
   double voxel_size = 0.01;
   /// Half the thickness of the band round a surface, in metres. By default 4 voxels.
   std::optional<double> truncation = std::nullopt;
-  /// Readings outside this range are dropped. max_depth may be infinite.
-  double min_depth = 0.1;
-  double max_depth = 4.0;
+  /// Nearer readings are dropped. 0 keeps those from one voxel on.
+  double min_depth = 0;
+  /// Farther readings are dropped; it may be infinite. 0 keeps those that are good enough to fuse:
+  /// all within 4 m or 800 voxels, and smooth surfaces up to 2,000 voxels. Both counts grow in
+  /// step with a focal length above 500 pixels.
+  double max_depth = 0;
   /// "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N".
   std::string device = "auto";
   /// CPU threads; 0 takes every core.
@@ -92,6 +95,8 @@ class Volume {
   Volume& operator=(Volume&&) noexcept = default;
 
   /// Without carving, the same frames in any order give the same geometry, bit for bit.
+  /// Throws Error, and fuses nothing, if the default depth range would drop most of a map's first
+  /// readings: the depth and the voxel size then have different units.
   FusionResult integrate(const Frame& frame, const Pose& camera_to_world,
                          const FusionOptions& options = {});
   /// The same for many frames, and faster on a GPU.

@@ -63,8 +63,9 @@ class Volume:
     Args:
         voxel_size: In metres, or in whatever unit the depths and the poses share.
         truncation: Half the thickness of the band round a surface. By default 4 voxels.
-        min_depth: Nearer readings are dropped.
-        max_depth: Farther readings are dropped. It may be infinite.
+        min_depth: Nearer readings are dropped. 0 keeps those from one voxel on.
+        max_depth: Farther readings are dropped. It may be infinite. 0 keeps those that are good
+            enough to fuse at this voxel size.
         device: "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N".
         threads: CPU threads; 0 takes every core.
         max_memory: The most bytes that the map may take; 0 sets no cap.
@@ -161,10 +162,9 @@ class Volume:
     def _review(self, arguments: Arguments, result: FusionResult) -> None:
         """Warns the caller's caller. The texts hold no counts, so that Python shows each once."""
         if 2 * result.dropped > result.readings:
-            far = arguments.get("max_depth") or self._options.max_depth
             warnings.warn(
-                f"most depth readings lie outside {self._options.min_depth:g} to {float(far):g} "
-                "and were dropped; set min_depth, max_depth or depth_scale to suit the scene",
+                "most depth readings were dropped as too far or too near; set min_depth, "
+                "max_depth or depth_scale to suit the scene",
                 FusionWarning,
                 stacklevel=3,
             )

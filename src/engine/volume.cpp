@@ -8,6 +8,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "core/joined.hpp"
 #include "engine/volume_state.hpp"
 #include "map/voxels_check.hpp"
 #include "voxweld/error.hpp"
@@ -31,9 +32,10 @@ VolumeOptions resolve(VolumeOptions options) {
   require(truncation >= voxel && truncation <= kMaxTruncationVoxels * voxel,
           "truncation is {:g}, but must be from 1 to {:g} voxels: {:g} to {:g} m", truncation,
           kMaxTruncationVoxels, voxel, kMaxTruncationVoxels * voxel);
-  require(options.min_depth >= 0 && options.max_depth > options.min_depth,
-          "min_depth is {:g} and max_depth {:g}, but they must rise from 0", options.min_depth,
-          options.max_depth);
+  require(
+      options.min_depth >= 0 && (options.max_depth == 0 || options.max_depth > options.min_depth),
+      "min_depth is {:g} and max_depth {:g}, but they must rise from 0", options.min_depth,
+      options.max_depth);
   require(options.threads >= 0 && options.threads <= kMaxThreads,
           "threads is {}, but must be from 0 to {}", options.threads, kMaxThreads);
   require(options.initial_blocks > 0, "initial_blocks must be at least 1");
@@ -51,6 +53,12 @@ void check_memory(Memory memory, const VolumeOptions& options) {
 FrameAtPose check(const Frame& frame, const Pose& camera_to_world, const VolumeOptions& options) {
   check_position(camera_to_world, {options.voxel_size, *options.truncation});
   return {check_frame(frame, options), camera_to_world};
+}
+
+bool has_default_range(std::span<const PosedFrame> frames, const VolumeOptions& options) {
+  return options.min_depth == 0 && options.max_depth == 0 &&
+         std::ranges::none_of(
+             frames, [](const PosedFrame& posed) { return posed.frame.max_depth.has_value(); });
 }
 
 }  // namespace
@@ -79,7 +87,19 @@ FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionO
     checked.push_back(check(posed.frame, posed.camera_to_world, state_->options));
   }
   const std::lock_guard lock(state_->mutex);
-  return state_->map->fuse(checked, options.carve ? Change::add_and_carve : Change::add);
+  const bool begins_map = state_->map->block_count() == 0;
+  const FusionResult result =
+      state_->map->fuse(checked, options.carve ? Change::add_and_carve : Change::add);
+  if (begins_map && result.dropped_share() > 0.5 && has_default_range(frames, state_->options)) {
+    constexpr double kFar = std::numeric_limits<double>::infinity();
+    state_->map->erase({{-kFar, -kFar, -kFar}, {kFar, kFar, kFar}});
+    throw Error(joined({fmt::format("{:.1f}% of the first readings are too far or too near for "
+                                    "voxels of {:g} m, so nothing was fused. Check ",
+                                    100 * result.dropped_share(), state_->grid.voxel_size),
+                        Option{"depth_scale"}, "; if it is right, set ", Option{"voxel_size"},
+                        " to suit the scene, or ", Option{"max_depth"}}));
+  }
+  return result;
 }
 
 FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {

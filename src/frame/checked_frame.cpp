@@ -14,6 +14,15 @@ constexpr int kMaxImageSide = 16384;
 // The tangent of 87 degrees. Intrinsics beyond it are in the wrong units, or for another image.
 constexpr double kMaxRaySlope = 20;
 
+// The default depth range, in the pixels' footprint. Depth cameras measure well until a pixel is
+// about 1.6 voxels wide. Farther off, noise would fill a block with each reading, so only smooth
+// surfaces are kept, until a pixel is as wide as the usual truncation.
+constexpr double kTrustedPixelVoxels = 1.6;
+constexpr double kSmoothPixelVoxels = 4;
+// Neither a small image nor a fine grid makes the sensor behind it worse.
+constexpr double kLeastFocalLength = 500;
+constexpr double kLeastTrustedDepth = 4;
+
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
   throw std::invalid_argument(fmt::format(message, std::forward<Args>(args)...));
@@ -95,6 +104,24 @@ bool is_registered(const CheckedFrame& checked) {
   return true;
 }
 
+void set_depth_range(CheckedFrame& checked, const Frame& frame, const VolumeOptions& options) {
+  const double voxel = options.voxel_size;
+  const auto reachable = [&](double depth) {
+    return static_cast<float>(std::min(depth, kMaxRangeVoxels * voxel));
+  };
+  checked.min_depth = static_cast<float>(options.min_depth > 0 ? options.min_depth : voxel);
+  if (const double asked = frame.max_depth.value_or(options.max_depth); asked > 0) {
+    checked.max_depth = reachable(asked);
+    return;
+  }
+  const double pixel_is_a_voxel =
+      voxel * std::max(std::min(frame.intrinsics.fx, frame.intrinsics.fy), kLeastFocalLength);
+  checked.max_depth =
+      reachable(std::max(kTrustedPixelVoxels * pixel_is_a_voxel, kLeastTrustedDepth));
+  checked.max_smooth_depth = reachable(kSmoothPixelVoxels * pixel_is_a_voxel);
+  checked.max_roughness = static_cast<float>(2 * options.truncation.value_or(voxel));
+}
+
 }  // namespace
 
 void check_image_size(const char* name, int width, int height) {
@@ -127,9 +154,7 @@ CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options) {
   checked.camera = Pinhole::from(frame.intrinsics);
   checked.units_per_metre = static_cast<float>(
       frame.depth_scale.value_or(frame.depth.type == PixelType::uint16 ? 1000 : 1));
-  checked.min_depth = static_cast<float>(options.min_depth);
-  checked.max_depth = static_cast<float>(
-      std::min(frame.max_depth.value_or(options.max_depth), kMaxRangeVoxels * options.voxel_size));
+  set_depth_range(checked, frame, options);
   checked.cuda_stream = frame.cuda_stream;
   if (!frame.color.empty()) {
     checked.color_from_depth = checked_color_camera(frame, options).projection() *

@@ -22,6 +22,10 @@ struct CheckedFrame {
   float units_per_metre;
   float min_depth;
   float max_depth;
+  /// Past max_depth and up to here, readings are kept where they form a smooth surface.
+  float max_smooth_depth;
+  /// The greatest second difference of depth on such a surface.
+  float max_roughness;
   void* cuda_stream;
 };
 

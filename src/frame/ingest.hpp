@@ -147,6 +147,8 @@ class IngestDepth {
         units_per_metre_(frame.units_per_metre),
         min_depth_(frame.min_depth),
         max_depth_(frame.max_depth),
+        max_smooth_depth_(frame.max_smooth_depth),
+        max_roughness_(frame.max_roughness),
         whole_rows_(has_cell_rows(frame.depth)) {}
 
   /// Fills a cell of the image for each lane, and `cells`. Returns their ReadingCounts.
@@ -173,6 +175,13 @@ class IngestDepth {
       readings += is_reading & 1;
       kept += is_kept & 1;
     }
+    if (max_smooth_depth_ > max_depth_ &&
+        Lanes::any((readings == kCellPixels) & (kept != readings))) {
+      const Int smooth = is_smooth(cells);
+      VOXWELD_GPU_UNROLL
+      for (int i = 0; i < kCellPixels; ++i) cells[i] |= smooth ? weights[i] : Int{};
+      kept = smooth ? readings : kept;
+    }
     cells.write(readings_, left, cell_y);
     const Int own = cell_x == Lanes::iota() + left;
     return ReadingCounts::pack(Lanes::sum(own ? readings : Int{}),
@@ -186,6 +195,25 @@ class IngestDepth {
   }
 
  private:
+  /// Whether a cell is full of readings within reach, and bends little along its rows and columns.
+  template <class Lanes>
+  VOXWELD_INLINE typename Lanes::Int is_smooth(const Cells<Lanes>& cells) const {
+    using Float = typename Lanes::Float;
+    const auto depth = [&](int pixel) { return depth_of<Float>(cells[pixel]); };
+    const auto is_straight = [&](int pixel, int step) {
+      const Float before = depth(pixel) - depth(pixel - step);
+      return magnitude(depth(pixel + step) - depth(pixel) - before) < max_roughness_;
+    };
+    typename Lanes::Int smooth = cells[0] != 0;
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kCellPixels; ++i) {
+      smooth &= (cells[i] != 0) & (depth(i) <= max_smooth_depth_);
+      if (const int x = i % kCellSide; x > 0 && x < kCellSide - 1) smooth &= is_straight(i, 1);
+      if (i >= kCellSide && i < kCellPixels - kCellSide) smooth &= is_straight(i, kCellSide);
+    }
+    return smooth;
+  }
+
   template <class Lanes, class Int, class Float>
   VOXWELD_INLINE void load_shorts(Int cell_x, int top, Float* raw) const {
     VOXWELD_UNROLL
@@ -245,6 +273,8 @@ class IngestDepth {
   float units_per_metre_;
   float min_depth_;
   float max_depth_;
+  float max_smooth_depth_;
+  float max_roughness_;
   bool whole_rows_;
 };
 

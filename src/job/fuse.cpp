@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void check_options(const FuseOptions& options) {
-  if (options.volume.min_depth >= options.volume.max_depth) {
+  if (options.volume.max_depth > 0 && options.volume.min_depth >= options.volume.max_depth) {
     throw InvalidOption(compose("{} ({:g}) must be below {} ({:g})", option::kMinDepth,
                                 options.volume.min_depth, option::kMaxDepth,
                                 options.volume.max_depth));

@@ -8,12 +8,11 @@ namespace {
 
 Message dropped_readings_advice(const Run& run) {
   return compose(
-      "{:.1f}% of the depth readings lie outside {:g} to {:g} m, and were dropped. At {:g} units a "
-      "metre, the first frame's median depth is {:.3g} m. If that is wrong, set {}; if it is "
-      "right, set {} or {}",
-      100 * run.log.readings.dropped_share(), run.volume.min_depth, run.volume.max_depth,
-      run.scan.depth_scale, run.scan.median_depth, option::kDepthScale, option::kMinDepth,
-      option::kMaxDepth);
+      "{:.1f}% of the depth readings were dropped as too far or too near. At {:g} units a metre, "
+      "the first frame's median depth is {:.3g} m. If that is wrong, set {}; if it is right, set "
+      "{}, {} or {}",
+      100 * run.log.readings.dropped_share(), run.scan.depth_scale, run.scan.median_depth,
+      option::kDepthScale, option::kVoxelSize, option::kMinDepth, option::kMaxDepth);
 }
 
 Message lost_frames_advice(const Run& run) {
@@ -69,7 +68,11 @@ void judge_fusion(Run& run) {
         compose("interrupted after {}. Writing what was fused; another {} abandons that",
                 progress_of(run), option::kInterrupt));
   }
-  if (log.readings.dropped_share() > 0.5) run.outputs.warn(dropped_readings_advice(run));
+  if (log.readings.dropped_share() > 0.5) {
+    const bool as_asked = run.volume.min_depth > 0 || run.volume.max_depth > 0;
+    as_asked ? run.outputs.warn(dropped_readings_advice(run))
+             : run.outputs.fail(dropped_readings_advice(run));
+  }
   if (2 * log.lost > log.frames()) run.outputs.warn(lost_frames_advice(run));
 }
 

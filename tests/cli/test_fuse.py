@@ -179,8 +179,9 @@ def test_dropping_most_readings_warns(scan):
 @pytest.mark.parametrize("poses", ["given", "track"])
 def test_a_wrong_depth_scale_fails_and_keeps_the_earlier_mesh(scan, poses):
     Path("mesh.ply").write_text("earlier")
-    run = fuse(scan, "--depth-scale", 1, "--poses", poses, "-o", "mesh.ply", status=1)
-    assert "nothing was fused: 100.0%" in run["text"] and "--depth-scale" in run["errors"][0]
+    flags = ["--depth-scale", 1, "--poses", poses, "-o", "mesh.ply"]
+    text = voxweld("fuse", scan, *COARSE, *flags, status=1)
+    assert "nothing was fused" in text and "100.0%" in text and "--depth-scale" in text
     assert content("mesh.ply") == b"earlier"
 
 

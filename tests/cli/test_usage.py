@@ -33,7 +33,7 @@ def test_help_has_examples_and_the_manual_has_its_flags(subcommand):
         "--voxel 0,01",
         "--truncation 0",
         "--truncation 0.0001",
-        "--min-depth 5",
+        "--min-depth 5 --max-depth 4",
         "--max-depth 0",
         "--depth-scale -1000",
         "--frames 5",

@@ -2,6 +2,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 voxweld_test(engine_tests
+  depth_range_test.cpp
   erase_test.cpp
   frame_test.cpp
   fusion_test.cpp

@@ -102,7 +102,7 @@ TEST_P(Frames, ReadingsOutOfRangeAreCounted) {
   std::fill_n(depth.begin() + 100, 200, 4001);
   std::fill_n(depth.begin() + 300, 50, 65535);
   Frame frame{.depth = {depth.data(), kWidth, kHeight}, .intrinsics = images.frame().intrinsics};
-  Volume volume = make({.voxel_size = 0.04});
+  Volume volume = make({.voxel_size = 0.04, .min_depth = 0.1, .max_depth = 4});
   const FusionResult result = volume.integrate(frame, {});
   EXPECT_EQ(result.readings, kPixels - 50);
   EXPECT_EQ(result.dropped, 300);
@@ -167,7 +167,7 @@ TEST(Options, BadOnesAreRefusedByName) {
   };
   EXPECT_THAT(refused({.voxel_size = 0}), HasSubstr("voxel_size is 0"));
   EXPECT_THAT(refused({.truncation = 4}), HasSubstr("truncation is 4"));
-  EXPECT_THAT(refused({.min_depth = 5}), HasSubstr("min_depth is 5"));
+  EXPECT_THAT(refused({.min_depth = 5, .max_depth = 4}), HasSubstr("min_depth is 5"));
   EXPECT_THAT(refused({.device = "gpu"}), HasSubstr("device is 'gpu'"));
   EXPECT_THAT(refused({.threads = -1}), HasSubstr("threads is -1"));
   EXPECT_THROW(Volume({.device = "cuda:99"}), Error);

@@ -167,9 +167,15 @@ def test_failures_are_the_packages_exceptions(device):
     assert len(volume.export_voxels().blocks) == 0
 
 
+def test_the_depth_range_follows_the_voxel_size(device):
+    assert voxweld.Volume(100 * VOXEL, device=device).integrate(100 * DEPTH, K, POSE).dropped == 0
+    with pytest.raises(voxweld.Error, match="depth_scale.*voxel_size"):
+        voxweld.Volume(VOXEL, device=device).integrate(1000 * DEPTH, K, POSE)
+
+
 def test_dropped_readings_are_reported_and_most_give_a_warning(device):
-    volume = voxweld.Volume(100 * VOXEL, device=device)
-    with pytest.warns(voxweld.FusionWarning, match="outside 0.1 to 4 .*max_depth") as caught:
+    volume = voxweld.Volume(100 * VOXEL, max_depth=4, device=device)
+    with pytest.warns(voxweld.FusionWarning, match="too far .*max_depth") as caught:
         assert volume.integrate(100 * DEPTH, K, POSE).dropped_share == 1
     assert caught[0].filename == __file__
     result = volume.integrate(100 * DEPTH, K, POSE, max_depth=105)
