@@ -41,6 +41,8 @@ class _Part(NamedTuple):
     map: bytes
     frames: int
     warnings: list[tuple[type[Warning], str]]
+    #: For each frame of a shard that failed, the cause.
+    failures: list[str]
 
 
 def _tasks_by_host(client: Client, tasks: int) -> dict[str, int]:
@@ -84,18 +86,24 @@ def _fuse_shard(
     notes: list[tuple[type[Warning], str]] = [
         (ScanWarning, str(problem)) for problem in run.problems
     ]
-    # A shard that fuses nothing is no failure of the whole.
+    # Alone, a shard that fails is no failure of the whole.
+    errors = run.errors if len(run.problems) < len(shard) or run.fused else []
     frames = f"frames {positions[shard[0]]} to {positions[shard[-1]]}"
-    if run.fused or len(run.problems) < len(shard):
-        notes += [(FusionWarning, f"{frames}: {text}") for text in run.warnings + run.errors]
-    return _Part(volume._engine.to_bytes(), run.fused, notes)
+    notes += [(FusionWarning, f"{frames}: {text}") for text in run.warnings + errors]
+    failures = [notes[-1][1]] * len(shard) if errors else []
+    return _Part(volume._engine.to_bytes(), run.fused, notes, failures)
 
 
 def _merge(first: _Part, second: _Part) -> _Part:
     on_cpu = engine_options({"device": "cpu"})
     both = _core.Volume.from_bytes(first.map, on_cpu)
     both.merge(_core.Volume.from_bytes(second.map, on_cpu))
-    return _Part(both.to_bytes(), first.frames + second.frames, first.warnings + second.warnings)
+    return _Part(
+        both.to_bytes(),
+        first.frames + second.frames,
+        first.warnings + second.warnings,
+        first.failures + second.failures,
+    )
 
 
 def fuse_scan(
@@ -151,6 +159,8 @@ def fuse_scan(
         parts = [client.submit(_merge, *pair, priority=1) for pair in pairs] + odd_one
     whole: _Part = parts[0].result()
 
+    if 2 * len(whole.failures) > len(positions):
+        raise Error(f"most of {folder} could not be fused; {whole.failures[0]}")
     if whole.frames == 0:
         raise Error(f"no frame of {folder} could be fused; {whole.warnings[0][1]}")
     for category, message in whole.warnings:

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void check_options(const FuseOptions& options) {
-  if (options.volume.min_depth >= options.volume.max_depth) {
+  if (options.volume.max_depth > 0 && options.volume.min_depth >= options.volume.max_depth) {
     throw InvalidOption(compose("{} ({:g}) must be below {} ({:g})", option::kMinDepth,
                                 options.volume.min_depth, option::kMaxDepth,
                                 options.volume.max_depth));
@@ -63,11 +63,11 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
                    const io::FileLock& map_lock) {
   const FuseOptions& files = run.options;
   Outputs& outputs = run.outputs;
+  bool is_whole = !run.log.interrupted && outputs.errors().empty();
   // The map goes first: it holds all the work, and meshing may be what fails.
   outputs.stage(option::kSaveMap, files.save_map, [&](const fs::path& file) { volume.save(file); });
   outputs.stage(option::kTrajectory, files.trajectory,
                 [&](const fs::path& file) { write_trajectory(run, source, file); });
-  bool is_whole = !run.log.interrupted && !run.log.out_of_memory;
   // Said at once, since a scheduler's SIGKILL may follow its SIGTERM before the mesh is done.
   if (!is_whole) outputs.commit(false);
 

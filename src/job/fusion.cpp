@@ -102,8 +102,7 @@ class Fusion {
     if (readings.readings == 0) return note({frame.position, frame.name, "it has no reading"});
     // A wrong scale does this to every frame, so judge_fusion() tells of them all at once.
     ++log_.out_of_range;
-    keep({frame.position, frame.name,
-          compose("it has no reading from {} to {}", option::kMinDepth, option::kMaxDepth)});
+    keep({frame.position, frame.name, "it has no reading in the depth range"});
   }
 
   void note(const FrameProblem& problem) {

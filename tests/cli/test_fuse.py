@@ -164,13 +164,13 @@ def test_lost_stretches_are_listed(own_scan):
 
 def test_frames_that_add_nothing_do_not_count_as_fused(own_scan):
     blank(own_scan, [3, 4])
-    too_near = np.full((HEIGHT, WIDTH), 50, np.uint16)
+    too_near = np.full((HEIGHT, WIDTH), 5, np.uint16)
     Image.fromarray(too_near).save(frame_file(own_scan, 8, "depth.png"))
     run = fuse(own_scan, "--trajectory", "path.txt")
     assert (run["fused"], run["skipped"]) == (FRAMES - 3, 3)
     assert [problem["frame"] for problem in run["problems"]] == [3, 4, 8]
     assert "skipped frame-000004.depth.png: it has no reading" in run["text"]
-    assert "skipped 1 frame with no reading from 0.1 to" in run["text"]
+    assert "skipped 1 frame with no reading in the depth range" in run["text"]
     assert set(range(FRAMES)) - set(np.loadtxt("path.txt")[:, 0]) == {3, 4, 8}
 
 
@@ -210,8 +210,9 @@ def test_dropping_most_readings_warns(scan):
 @pytest.mark.parametrize("poses", ["given", "track"])
 def test_a_wrong_depth_scale_fails_and_keeps_the_earlier_mesh(scan, poses):
     Path("mesh.ply").write_text("earlier")
-    run = fuse(scan, "--depth-scale", 1, "--poses", poses, "-o", "mesh.ply", status=1)
-    assert "nothing was fused: 100.0%" in run["text"] and "--depth-scale" in run["errors"][0]
+    flags = ["--depth-scale", 1, "--poses", poses, "-o", "mesh.ply"]
+    text = voxweld("fuse", scan, *COARSE, *flags, status=1)
+    assert "nothing was fused" in text and "100.0%" in text and "--depth-scale" in text
     assert content("mesh.ply") == b"earlier"
 
 

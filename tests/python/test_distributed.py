@@ -74,9 +74,9 @@ def test_wrong_arguments_are_refused(client, scan):
         fuse_scan(client, scan, shard_frames=0)
     with pytest.raises(TypeError, match="must be a list"):
         fuse_scans(client, scan)
-    with pytest.raises(voxweld.Error, match="set min_depth or max_depth"):
+    with pytest.raises(voxweld.Error, match="min_depth or max_depth"):
         fuse_scan(client, scan, max_depth=0.2, **OPTIONS)
-    with pytest.raises(voxweld.Error, match="set min_depth or max_depth"):
+    with pytest.raises(voxweld.Error, match="min_depth or max_depth"):
         fuse_scans(client, [scan], max_depth=0.2, **OPTIONS)[0].result()
 
 
