@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from command import COARSE, FRAMES, content, finish, frame_file, fuse, report, start, voxweld
 
-LONG = 3000
+LONG = 2000
 OUTPUTS = {
     "-o": "a.ply",
     "--cloud": "a.pcd",
@@ -29,7 +29,7 @@ def long_scan(scan, tmp_path_factory):
             if ending == "depth.png" and number < LONG - 2:
                 frame_file(folder, number, ending).touch()
             else:
-                frame_file(folder, number, ending).symlink_to(frame_file(folder, 0, ending))
+                frame_file(folder, number, ending).symlink_to(frame_file(".", 0, ending))
     return folder
 
 

@@ -169,7 +169,7 @@ def test_failures_are_the_packages_exceptions(device):
 
 def test_the_depth_range_follows_the_voxel_size(device):
     assert voxweld.Volume(100 * VOXEL, device=device).integrate(100 * DEPTH, K, POSE).dropped == 0
-    with pytest.raises(voxweld.Error, match="depth_scale.*voxel_size"):
+    with pytest.raises(voxweld.Error, match=r"depth_scale.*voxel_size"):
         voxweld.Volume(VOXEL, device=device).integrate(1000 * DEPTH, K, POSE)
 
 
