@@ -52,7 +52,7 @@ class Fuser {
     const TraceIngested band{Band(map.grid), placed_frame(), farthest_for(map, carved)};
     requester_.run(over_cells(executor_, readings, band), {map.store.view(), 1, true},
                    VisitNewest(carved, carving(map)));
-    visit_chunks(executor_, carved, carving(map));
+    visit_blocks(executor_, carved.without_newest(), carving(map));
     executor_.end_stage("blocks");
     return update(map, change).has_value();
   }
@@ -101,8 +101,7 @@ class Fuser {
       number % 2 == 0 ? start() : executor_.aside(start);
     }
     if (pass.size() > 1) executor_.rejoin();
-    executor_.for_each(VisitNewest(carved, carving(map)));
-    visit_chunks(executor_, carved, carving(map));
+    visit_blocks(executor_, carved, carving(map));
     executor_.end_stage("ingest and blocks");
   }
 

@@ -12,6 +12,7 @@ void update_voxels(CpuExecutor& executor, const UpdateJob& job) {
     for (std::uint32_t i = begin; i < end; ++i) {
       __builtin_prefetch(&slot_at(i + 2));
       Slot& slot = slot_at(i);
+      __builtin_prefetch(job.map.revisions + slot.block, 1);
       update_block(job, slot, slot_at(i + 1).block);
       job.finish(slot, slot.block);
     }

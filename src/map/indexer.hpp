@@ -29,7 +29,8 @@ class BlockIndexer {
   /// Valid until the map next changes. Not for use while blocks are being added.
   BlockIndex index(const BlockMap& map) {
     const auto count = static_cast<std::size_t>(map.count);
-    if (count - indexed_ > E::kCheapSteps) enter_newest(map);
+    // Chunks cost a loop of their own, which a map must be several times larger to repay.
+    if (count - indexed_ > (indexed_ == 0 ? 8 : 1) * E::kCheapSteps) enter_newest(map);
     if (table_.has_changes()) upload();
     return {chunks_.data(), static_cast<std::uint32_t>(table_.chunks().size()), map.keys + indexed_,
             static_cast<std::uint32_t>(count - indexed_)};

@@ -60,10 +60,12 @@ struct BlockIndex {
   std::uint32_t chunk_count;
   const BlockKey* newest;
   std::uint32_t newest_count;
+
+  [[nodiscard]] BlockIndex without_newest() const { return {chunks, chunk_count, nullptr, 0}; }
 };
 
-/// The loop over the newest blocks. For the rest, each executor has its own
-/// `visit_chunks(executor, index, visitor)`.
+/// The loop over the newest blocks alone. For a whole index, each executor has its own
+/// `visit_blocks(executor, index, visitor)`.
 template <class Visitor>
 struct VisitNewest {
   VisitNewest(const BlockIndex& index, const Visitor& block_visitor)

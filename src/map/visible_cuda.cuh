@@ -22,6 +22,10 @@ __global__ void __launch_bounds__(kChunkThreads)
   if (own < index.chunk_count && visitor.frustum().may_see(index.chunks[own].key)) {
     in_view[atomicAdd(&count, 1)] = own;
   }
+  for (std::uint32_t i = blockIdx.x * kChunkThreads + threadIdx.x; i < index.newest_count;
+       i += gridDim.x * kChunkThreads) {
+    visitor(block_at(index.newest[i]));
+  }
   __syncthreads();
   for (std::uint32_t i = 0; i < count; ++i) {
     const Chunk& chunk = index.chunks[in_view[i]];
@@ -32,8 +36,8 @@ __global__ void __launch_bounds__(kChunkThreads)
 }
 
 template <class Visitor>
-void visit_chunks(CudaExecutor& executor, const BlockIndex& index, const Visitor& visitor) {
-  if (index.chunk_count == 0) return;
+void visit_blocks(CudaExecutor& executor, const BlockIndex& index, const Visitor& visitor) {
+  if (index.chunk_count == 0) return executor.for_each(VisitNewest(index, visitor));
   constexpr int kBlocksPerMultiprocessor = 3;
   const int blocks = greater(ceil_div(static_cast<int>(index.chunk_count), kChunkThreads),
                              kBlocksPerMultiprocessor * executor.multiprocessors());

@@ -49,8 +49,7 @@ class Renderer {
         max_depth,
         static_cast<float>(map.grid.truncation / map.grid.voxel_size)};
     executor_.zero(view.tiles.data, static_cast<std::size_t>(view.tiles.cols) * view.tiles.rows);
-    executor_.for_each(VisitNewest(index, BoundRays{view}));
-    visit_chunks(executor_, index, BoundRays{view});
+    visit_blocks(executor_, index, BoundRays{view});
     return view;
   }
 

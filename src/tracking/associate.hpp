@@ -36,11 +36,10 @@ VOXWELD_INLINE Correspondence<Lanes> associate(const Level& frame, const Level& 
                                                const Affine3f& view_from_frame, int left, int y) {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
-  Correspondence<Lanes> pair{};
+  Correspondence<Lanes> pair;
   const Int x = columns_from<Lanes>(left, frame.surfels.cols);
   pair.own = Lanes::read(frame.surfels, x, splat<Int>(y));
   pair.usable = (pair.own.depth > 0.0F) & (x == Lanes::iota() + left);
-  if (!Lanes::any(pair.usable)) return pair;
 
   const Vec3<Float> ray = frame.camera.pixel_ray<Lanes>(x, splat<Int>(y));
   pair.point = view_from_frame * (ray * pair.own.depth);
@@ -51,7 +50,6 @@ VOXWELD_INLINE Correspondence<Lanes> associate(const Level& frame, const Level& 
   const Int inside = pair.usable & (pair.point.z > 0.0F) & (pair.u >= 0.0F) & (pair.v >= 0.0F) &
                      (pair.u < static_cast<float>(view.surfels.cols)) &
                      (pair.v < static_cast<float>(view.surfels.rows));
-  if (!Lanes::any(inside)) return pair;
 
   const Int column = Lanes::to_int(only(inside, pair.u));
   const Int row = Lanes::to_int(only(inside, pair.v));

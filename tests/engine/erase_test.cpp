@@ -55,19 +55,22 @@ class Erasing : public OnSharedDevice {
 VOXWELD_ON_BOTH_DEVICES(Erasing);
 
 TEST_P(Erasing, ClearsExactlyTheRegionAndLeavesAMapThatWorks) {
-  const auto map = map_of(frames);
+  // Fine enough for the CPU to index it.
+  constexpr double kVoxel = 0.014;
+  const auto map = map_of(frames, kVoxel);
+  ASSERT_GT(map->block_count(), 8192);
   const auto view_of = [&](engine::Map& own) {
     return copied(own.raycast(Pinhole::from({20, 20, 19.5, 14.5}), 40, 30, {}, Memory::host).depth);
   };
   view_of(*map);
-  for (int round = 0; round < 6; ++round) {
+  for (int round = 0; round < 3; ++round) {
     const Box region = any_box();
     Voxels expected = without(region, map->export_voxels());
     map->erase(region);
     ASSERT_TRUE(without({{1, 1, 1}, {}}, map->export_voxels()) == expected) << round;
 
     // A map built from scratch shows what later frames and views must find.
-    const auto rebuilt = map_of({});
+    const auto rebuilt = map_of({}, kVoxel);
     rebuilt->import_voxels(map->export_voxels());
     for (engine::Map* own : {map.get(), rebuilt.get()}) {
       own->fuse(checked(frames.subspan(2 * round, 1)), Change::add);

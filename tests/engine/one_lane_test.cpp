@@ -20,8 +20,9 @@ struct OneLaneExecutor : CpuExecutor {
 };
 
 template <class Visitor>
-void visit_chunks(OneLaneExecutor& /*executor*/, const BlockIndex& index, const Visitor&) {
+void visit_blocks(OneLaneExecutor& executor, const BlockIndex& index, const Visitor& visitor) {
   ASSERT_EQ(index.chunk_count, 0);
+  executor.for_each(VisitNewest(index, visitor));
 }
 
 template <class Job>
@@ -96,7 +97,7 @@ class OneLaneForms : public testing::Test {
  protected:
   struct Side {
     std::shared_ptr<engine::Device> device;
-    std::unique_ptr<engine::Map> map = device->make_map({{0.015, 0.06}, 64});
+    std::unique_ptr<engine::Map> map = device->make_map({{0.007, 0.028}, 64});
   };
 
   void fuse(std::span<const PosedFrame> frames, Change change) {
@@ -111,7 +112,7 @@ class OneLaneForms : public testing::Test {
 
 TEST_F(OneLaneForms, UpdateToTheSameBits) {
   fuse(pan.frames, Change::add);
-  ASSERT_GT(packs.map->block_count(), CpuExecutor::kCheapSteps);
+  ASSERT_GT(packs.map->block_count(), 8 * CpuExecutor::kCheapSteps);
   const std::vector<PosedFrame> moved_on{{pan.frames[0].frame, moved(0, 0, 0.5)}};
   fuse(moved_on, Change::add_and_carve);
   fuse(std::span(pan.frames).last(1), Change::remove);

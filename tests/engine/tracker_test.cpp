@@ -76,8 +76,8 @@ TEST_P(Trackers, ABareWallInformsOfThreeDirectionsInTheCamerasFrame) {
 
 TEST_P(Trackers, DistantBlocksChangeNothingThoughTheyBringInTheIndex) {
   Voxels distant{0.02, 0.08, {}, {}, {}, {}};
-  const int blocks = GetParam() == "cpu" ? 1100 : 33000;
-  for (int i = 0; i < blocks; ++i) distant.blocks.push_back({i % 200, i / 200, 1000});
+  const int blocks = GetParam() == "cpu" ? 8200 : 263000;
+  for (int i = 0; i < blocks; ++i) distant.blocks.push_back({i % 500, i / 500, 1000});
   distant.voxels.resize(distant.blocks.size() * kBlockVoxels, {-1, 1});
   const auto small = map_of(std::span(pan.frames).first(1), 0.02);
   const auto large = map_of(std::span(pan.frames).first(1), 0.02);
