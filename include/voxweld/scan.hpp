@@ -32,6 +32,19 @@ enum class PoseUse {
   optional,   ///< For tracking: every frame comes, with its pose if it has a good one.
 };
 
+/// How stored poses differ from voxweld's: camera-to-world, with x right, y down and z forward.
+struct PoseConvention {
+  bool world_to_camera = false;
+  /// The camera has y up and z back.
+  bool opengl = false;
+  /// The rotation is transposed, or its quaternion conjugated.
+  bool transposed = false;
+  /// Quaternions are w x y z.
+  bool w_first = false;
+
+  bool operator==(const PoseConvention&) const = default;
+};
+
 struct ScanOptions {
   /// Replaces the scan's own. For the depth images, at their size.
   std::optional<Intrinsics> intrinsics = std::nullopt;
@@ -46,6 +59,12 @@ struct ScanOptions {
   bool strict = false;
   /// Decoding threads; 0 takes every core, up to 32.
   int threads = 0;
+  /// Of the stored poses. By default the layout's, unless the check finds another.
+  std::optional<PoseConvention> pose_convention = std::nullopt;
+  /// Whether to check depth, intrinsics and poses against each other.
+  bool check = true;
+  /// Whether to drop the pixels that the scan's masks drop.
+  bool masks = true;
 };
 
 /// What open_scan() found. Sizes, intrinsics and depths are the first readable frame's.
@@ -76,6 +95,16 @@ struct ScanInfo {
 
   /// Empty if there are no poses.
   Message poses_source;
+  /// The one in which the stored poses were read.
+  PoseConvention pose_convention;
+  /// Empty if no masks are used.
+  std::string masks_source;
+
+  /// How far apart the check found overlapping frames, as a share of their depth. Nothing if it did
+  /// not run, or found no overlap.
+  std::optional<double> disagreement;
+  /// What the check changed, a sentence each.
+  std::vector<std::string> corrections;
   /// Anything suspicious, a sentence each.
   std::vector<std::string> warnings;
 
@@ -129,7 +158,7 @@ class Scan {
 };
 
 /// Recognises the folder's layout. Throws Error, naming the cause and the option that settles
-/// it, for a scan that is unreadable or ambiguous.
+/// it, for a scan that is unreadable or ambiguous, or whose frames disagree with their poses.
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options = {});
 
 }  // namespace voxweld
