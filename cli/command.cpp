@@ -13,6 +13,7 @@
 #include "cli/subcommands.hpp"
 #include "cli/values.hpp"
 #include "io/message.hpp"
+#include "io/scan/pose_convention.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -84,6 +85,9 @@ void declare_scan(Flags flags, ScanOptions& scan) {
                 scan.poses = text == "track" ? PoseUse::optional : PoseUse::required;
                 if (text != "track" && text != "given") scan.poses_file = parse_path(text);
               });
+  flags.value("--pose-convention", "WORDS",
+              "How the poses are stored: any of world-to-camera,opengl,transposed,w-first",
+              scan.pose_convention, scan_io::parse_pose_convention);
   flags.value("--frames", "START:STOP[:STEP]", "Positions among all depth frames; STOP is excluded",
               scan.frames, parse_frames);
   flags.value("--intrinsics", "fx,fy,cx,cy", "The depth camera's, in pixels; replaces the scan's",
@@ -91,6 +95,9 @@ void declare_scan(Flags flags, ScanOptions& scan) {
   flags.value("--depth-scale", "UNITS", "Depth units per metre; replaces the scan's",
               scan.depth_scale, parse_positive);
   flags.toggle("--no-color", "Ignore the colour images", [&scan] { scan.color = false; });
+  flags.toggle("--no-masks", "Ignore the masks", [&scan] { scan.masks = false; });
+  flags.toggle("--no-check", "Do not check depth, intrinsics and poses against each other",
+               [&scan] { scan.check = false; });
 }
 
 void declare_surface(Flags flags, job::SurfaceOutputs& surface) {

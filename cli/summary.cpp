@@ -8,6 +8,7 @@
 #include "cli/console.hpp"
 #include "cli/spelling.hpp"
 #include "io/message.hpp"
+#include "io/scan/pose_convention.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -50,6 +51,15 @@ void print_scan(const ScanInfo& scan) {
     color += ", " + describe(*scan.color_intrinsics, scan.color_intrinsics_source);
   }
   print_row("Colour", color);
+  if (!scan.masks_source.empty()) print_row("Masks", scan.masks_source);
+  if (scan.disagreement) {
+    print_row("Check",
+              fmt::format("the frames agree to {:.2g}% of their depth, as {}",
+                          100 * *scan.disagreement, scan_io::to_text(scan.pose_convention)));
+  } else if (scan.has_poses()) {
+    print_row("Check", "not made: it is off, or found no frames that overlap");
+  }
+  for (const std::string& correction : scan.corrections) print_row("Corrected", correction);
 }
 
 void print_plan(const job::Run& run) {

@@ -14,7 +14,9 @@ namespace nb = nanobind;
 constexpr std::pair<Option, const char*> kArguments[] = {
     {option::kGivenPoses, "poses=\"required\""},
     {option::kIntrinsicsWithForm, "intrinsics=(fx, fy, cx, cy)"},
+    {option::kNoCheck, "check=False"},
     {option::kNoColor, "color=False"},
+    {option::kNoMasks, "masks=False"},
     {option::kPosesFile, "a poses_file"},
     {option::kTrack, "poses=\"optional\""},
 };

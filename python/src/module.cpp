@@ -13,10 +13,12 @@
 
 #include "arrays.hpp"
 #include "calls.hpp"
+#include "check.hpp"
 #include "cli/command.hpp"
 #include "frame.hpp"
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
+#include "io/scan/pose_convention.hpp"
 #include "job.hpp"
 #include "matrices.hpp"
 #include "messages.hpp"
@@ -215,7 +217,9 @@ nb::tuple describe(const Scan& scan) {
   for (const Message& warning : scan.warnings()) warnings.append(text(warning));
   return nb::make_tuple(info.layout, info.total_frames, info.selected_frames, info.posed_frames,
                         info.width, info.height, to_camera(info.intrinsics), info.depth_scale,
-                        info.median_depth, info.color_width > 0, info.has_poses(), warnings);
+                        info.median_depth, info.color_width > 0, info.has_poses(), warnings,
+                        scan_io::to_text(info.pose_convention), info.disagreement,
+                        info.corrections);
 }
 
 nb::object next_frame(Scan& scan) {
@@ -241,9 +245,15 @@ void bind_scan(nb::module_& module) {
       .def_rw("poses_file", &ScanOptions::poses_file)
       .def_rw("poses", &ScanOptions::poses)
       .def_rw("color", &ScanOptions::color)
+      .def_rw("masks", &ScanOptions::masks)
+      .def_rw("check", &ScanOptions::check)
       .def_rw("strict", &ScanOptions::strict)
       .def_rw("threads", &ScanOptions::threads)
       .def_rw("intrinsics", &ScanOptions::intrinsics)
+      .def("set_pose_convention",
+           [](ScanOptions& options, const std::string& words) {
+             options.pose_convention = scan_io::parse_pose_convention(words);
+           })
       .def(
           "set_frames",
           [](ScanOptions& options, std::size_t start, std::optional<std::size_t> stop,
@@ -305,6 +315,7 @@ void bind(nb::module_& module) {
   bind_volume(module);
   bind_scanner(module);
   bind_scan(module);
+  bind_check(module);
   bind_job(module);
   bind_release_threads(module);
 

@@ -6,6 +6,7 @@ Lengths are in metres. A camera looks along +z, with x to the right and y down.
 import os as _os
 
 from . import _core
+from ._check import CheckResult, check_frames
 from ._errors import Error, FusionWarning, OutOfMemory, ScanWarning
 from ._results import FieldSamples, FusionResult, Mesh, PointCloud, Rendering, TrackResult, Voxels
 from ._scan import FrameProblem, Scan, ScanFrame, ScanInfo, open_scan
@@ -17,6 +18,7 @@ __version__: str = _core.VERSION
 _os.register_at_fork(before=_core.release_threads)
 
 __all__ = [
+    "CheckResult",
     "Error",
     "FieldSamples",
     "FrameProblem",
@@ -34,6 +36,7 @@ __all__ = [
     "TrackResult",
     "Volume",
     "Voxels",
+    "check_frames",
     "devices",
     "open_scan",
 ]

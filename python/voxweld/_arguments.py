@@ -22,6 +22,12 @@ def optional_number(name: str, value: Any) -> float | None:
     return None if value is None else number(name, value)
 
 
+def optional_text(name: str, value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    raise TypeError(f"{name} is {value!r}, but must be a string")
+
+
 def count(name: str, value: Any, limit: int = 2**31) -> int:
     """Takes whole floats too, as in `max_memory=4e9`."""
     try:

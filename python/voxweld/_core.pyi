@@ -80,9 +80,12 @@ class ScanOptions:
     poses_file: str
     poses: Any
     color: bool
+    masks: bool
+    check: bool
     strict: bool
     threads: int
     intrinsics: Intrinsics | None
+    def set_pose_convention(self, words: str, /) -> None: ...
     def set_frames(self, start: int, stop: int | None, step: int, /) -> None: ...
 
 class Scan:
@@ -92,6 +95,7 @@ class Scan:
     def next(self) -> tuple[Any, ...] | None: ...
     def problems(self, first: int, /) -> list[tuple[int, str, str, bool]]: ...
 
+def check_frames(frames: list[Frame], convention: str | None, /) -> tuple[Any, ...]: ...
 def fuse(
     scan: Scan,
     options: ScanOptions,

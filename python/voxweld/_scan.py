@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import Matrix, camera_matrix, count, optional_number, pose_matrix
+from ._arguments import Matrix, camera_matrix, count, optional_number, optional_text, pose_matrix
 from ._arrays import Array, to_host
 from ._errors import ScanWarning
 from ._results import Path
@@ -34,7 +34,7 @@ class ScanFrame:
         color: (H, W, 3) uint8 RGB, or None. Its size may differ from the depth's.
         color_intrinsics: 3x3 if the colour camera has its own, else None.
         depth_to_color: 4x4: takes a point from the depth camera's frame to the colour camera's.
-        weight: (H, W) uint8 if the scan has confidences, else None.
+        weight: (H, W) uint8 if the scan has confidences or masks, else None.
         camera_to_world: 4x4, or None.
         position: Among all of the scan's depth frames, from 0.
         timestamp: In seconds, or the frame's number where the layout has none.
@@ -67,7 +67,10 @@ class ScanFrame:
 
 @dataclass(eq=False)
 class ScanInfo:
-    """What open_scan found. Sizes, intrinsics and depth are the first readable frame's."""
+    """What open_scan found. Sizes, intrinsics and depth are the first readable frame's.
+
+    `pose_convention`, `disagreement` and `corrections` are as in CheckResult.
+    """
 
     layout: str
     total_frames: int
@@ -81,6 +84,9 @@ class ScanInfo:
     has_color: bool
     has_poses: bool
     warnings: list[str]
+    pose_convention: str
+    disagreement: float | None
+    corrections: list[str]
 
 
 @dataclass
@@ -155,7 +161,10 @@ def open_scan(
     depth_scale: float | None = None,
     poses: Literal["automatic", "required", "optional"] = _DEFAULTS.poses.name,
     poses_file: Path | None = None,
+    pose_convention: str | None = None,
     color: bool = _DEFAULTS.color,
+    masks: bool = _DEFAULTS.masks,
+    check: bool = _DEFAULTS.check,
     strict: bool = _DEFAULTS.strict,
     threads: int = _DEFAULTS.threads,
     quiet: bool = False,
@@ -169,13 +178,17 @@ def open_scan(
         poses: "required" skips a frame without a good pose, "optional" yields it with None, and
             "automatic" is "required" if the scan has poses.
         poses_file: Replaces the scan's poses: TUM rows, a .log file, or 12 or 16 numbers a line.
+        pose_convention: How the poses are stored: any of "world-to-camera,opengl,transposed,
+            w-first", or "camera-to-world". By default the layout's, unless the check finds another.
         color: Whether to read the colour images.
+        masks: Whether to apply the scan's masks.
+        check: Whether to check depth, intrinsics and poses against each other.
         strict: Raises Error at a faulty frame, where the default is to warn and go on.
         threads: Decoding threads; 0 takes every core.
-        quiet: Gives no ScanWarning. `info.warnings` and `problems` hold the same.
+        quiet: Gives no ScanWarning. `info` and `problems` hold the same.
 
     Raises:
-        Error: The scan is unreadable or ambiguous.
+        Error: The scan is unreadable or ambiguous, or its frames disagree with their poses.
     """
     options = _core.ScanOptions()
     if frames is not None:
@@ -195,10 +208,13 @@ def open_scan(
     options.poses = uses[poses]
     if poses_file is not None:
         options.poses_file = os.path.abspath(poses_file)
+    if (words := optional_text("pose_convention", pose_convention)) is not None:
+        options.set_pose_convention(words)
+    options.masks, options.check = bool(masks), bool(check)
     options.color, options.strict = bool(color), bool(strict)
     options.threads = count("threads", threads)
     # Frames are read later, perhaps after the working directory has changed.
     scan = Scan(os.path.join(os.getcwd(), path), options, quiet=quiet)
-    for warning in () if quiet else scan.info.warnings:
+    for warning in () if quiet else scan.info.corrections + scan.info.warnings:
         warnings.warn(warning, ScanWarning, stacklevel=2)
     return scan

@@ -68,7 +68,8 @@ def _worker_volume(options: dict[str, Any], tasks_by_host: dict[str, int]) -> Vo
 def _survey(path: str, options: dict[str, Any]) -> tuple[range, list[str]]:
     info = open_scan(path, **options).info
     chosen = options.get("frames") or slice(None)
-    return range(info.total_frames)[chosen.start : chosen.stop : chosen.step], info.warnings
+    positions = range(info.total_frames)[chosen.start : chosen.stop : chosen.step]
+    return positions, info.corrections + info.warnings
 
 
 def _fuse_shard(

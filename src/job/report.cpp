@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "io/scan/pose_convention.hpp"
 #include "job/steps.hpp"
 
 namespace voxweld::job {
@@ -45,6 +46,10 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"intrinsics", {camera.fx, camera.fy, camera.cx, camera.cy}},
       {"depth_scale", run.scan.depth_scale},
       {"poses", run.plan.track ? "track" : "given"},
+      {"pose_convention",
+       run.scan.has_poses() ? Json(scan_io::to_text(run.scan.pose_convention)) : Json()},
+      {"disagreement", number_or_null(run.scan.disagreement)},
+      {"corrections", run.scan.corrections},
       {"carve", run.plan.carve},
       {"device", run.volume.device},
       {"voxel_size", run.volume.voxel_size},

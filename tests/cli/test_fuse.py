@@ -120,9 +120,9 @@ def test_flags_reach_the_scan_and_the_map(scan):
     assert near[:, 2].max() < middle + 0.03 < plain[:, 2].max()
     _, far = first_frame("--min-depth", middle, "--max-depth", "inf")
     assert far[:, 2].min() > middle - 0.03 > plain[:, 2].min()
-    _, halved = first_frame("--depth-scale", 2000)
+    _, halved = first_frame("--no-check", "--depth-scale", 2000)
     assert np.median(halved[:, 2]) == pytest.approx(middle / 2, rel=0.05)
-    _, narrow = first_frame("--intrinsics", "262.5,131.25,79.5,59.5")
+    _, narrow = first_frame("--no-check", "--intrinsics", "262.5,131.25,79.5,59.5")
     assert np.ptp(narrow[:, 0]) == pytest.approx(np.ptp(plain[:, 0]) / 2, rel=0.1)
     assert first_frame("--truncation", 0.09)[0]["truncation"] == 0.09
 

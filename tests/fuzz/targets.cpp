@@ -38,6 +38,10 @@ void require_in_range(const Image& decoded) {
           decoded.size().pixels() <= kMaxImagePixels);
 }
 
+void require_valid(const CameraFile& file) {
+  require((!file.camera || is_valid(file.camera->intrinsics)) && file.depth_scale.value_or(1) > 0);
+}
+
 void match_to_frames(const PoseFile& file) {
   for (const Clock clock : {Clock::seconds, Clock::frame_numbers}) {
     Listing listing;
@@ -45,7 +49,8 @@ void match_to_frames(const PoseFile& file) {
     listing.frames = {{0, "a"}, {1, "b"}, {2, "c"}};
     accepts([&] {
       const PoseAt pose_at = match_poses(file, listing, false, listing.warnings);
-      for (std::size_t i = 0; i < 3; ++i) accepts([&] { require_in_range(pose_at(i)); });
+      for (std::size_t i = 0; i < 3; ++i)
+        accepts([&] { require_in_range(pose_at(i, {i == 1, true, true, i == 2})); });
     });
   }
 }
@@ -70,14 +75,12 @@ int text(std::string_view bytes) {
              [&] { require(is_valid(intrinsics_from_numbers(parse_table(bytes).numbers()))); }) +
          accepts([&] { list_as_frames(parse_image_list(bytes).paths); }) +
          accepts([&] { parse_associations(bytes); }) +
-         accepts([&] { require(!parse_odometry(bytes).empty()); });
+         accepts([&] { require(!parse_odometry(bytes).rows.empty()); }) +
+         accepts([&] { require_valid(parse_camera_file(bytes, "camera.txt")); });
 }
 
 int json(std::string_view bytes) {
-  const int cameras = accepts([&] {
-    const std::optional<JsonCamera> found = parse_json_camera(bytes);
-    require(!found || (is_valid(found->camera.intrinsics) && found->depth_scale.value_or(1) > 0));
-  });
+  const int cameras = accepts([&] { require_valid(parse_json_camera(bytes)); });
   return cameras + accepts([&] {
            for (const TransformsFrame& frame : parse_transforms(bytes)) {
              accepts([&] { require_in_range(pose_from_numbers(frame.matrix)); });
@@ -93,7 +96,7 @@ int image(std::string_view bytes) {
       require_in_range(decoded);
     });
   };
-  return decodes(decode_npy) + decodes(decode_color) +
+  return decodes(decode_npy) + decodes(decode_color) + decodes(decode_levels) +
          decodes([](std::string_view png, Image& depth) { decode_depth_png(png, true, depth); });
 }
 

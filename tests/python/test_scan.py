@@ -69,7 +69,7 @@ def test_unpacking_keeps_a_colour_camera_or_refuses(scan):
 
 def test_options_replace_the_scans_own(scan):
     options = {"intrinsics": (100, 101, 80, 60), "depth_scale": 2000, "color": False}
-    frame = next(iter(voxweld.open_scan(scan, **options)))
+    frame = next(iter(voxweld.open_scan(scan, check=False, **options)))
     assert frame.intrinsics.tolist() == [[100, 0, 80], [0, 101, 60], [0, 0, 1]]
     assert (frame.depth_scale, frame.color) == (2000, None)
 
@@ -107,8 +107,11 @@ def test_a_files_name_is_not_taken_for_an_option(scan, name):
 
 
 def test_warnings_name_arguments(scan):
-    with pytest.warns(voxweld.ScanWarning, match="give depth_scale$"):
-        voxweld.open_scan(scan, depth_scale=1)
+    poses = np.array([frame.camera_to_world for frame in voxweld.open_scan(scan)])
+    poses[:, :3, 3] *= 2.5
+    np.savetxt("poses.txt", poses.reshape(-1, 16))
+    with pytest.warns(voxweld.ScanWarning, match="give depth_scale if"):
+        voxweld.open_scan(scan, poses="optional", poses_file="poses.txt")
 
 
 def test_the_defaults_give_the_commands_map(scan, device):

@@ -136,16 +136,11 @@ TEST_F(ScanFaults, PosesAreNotInventedAcrossAGap) {
   EXPECT_TRUE(says(scan.problems().at(0).cause, {"groundtruth.txt", "no pose at 1305031102.28"}));
 }
 
-TEST_F(ScanFaults, TransposedPosesAndPosesInMillimetresAreNoticed) {
+TEST_F(ScanFaults, StepsLongerThanTheViewArePointedOut) {
   open3d();
-  std::string transposed;
-  std::string millimetres;
-  for (int i = 0; i < 5; ++i) {
-    transposed += "1 0 0 0 0 1 0 0 0 0 1 0 0.5 0 0 1\n";
-    millimetres += fmt::format("{} {} 0 0 0 0 0 1\n", i, 20 * i);
-  }
-  EXPECT_TRUE(says(refusal(with_poses(transposed)), {"given.txt: line 1", "transposed"}));
-  EXPECT_TRUE(says(warnings_of(open_scan(path(), with_poses(millimetres))), {"in metres"}));
+  std::string rows;
+  for (int i = 0; i < 5; ++i) rows += fmt::format("{} {} 0 0 0 0 0 1\n", i, 20 * i);
+  EXPECT_TRUE(says(warnings_of(open_scan(path(), with_poses(rows))), {"in metres"}));
 }
 
 TEST_F(ScanFaults, SeveralPoseLogsNeedAChoice) {
@@ -197,11 +192,13 @@ TEST_F(ScanFaults, EightBitDepthNeedsAScale) {
   EXPECT_TRUE(says(refusal({.intrinsics = camera, .depth_scale = 100}), {"colour", "16-bit"}));
 }
 
-TEST_F(ScanFaults, AnUnlikelyDepthScaleIsPointedOut) {
-  seven_scenes();
-  for (const double scale : {0.001, 1.0, 1e6}) {
-    EXPECT_TRUE(says(warnings_of(open_scan(path(), {.depth_scale = scale})), {"<depth_scale>"}));
-  }
+TEST_F(ScanFaults, AnUnlikelyDefaultScaleIsRefusedWithoutPoses) {
+  write_depth("0.png", 0, 10000);
+  EXPECT_TRUE(says(refusal({.intrinsics = kCamera}), {"unlikely", "at 1000", "<depth_scale>"}));
+  EXPECT_EQ(positions({.intrinsics = kCamera, .depth_scale = 1000}), "0");
+  write_flat_depth("0.png", 80, 60);
+  write("depth.txt", "0.5 0.png\n");
+  EXPECT_TRUE(says(refusal({.intrinsics = kCamera}), {"0.4 m at 5000", "<depth_scale>"}));
 }
 
 TEST_F(ScanFaults, SeveralScansInAFolderAreNamed) {

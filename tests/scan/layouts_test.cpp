@@ -174,7 +174,7 @@ TEST(LayoutDefaults, SevenScenesHasItsOwnColourCamera) {
 
 TEST(LayoutDefaults, TumTakesItsCameraFromAFileTheNameOrTheComments) {
   const ScanWriter folder;
-  folder.write_flat_depth("copy/depth/1.png", 640, 480);
+  folder.write_flat_depth("copy/depth/1.png", 640, 480, 10000);
   folder.write("copy/depth.txt", "1.5 depth/1.png\n");
   EXPECT_EQ(open_scan(folder.path()).info().intrinsics, (Intrinsics{525, 525, 319.5, 239.5}));
   folder.write("copy/depth.txt", "# file: 'rgbd_dataset_freiburg2_desk.bag'\n1.5 depth/1.png\n");
@@ -188,7 +188,7 @@ TEST(LayoutDefaults, TumTakesItsCameraFromAFileTheNameOrTheComments) {
 
 TEST(LayoutDefaults, AssociationsAloneAreTumWithTimesAndIclNuimWithNumbers) {
   const ScanWriter folder;
-  folder.write_flat_depth("depth/a 1.png", 640, 480);
+  folder.write_flat_depth("depth/a 1.png", 640, 480, 10000);
   folder.write_flat_color("rgb/1.png", 64, 48);
   folder.write("associations.txt", "1.25 rgb/1.png 1.26 depth/a 1.png\n");
   EXPECT_EQ(open_scan(folder.path()).info().layout, "TUM");
@@ -206,7 +206,7 @@ TEST(StrayScanner, WeighsByConfidenceAndExplainsItsVideo) {
     folder.write_flat_color(fmt::format("confidence/{:06}.png", level), 80, 60, level);
   }
   Scan scan = open_scan(folder.path());
-  EXPECT_TRUE(says(warnings_of(scan), {"ffmpeg -i rgb.mp4"}));
+  EXPECT_TRUE(says(warnings_of(scan), {"ffmpeg", "-i rgb.mp4"}));
   const std::vector<ScanFrame> frames = read_all(scan);
   for (const auto& [i, weight] : {std::pair(0, 0), {1, 128}, {2, 255}}) {
     ASSERT_EQ(frames.at(i).frame.weight.width, 80);
@@ -236,13 +236,12 @@ TEST(Nerfstudio, AppliesMasksAndSurvivesAPoseOfNan) {
   folder.write_depth("1.png", 0);
   folder.write_depth("2.png", 1);
   folder.write_flat_color("mask.png", 160, 120, 1);
-  folder.write("transforms.json", R"({"fl_x": 66, "fl_y": 66, "cx": 40, "cy": 30, "k1": 0.1,
+  folder.write("transforms.json", R"({"fl_x": 66, "fl_y": 66, "cx": 40, "cy": 30, 
     "frames": [{"depth_file_path": "1.png", "transform_matrix":
                   [[NaN, 0, 0, -Infinity], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]},
                {"depth_file_path": "2.png", "mask_path": "mask.png", "transform_matrix":
                   [[1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 0]]}]})");
   Scan scan = open_scan(folder.path());
-  EXPECT_TRUE(says(warnings_of(scan), {"distortion"}));
   const ScanFrame frame = read_all(scan).at(0);
   EXPECT_TRUE(says(scan.problems().at(0).cause, {"not finite"}));
   EXPECT_EQ(difference(frame.camera_to_world, Pose()), 0);

@@ -120,8 +120,9 @@ void ScanWriter::write_color(const std::string& name, int frame) const {
   io::write_rgb_png(path(name), images(frame).color, kWidth, kHeight);
 }
 
-void ScanWriter::write_flat_depth(const std::string& name, int width, int height) const {
-  io::write_grey16_png(path(name), std::vector<std::uint16_t>(width * height, 2000), width, height);
+void ScanWriter::write_flat_depth(const std::string& name, int width, int height, int value) const {
+  io::write_grey16_png(path(name), std::vector<std::uint16_t>(width * height, value), width,
+                       height);
 }
 
 void ScanWriter::write_flat_color(const std::string& name, int width, int height, int level) const {

@@ -48,7 +48,7 @@ class ScanWriter {
   void write_depth(const std::string& name, int frame, double units_per_metre = 1000) const;
   void write_color(const std::string& name, int frame) const;
   /// A wall, and a grey picture.
-  void write_flat_depth(const std::string& name, int width, int height) const;
+  void write_flat_depth(const std::string& name, int width, int height, int value = 2000) const;
   void write_flat_color(const std::string& name, int width, int height, int level = 100) const;
 
   /// Each returns the options that its layout needs for this camera.

@@ -11,8 +11,11 @@
 namespace voxweld::scan_io {
 namespace {
 
-// Real lenses stay within 0.1. Intrinsics for half or twice the size are 0.25 or 0.5 off.
+// Real lenses stay within the first. Intrinsics for half or twice the size are 0.25 or 0.5 off.
+constexpr double kUsualOffCentre = 0.1;
 constexpr double kMaxOffCentre = 0.2;
+// In focal lengths: a centimetre at a metre, in the image's corners.
+constexpr double kHarmlessBend = 0.01;
 
 std::string misfit(const Camera& camera, Size size) {
   const std::string reason = camera.size == Size{} ? "their principal point is far from the centre"
@@ -31,6 +34,10 @@ std::string to_text(const Intrinsics& intrinsics) {
 bool is_valid(const Intrinsics& intrinsics) {
   const auto [fx, fy, cx, cy] = intrinsics;
   return fx > 0 && fy > 0 && std::isfinite(fx + fy + cx + cy);
+}
+
+bool same_shape(Size a, Size b) {
+  return std::abs(1.0 * a.width * b.height / a.height / b.width - 1) <= 0.02;
 }
 
 bool agree(double a, double b) {
@@ -95,24 +102,65 @@ Camera choose_camera(const std::vector<Camera>& candidates, Size size, Warnings&
                               to_text(other.intrinsics)));
     }
   }
-  return {chosen->intrinsics, size, chosen->source};
+  Camera camera = *chosen;
+  if (camera.size == Size{} && off_centre(camera.intrinsics, size) > kUsualOffCentre) {
+    const auto [fx, fy, cx, cy] = camera.intrinsics;
+    camera.doubt = {
+        compose("the principal point in {} ({:g}, {:g}) is far from the centre of the {} "
+                "images, so it may be for another size",
+                camera.source, cx, cy, size.text()),
+        {fx, fy, (size.width - 1) / 2.0, (size.height - 1) / 2.0}};
+  }
+  camera.size = size;
+  return camera;
 }
 
-Camera rescaled(const Camera& camera, Size size, Warnings& warnings) {
+Camera rescaled(const Camera& camera, Size size) {
   if (camera.size == size) return camera;
   const double x_factor = static_cast<double>(size.width) / camera.size.width;
   const double y_factor = static_cast<double>(size.height) / camera.size.height;
   if ((size.width - size.height) * (camera.size.width - camera.size.height) < 0) {
     throw Error(misfit(camera, size) + ", which is turned the other way");
   }
-  if (std::abs(x_factor / y_factor - 1) > 0.02) {
-    warnings.push_back(compose(
-        "the intrinsics are for {} and the images are {}, another shape; if they were cropped and "
-        "not stretched, give {}",
-        camera.size.text(), size.text(), option::kIntrinsics));
+  Camera resized{camera.intrinsics.scaled(x_factor, y_factor), size,
+                 compose("{}, rescaled from {}", camera.source, camera.size.text()),
+                 camera.distortion, camera.doubt};
+  if (resized.doubt) resized.doubt->rival = resized.doubt->rival.scaled(x_factor, y_factor);
+  if (!same_shape(size, camera.size)) {
+    const double factor = std::max(x_factor, y_factor);
+    resized.doubt = {compose("the intrinsics in {} are for {}, and the {} images may be cropped "
+                             "and not stretched",
+                             camera.source, camera.size.text(), size.text()),
+                     {camera.intrinsics.fx * factor, camera.intrinsics.fy * factor,
+                      resized.intrinsics.cx, resized.intrinsics.cy}};
   }
-  return {camera.intrinsics.scaled(x_factor, y_factor), size,
-          compose("{}, rescaled from {}", camera.source, camera.size.text())};
+  return resized;
+}
+
+void require_pinhole(const Camera& camera) {
+  const auto [k1, k2, p1, p2, k3] = camera.distortion;
+  const double x = camera.size.width / (2 * camera.intrinsics.fx);
+  const double y = camera.size.height / (2 * camera.intrinsics.fy);
+  double bend = 0;
+  // Terms of opposite signs may cancel in the corner alone.
+  for (const double share : {0.6, 0.8, 1.0}) {
+    const double r = share * std::hypot(x, y);
+    const double r2 = r * r;
+    bend =
+        std::max(bend, r * std::abs(r2 * (k1 + r2 * (k2 + r2 * k3))) + 3 * r2 * std::hypot(p1, p2));
+  }
+  if (bend > kHarmlessBend) {
+    throw Error(
+        compose("the lens distortion in {} moves pixels by up to {:.0f}, and is not undone; "
+                "undistort the images, or take them for a pinhole's with {} {}",
+                camera.source, bend * camera.intrinsics.fx, option::kIntrinsics,
+                to_text(camera.intrinsics)));
+  }
+}
+
+double units_per_metre(double metres_per_unit) {
+  const double inverse = 1 / metres_per_unit;
+  return std::abs(inverse - std::round(inverse)) < 1e-6 * inverse ? std::round(inverse) : inverse;
 }
 
 }  // namespace voxweld::scan_io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,17 +15,37 @@ using Warnings = std::vector<Message>;
 
 inline constexpr Size kVga{640, 480};
 
+/// Brown and Conrady's, in OpenCV's order.
+struct Distortion {
+  double k1 = 0;
+  double k2 = 0;
+  double p1 = 0;
+  double p2 = 0;
+  double k3 = 0;
+};
+
+/// Why intrinsics may not be the images' own. Only the check can dispel it.
+struct Doubt {
+  Message cause;
+  /// What they would be, if the doubt is right.
+  Intrinsics rival;
+};
+
 struct Camera {
   Intrinsics intrinsics;
   /// The images that the intrinsics are for; 0x0 where the source does not say.
   Size size;
   Message source;
+  Distortion distortion = {};
+  std::optional<Doubt> doubt = std::nullopt;
 };
 
 /// As "fx,fy,cx,cy".
 std::string to_text(const Intrinsics& intrinsics);
 /// Finite, with positive focal lengths.
 bool is_valid(const Intrinsics& intrinsics);
+/// Whether their widths and heights are in one ratio, to within 2%.
+bool same_shape(Size a, Size b);
 /// Within 0.1%.
 bool agree(double a, double b);
 bool agree(const Intrinsics& a, const Intrinsics& b);
@@ -40,6 +61,11 @@ Camera read_camera_matrix(const std::string& path);
 /// The one camera among these that fits the image. Throws if none does, or several differ.
 Camera choose_camera(const std::vector<Camera>& candidates, Size size, Warnings& warnings);
 /// The same view in an image of another size. Throws if one is upright and the other is not.
-Camera rescaled(const Camera& camera, Size size, Warnings& warnings);
+Camera rescaled(const Camera& camera, Size size);
+/// Throws if the lens is too far from a pinhole to pass for one.
+void require_pinhole(const Camera& camera);
+
+/// From metres a unit, without the rounding error of a decimal fraction's inverse.
+double units_per_metre(double metres_per_unit);
 
 }  // namespace voxweld::scan_io

@@ -63,6 +63,11 @@ bool has_suffix(std::string_view path, std::string_view lower_case_suffix) {
          lower_case(path.substr(path.size() - lower_case_suffix.size())) == lower_case_suffix;
 }
 
+bool mentions(std::string_view text, Names parts) {
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return text.find(part) != text.npos; });
+}
+
 std::string name_some(const Paths& paths) {
   constexpr std::size_t kMostNamed = 5;
   std::string names;
@@ -139,6 +144,8 @@ std::vector<Folder> Folder::subfolders() const {
   std::vector<Folder> found;
   for (const std::string& path : folders_) {
     if (Folder folder = folder_if_readable(path); folder.exists()) {
+      folder.files_above_ = files_above_;
+      folder.files_above_.insert(folder.files_above_.end(), files_.begin(), files_.end());
       found.push_back(std::move(folder));
     }
   }
@@ -153,6 +160,10 @@ Folder Folder::parent() const {
 ReadLog::ReadLog() { logged_files = &files_; }
 
 ReadLog::~ReadLog() { logged_files = nullptr; }
+
+void ReadLog::forget(const std::string& path) {
+  if (logged_files != nullptr) std::erase(*logged_files, path);
+}
 
 void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes) {
   if (logged_files != nullptr) logged_files->push_back(path);

@@ -8,6 +8,7 @@
 
 #include "io/message.hpp"
 #include "io/scan/limits.hpp"
+#include "io/scan/text_limits.hpp"
 #include "voxweld/error.hpp"
 
 namespace voxweld::scan_io {
@@ -19,6 +20,8 @@ using Names = std::initializer_list<std::string_view>;
 std::string lower_case(std::string_view text);
 std::string file_name(std::string_view path);
 bool has_suffix(std::string_view path, std::string_view lower_case_suffix);
+/// Whether any of the parts is in the text.
+bool mentions(std::string_view text, Names parts);
 /// "a, b, c and 4 more", of the files' names.
 std::string name_some(const Paths& paths);
 /// Orders runs of digits by their value, so that "9" comes before "10".
@@ -47,6 +50,8 @@ class Folder {
   [[nodiscard]] Folder subfolder(Names names) const;
   /// Those that can be read.
   [[nodiscard]] std::vector<Folder> subfolders() const;
+  /// The files of the folders from which subfolders() led here.
+  [[nodiscard]] const Paths& files_above() const { return files_above_; }
   /// Absent if it cannot be read.
   [[nodiscard]] Folder parent() const;
 
@@ -54,6 +59,7 @@ class Folder {
   std::string path_;
   Paths files_;
   Paths folders_;
+  Paths files_above_;
 };
 
 /// Reuses the memory of `bytes`. Its errors leave it to the caller to name the file.
@@ -66,6 +72,9 @@ class ReadLog {
   ReadLog(const ReadLog&) = delete;
   ReadLog& operator=(const ReadLog&) = delete;
   ~ReadLog();
+
+  /// For a file that was looked into, and is none of the scan's.
+  static void forget(const std::string& path);
 
   [[nodiscard]] const Paths& files() const { return files_; }
 
@@ -87,6 +96,7 @@ auto with_context(std::string_view context, const Work& work) {
 template <class Parse>
 auto parse_file(const std::string& path, const Parse& parse) {
   return with_context(path, [&] {
+    check_text_limits(path);
     std::string text;
     read_file(path, kMaxTextFileBytes, text);
     return parse(std::string_view(text));

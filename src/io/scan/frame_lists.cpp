@@ -46,6 +46,12 @@ TimedImages parse_image_list(std::string_view text) {
   return images;
 }
 
+TimedImages read_image_list(const Folder& folder, const std::string& path) {
+  TimedImages images = parse_file(path, parse_image_list);
+  for (std::string& image : images.paths) image = folder.resolve(image);
+  return images;
+}
+
 std::vector<FrameFiles> parse_associations(std::string_view text) {
   std::vector<FrameFiles> frames;
   for (const Row& row : parse_table(text).rows) frames.push_back(association(row));

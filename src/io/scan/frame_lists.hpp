@@ -17,6 +17,9 @@ struct TimedImages {
 /// Rows of `timestamp path`.
 TimedImages parse_image_list(std::string_view text);
 
+/// The same from a file, with paths resolved against the folder.
+TimedImages read_image_list(const Folder& folder, const std::string& path);
+
 /// Rows of `timestamp path timestamp path`, depth first unless the paths say otherwise.
 std::vector<FrameFiles> parse_associations(std::string_view text);
 

@@ -11,20 +11,23 @@
 namespace voxweld::scan_io {
 namespace {
 
-// Takes the nearest pixel of the first channel, since a mask has the colour image's size.
-void to_weights(const Image& levels, int full_level, Size size, Image& weight) {
+// Multiplies the weights, which start full. Takes the nearest pixel, since a mask may have the
+// colour image's size.
+void apply_levels(const Image& levels, int full_level, Size size, Image& weight) {
   std::array<std::uint8_t, 256> weight_of{};
   for (int level = 0; level < 256; ++level) {
     weight_of[level] = (255 * std::min(level, full_level) + full_level / 2) / full_level;
   }
   const Size source = levels.size();
+  const bool is_first = weight.view().empty();
   auto* const weights = weight.reshape<std::uint8_t>(size);
+  if (is_first) std::fill_n(weights, size.pixels(), 255);
   for (int y = 0; y < size.height; ++y) {
     const std::size_t source_y = (2 * y + 1) * source.height / (2 * size.height);
-    const std::uint8_t* const row = levels.pixels<std::uint8_t>() + 3 * source_y * source.width;
+    const std::uint8_t* const row = levels.pixels<std::uint8_t>() + source_y * source.width;
     for (int x = 0; x < size.width; ++x) {
-      weights[y * size.width + x] =
-          weight_of[row[3 * ((2 * x + 1) * source.width / (2 * size.width))]];
+      std::uint8_t& own = weights[y * size.width + x];
+      own = own * weight_of[row[(2 * x + 1) * source.width / (2 * size.width)]] / 255;
     }
   }
 }
@@ -79,9 +82,7 @@ void FrameReader::read_color(std::size_t position, Pixels& pixels, Scratch& scra
   });
 }
 
-Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
-                        Message& color_problem) const {
-  read_depth(position, pixels, scratch);
+Frame FrameReader::frame_of(std::size_t position, const Pixels& pixels) const {
   Frame frame;
   frame.depth = pixels.depth.view();
   if (frame.depth.type != depth_type) {
@@ -89,22 +90,32 @@ Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
   }
   frame.depth_scale = depth_scale;
   frame.intrinsics = intrinsics_of(*this, position, pixels);
+  frame.weight = pixels.weight.view();
+  return frame;
+}
 
-  if (const std::string& path = listing.frames[position].weight; !path.empty()) {
+Frame FrameReader::read_geometry(std::size_t position, Pixels& pixels, Scratch& scratch) const {
+  read_depth(position, pixels, scratch);
+  const auto apply = [&](const std::string& path, int full_level) {
+    if (path.empty()) return;
     with_context(relative(path), [&] {
       read_file(path, kMaxImageFileBytes, scratch.file);
-      decode_color(scratch.file, scratch.image);
+      decode_levels(scratch.file, scratch.image);
     });
-    to_weights(scratch.image, listing.full_weight_level, pixels.depth.size(), pixels.weight);
-    frame.weight = pixels.weight.view();
-  }
+    apply_levels(scratch.image, full_level, pixels.depth.size(), pixels.weight);
+  };
+  apply(listing.frames[position].weight, listing.full_weight_level);
+  if (wants_masks) apply(listing.frames[position].mask, 1);
+  return frame_of(position, pixels);
+}
 
+Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
+                        Message& color_problem) const {
+  Frame frame = read_geometry(position, pixels, scratch);
   try {
     read_color(position, pixels, scratch);
     if (color_camera && !pixels.color.view().empty()) {
-      Warnings already_given;
-      frame.color_intrinsics =
-          rescaled(*color_camera, pixels.color.size(), already_given).intrinsics;
+      frame.color_intrinsics = rescaled(*color_camera, pixels.color.size()).intrinsics;
     }
     frame.color = pixels.color.view();
   } catch (const Error& error) {

@@ -33,6 +33,7 @@ struct FrameReader {
   /// Paths in messages are relative to this one.
   std::string folder;
   bool wants_color = true;
+  bool wants_masks = true;
   bool allows_8_bit_depth = false;
   bool fits_intrinsics = true;
 
@@ -47,6 +48,11 @@ struct FrameReader {
   void read_depth(std::size_t position, Pixels& pixels, Scratch& scratch) const;
   /// Does nothing for a frame that has no colour file.
   void read_color(std::size_t position, Pixels& pixels, Scratch& scratch) const;
+
+  /// The frame that these pixels are, without its colour. Throws Error if it is unusable.
+  [[nodiscard]] Frame frame_of(std::size_t position, const Pixels& pixels) const;
+  /// Reads its depth and weights first.
+  Frame read_geometry(std::size_t position, Pixels& pixels, Scratch& scratch) const;
 
   /// Throws Error if the frame is unusable. If only its colour is, says why in `color_problem`.
   Frame read(std::size_t position, Pixels& pixels, Scratch& scratch, Message& color_problem) const;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <png.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <csetjmp>
@@ -63,6 +64,7 @@ class PngDecoder {
   void read_grey16(Size size, std::uint16_t* pixels) {
     guarded([&] {
       if (bits() < 16) png_set_expand_16(png_);
+      png_set_strip_alpha(png_);
       read_rows(reinterpret_cast<png_bytep>(pixels), size.height, size.width * sizeof(*pixels));
     });
   }
@@ -72,7 +74,21 @@ class PngDecoder {
       png_set_expand(png_);
       png_set_scale_16(png_);
       png_set_gray_to_rgb(png_);
+      png_set_strip_alpha(png_);
       read_rows(pixels, size.height, size.width * std::size_t{3});
+    });
+  }
+
+  /// Of each pixel from read_rgba().
+  [[nodiscard]] int rgba_bytes() const { return bits() == 16 ? 8 : 4; }
+
+  void read_rgba(Size size, std::uint8_t* pixels) {
+    const std::size_t row_bytes = std::size_t{1} * size.width * rgba_bytes();
+    guarded([&] {
+      png_set_expand(png_);
+      png_set_gray_to_rgb(png_);
+      png_set_add_alpha(png_, 0xFFFF, PNG_FILLER_AFTER);
+      read_rows(pixels, size.height, row_bytes);
     });
   }
 
@@ -84,7 +100,6 @@ class PngDecoder {
   }
 
   void read_rows(png_bytep pixels, int height, std::size_t row_bytes) {
-    png_set_strip_alpha(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     if (png_get_rowbytes(png_, info_) != row_bytes) png_error(png_, "unexpected pixel format");
@@ -226,6 +241,32 @@ void decode_color(std::string_view bytes, Image& color) {
   } else {
     throw Error("it is neither a PNG nor a JPEG image");
   }
+}
+
+void decode_levels(std::string_view bytes, Image& levels) {
+  // Each level is written over pixels that have been read.
+  if (!bytes.starts_with(kPngSignature)) {
+    decode_color(bytes, levels);
+    const Size size = levels.size();
+    auto* const rgb = levels.reshape<std::uint8_t>(size, 3);
+    for (std::size_t i = 0; i < size.pixels(); ++i) {
+      rgb[i] = *std::max_element(rgb + 3 * i, rgb + 3 * i + 3) < 128 ? 0 : 255;
+    }
+    levels.reshape<std::uint8_t>(size);
+    return;
+  }
+  PngDecoder png(bytes);
+  const Size size = png.read_header();
+  const std::size_t step = png.rgba_bytes();
+  auto* const rgba = levels.reshape<std::uint8_t>(size, png.rgba_bytes());
+  png.read_rgba(size, rgba);
+  for (std::size_t i = 0; i < size.pixels(); ++i) {
+    const auto channel = [pixel = rgba + step * i, step](std::size_t c) -> int {
+      return step == 4 ? pixel[c] : std::min(255, 256 * pixel[2 * c] + pixel[2 * c + 1]);
+    };
+    rgba[i] = channel(3) == 0 ? 0 : std::max({channel(0), channel(1), channel(2)});
+  }
+  levels.reshape<std::uint8_t>(size);
 }
 
 }  // namespace voxweld::scan_io

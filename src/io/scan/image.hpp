@@ -58,6 +58,9 @@ class Image {
 void decode_depth_png(std::string_view bytes, bool allow_8_bit, Image& depth);
 /// A PNG or JPEG, whatever the file's name, as 8-bit RGB.
 void decode_color(std::string_view bytes, Image& color);
+/// A mask or confidences, as one channel of 8 bits: the largest of a pixel's colours, or 255 if
+/// that is larger, and 0 where it is transparent. A JPEG's are 0 or 255, whichever is nearer.
+void decode_levels(std::string_view bytes, Image& levels);
 /// Gives uint16 or float32.
 void decode_npy(std::string_view bytes, Image& depth);
 

@@ -34,11 +34,11 @@ Paths files_of_scan(const std::string& folder, const ScanInfo& info) {
   if (listing.depth_scale) try_to([&] { listing.depth_scale(size); });
   Poses poses;
   if (listing.poses) try_to([&] { poses = listing.poses(listing, ignored); });
-  for (std::size_t i = 0; poses.at && i < count; ++i) try_to([&] { poses.at(i); });
+  for (std::size_t i = 0; poses.at && i < count; ++i) try_to([&] { poses.at(i, {}); });
 
   Paths files = log.files();
   for (const FrameFiles& frame : listing.frames) {
-    files.insert(files.end(), {frame.depth, frame.color, frame.weight});
+    files.insert(files.end(), {frame.depth, frame.color, frame.weight, frame.mask});
   }
   std::erase(files, "");
   return files;

@@ -7,6 +7,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "io/scan/files.hpp"
 #include "io/scan/limits.hpp"
 #include "io/scan/table.hpp"
 #include "voxweld/error.hpp"
@@ -96,12 +97,6 @@ double as_number(const Json& value) {
 
 std::string as_text(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
-double required_number(const Json& object, const char* key) {
-  const double value = as_number(member(object, key));
-  if (!std::isfinite(value)) throw Error(fmt::format("\"{}\" is missing or not a number", key));
-  return value;
-}
-
 // A list of numbers, or of rows of them.
 std::vector<double> flatten(const Json& matrix) {
   std::vector<double> numbers;
@@ -116,40 +111,33 @@ std::vector<double> flatten(const Json& matrix) {
   return numbers;
 }
 
-JsonCamera sized_camera(const Json& object, const std::vector<double>& intrinsics,
-                        const char* width_key, const char* height_key, const char* scale_key) {
-  JsonCamera result;
-  result.camera.intrinsics = intrinsics_from_numbers(intrinsics);
-  result.camera.size =
-      checked_size(required_number(object, width_key), required_number(object, height_key));
-  if (!member(object, scale_key).is_null()) {
-    result.depth_scale = required_number(object, scale_key);
-    if (*result.depth_scale <= 0) throw Error(fmt::format("\"{}\" is not positive", scale_key));
+// Names match in any case. A matrix may be OpenCV's, with its numbers under "data".
+std::vector<double> numbers_named(const Json& object, std::string_view name) {
+  if (!object.is_object()) return {};
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_null() || lower_case(key) != name) continue;
+    if (value.is_primitive()) return {as_number(value)};
+    return flatten(value.is_array() ? value : member(value, "data"));
   }
-  return result;
+  return {};
 }
 
 }  // namespace
 
-std::optional<JsonCamera> parse_json_camera(std::string_view text) {
+CameraFile parse_json_camera(std::string_view text) {
   const Json json = parse_json(text);
-  if (const Json& stored = member(json, "intrinsic_matrix"); !stored.is_null()) {
-    std::vector<double> matrix = flatten(stored);
-    const auto is_finite = [](double value) { return std::isfinite(value); };
-    if (matrix.size() != 9 || !std::all_of(matrix.begin(), matrix.end(), is_finite)) {
-      throw Error("\"intrinsic_matrix\" does not hold 9 finite numbers");
+  // A report may lie in the folder, but what an earlier run used is no calibration.
+  if (!member(json, "fused").is_null() && !member(json, "layout").is_null()) return {};
+  return camera_from_settings([&](std::string_view name) {
+    std::vector<double> numbers =
+        json.is_array() && name == "k" ? flatten(json) : numbers_named(json, name);
+    if (json.is_array() && numbers.size() != 9) numbers.clear();
+    for (const char* part : {"camera", "intrinsics"}) {
+      if (numbers.empty()) numbers = numbers_named(member(json, part), name);
     }
-    // Open3D stores it by columns; one typed by rows shows that by where its zeros are.
-    if (matrix[2] == 0 && matrix[5] == 0) {
-      for (const auto& [a, b] : {std::pair(1, 3), {2, 6}, {5, 7}}) std::swap(matrix[a], matrix[b]);
-    }
-    return sized_camera(json, matrix, "width", "height", "depth_scale");
-  }
-  const Json& camera = member(json, "camera");
-  if (member(camera, "fx").is_null()) return std::nullopt;
-  std::vector<double> numbers;
-  for (const char* key : {"fx", "fy", "cx", "cy"}) numbers.push_back(required_number(camera, key));
-  return sized_camera(camera, numbers, "w", "h", "scale");
+    const bool is_replicas_scale = numbers.empty() && name == "depth_scale";
+    return is_replicas_scale ? numbers_named(member(json, "camera"), "scale") : numbers;
+  });
 }
 
 std::vector<TransformsFrame> parse_transforms(std::string_view text) {
@@ -165,15 +153,23 @@ std::vector<TransformsFrame> parse_transforms(std::string_view text) {
     const auto number = [&](const char* key) { return as_number(setting(key)); };
     TransformsFrame& frame = frames.emplace_back();
     frame.depth = as_text(member(entry, "depth_file_path"));
+    if (frame.depth.empty()) frame.depth = as_text(member(entry, "depth_path"));
     frame.color = as_text(member(entry, "file_path"));
     frame.mask = as_text(member(entry, "mask_path"));
     frame.intrinsics = {number("fl_x"), number("fl_y"), number("cx"), number("cy")};
     frame.width = number("w");
     frame.height = number("h");
     frame.camera_model = as_text(setting("camera_model")).substr(0, 64);
-    for (const char* key : {"k1", "k2", "k3", "k4", "p1", "p2"}) {
-      frame.has_distortion |= std::abs(number(key)) > 0;
-    }
+    // nerfstudio lists them as k1, k2, k3, k4, p1 and p2.
+    std::vector<double> terms = flatten(setting("distortion_params"));
+    terms.resize(6);
+    const auto term = [&](const char* key, std::size_t index) {
+      return std::isnan(number(key)) ? terms[index] : number(key);
+    };
+    frame.distortion = {term("k1", 0), term("k2", 1), term("p1", 4), term("p2", 5), term("k3", 2)};
+    frame.metres_per_unit = number("integer_depth_scale");
+    if (std::isnan(frame.metres_per_unit))
+      frame.metres_per_unit = number("depth_unit_scale_factor");
     frame.matrix = flatten(member(entry, "transform_matrix"));
   }
   return frames;

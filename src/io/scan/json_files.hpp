@@ -5,18 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "io/scan/camera.hpp"
+#include "io/scan/camera_file.hpp"
 
 // The layouts' JSON files as plain data, so that one source file includes the JSON library.
 namespace voxweld::scan_io {
 
-struct JsonCamera {
-  Camera camera;
-  std::optional<double> depth_scale;
-};
-
-/// Open3D's or Replica's camera, without a source. Nothing for JSON that describes no camera.
-std::optional<JsonCamera> parse_json_camera(std::string_view text);
+/// Open3D's, Replica's or RealSense's, or any with their names. Empty for other JSON.
+CameraFile parse_json_camera(std::string_view text);
 
 /// A number that the file lacks is NaN, and a path is empty.
 struct TransformsFrame {
@@ -27,7 +22,9 @@ struct TransformsFrame {
   double width = 0;
   double height = 0;
   std::string camera_model;
-  bool has_distortion = false;
+  Distortion distortion;
+  /// Of the depth.
+  double metres_per_unit = 0;
   /// By rows, in OpenGL's axes.
   std::vector<double> matrix;
 };

@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "io/scan/companions.hpp"
+
 namespace voxweld::scan_io {
 namespace {
 
@@ -24,7 +26,10 @@ constexpr double kMaxColorDelaySeconds = 0.1;
 
 std::optional<Listing> recognise(const Folder& folder, std::span<const Reader> readers) {
   for (const Reader reader : readers) {
-    if (std::optional<Listing> listing = reader(folder)) return listing;
+    if (std::optional<Listing> listing = reader(folder)) {
+      add_companions(*listing, folder);
+      return listing;
+    }
   }
   return std::nullopt;
 }
@@ -55,6 +60,12 @@ std::optional<Listing> only_scan_below(const Folder& folder, std::span<const Rea
 }
 
 }  // namespace
+
+void Poses::describe(const PoseColumns& columns) {
+  has_quaternions = true;
+  header_has_w_first = columns.pose[6] < columns.pose[3];
+  unknown_header = columns.unknown_header;
+}
 
 void Listing::set_depth(const Sequence& depth, const std::vector<double>& known) {
   clock = depth.clock();
@@ -95,7 +106,7 @@ void Listing::set_color(const Sequence& color) {
       (has_namesake(frames[0]) ||
        (!counts_match && std::any_of(frames.begin(), frames.end(), has_namesake)))) {
     for (FrameFiles& frame : frames) frame.color = color.at(frame.timestamp);
-  } else if (counts_match) {
+  } else if (color.size() == frames.size() || (counts_match && !are_numbered)) {
     if (are_numbered)
       color_warnings.emplace_back("colour and depth are numbered apart: paired in order");
     for (std::size_t i = 0; i < frames.size(); ++i) frames[i].color = color.files()[i];
@@ -121,11 +132,6 @@ void Listing::set_color_by_time(const std::vector<double>& times, const Paths& i
     color_warnings.push_back(fmt::format("{} of {} depth frames have no colour image within {} s",
                                          unpaired, frames.size(), kMaxColorDelaySeconds));
   }
-}
-
-void Listing::set_default_scale(double units_per_metre) {
-  const DepthScale scale{units_per_metre, fmt::format("the {} layout's default", layout)};
-  depth_scale = [scale](Size) { return std::optional(scale); };
 }
 
 Listing find_scan(const Folder& folder) {

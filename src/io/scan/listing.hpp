@@ -8,8 +8,9 @@
 
 #include "io/scan/camera.hpp"
 #include "io/scan/files.hpp"
+#include "io/scan/pose_columns.hpp"
 #include "io/scan/sequence.hpp"
-#include "voxweld/geometry.hpp"
+#include "voxweld/scan.hpp"
 
 // The interface between the layouts and the rest of the reader.
 namespace voxweld::scan_io {
@@ -19,16 +20,21 @@ struct FrameFiles {
   double timestamp = 0;
   std::string depth;
   std::string color = {};
+  /// Confidences.
   std::string weight = {};
+  std::string mask = {};
 };
 
 struct DepthScale {
   double units_per_metre = 0;
   Message source;
+  /// Not the scan's own, so the check may correct it.
+  bool is_default = false;
 };
 
-/// The camera-to-world pose at a position. Throws an Error that says why a frame has none.
-using PoseAt = std::function<Pose(std::size_t position)>;
+/// The camera-to-world pose at a position, if poses are stored in this convention.
+/// Throws an Error that says why a frame has none.
+using PoseAt = std::function<Pose(std::size_t position, const PoseConvention&)>;
 
 struct Poses {
   /// Empty if the scan has none.
@@ -36,6 +42,15 @@ struct Poses {
   PoseAt at;
   /// Whether they are stored as in io/y_up.hpp. `at` gives them in voxweld's axes all the same.
   bool y_up = false;
+  /// What the layout or the file says.
+  PoseConvention convention = {};
+  bool has_quaternions = false;
+  /// Then the columns are in order already.
+  bool header_has_w_first = false;
+  /// As in PoseColumns.
+  std::string unknown_header = {};
+
+  void describe(const PoseColumns& columns);
 };
 
 /// A scan's files. Cameras, scales and poses are read on request, so that a bad file does no harm
@@ -46,6 +61,10 @@ struct Listing {
   Clock clock = Clock::frame_numbers;
   /// The level in a weight image that stands for full weight.
   int full_weight_level = 255;
+  /// Where the masks are; empty if there are none.
+  std::string masks_source;
+  /// Set if there are masks that cannot be used.
+  Message masks_fault;
   Warnings warnings;
   /// Those that matter only if colour is wanted.
   Warnings color_warnings;
@@ -68,7 +87,6 @@ struct Listing {
   void set_color(const Sequence& color);
   /// Gives each frame the image nearest in time, from a list in ascending order.
   void set_color_by_time(const std::vector<double>& times, const Paths& images);
-  void set_default_scale(double units_per_metre);
 };
 
 inline Paths depth_images(const Folder& folder) { return folder.files_ending({".png", ".npy"}); }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <span>
 #include <stdexcept>
 
@@ -50,33 +49,32 @@ std::string wrong_length(const Row& row, std::size_t expected) {
 }
 
 PoseRow matrix_row(std::span<const Row> rows, std::size_t columns) {
-  return attempt(rows[0], [&] {
-    std::vector<double> numbers;
+  std::vector<double> numbers;
+  PoseRow result = attempt(rows[0], [&] {
     for (const Row& row : rows) {
       if (row.fields.size() != columns) row.fail(wrong_length(row, columns));
       for (std::size_t i = 0; i < columns; ++i) numbers.push_back(row.number(i));
     }
     return pose_from_numbers(numbers);
   });
+  result.is_by_columns = result.pose && is_by_columns(numbers);
+  return result;
 }
 
-std::vector<PoseRow> tum_rows(const Table& table) {
-  const std::array<std::size_t, 7> columns = pose_columns(table, 1);
-  std::size_t stamp_column = 0;
-  while (std::find(columns.begin(), columns.end(), stamp_column) != columns.end()) ++stamp_column;
+PoseFile quaternion_rows(const Table& table, std::size_t length, const PoseColumns& columns) {
   std::vector<PoseRow> rows;
   for (const Row& row : table.rows) {
     PoseRow& entry = rows.emplace_back();
-    if (row.fields.size() == 8) {
-      entry = quaternion_row(row, columns);
+    if (row.fields.size() == length) {
+      entry = quaternion_row(row, columns.pose);
     } else {
-      entry.problem = fmt::format("line {}: {}", row.line, wrong_length(row, 8));
+      entry.problem = fmt::format("line {}: {}", row.line, wrong_length(row, length));
     }
-    entry.stamp = row.finite_number(stamp_column);
+    if (columns.stamp) entry.stamp = row.finite_number(*columns.stamp);
   }
   std::stable_sort(rows.begin(), rows.end(),
                    [](const PoseRow& a, const PoseRow& b) { return a.stamp < b.stamp; });
-  return rows;
+  return {columns.stamp.has_value(), std::move(rows), columns};
 }
 
 // Four rows of four for each pose, after `labels` rows of three integers.
@@ -100,12 +98,23 @@ std::size_t usual_length(const Table& table) {
 
 }  // namespace
 
+bool is_by_columns(const std::vector<double>& numbers) {
+  const std::vector<double>& m = numbers;
+  // A matrix that was inverted has rounding errors in its zeros.
+  const auto is_zero = [&](int a, int b, int c) { return std::hypot(m[a], m[b], m[c]) < 1e-5; };
+  return m.size() == 16 && is_zero(3, 7, 11) && !is_zero(12, 13, 14);
+}
+
 Pose pose_from_numbers(const std::vector<double>& numbers) {
   if (numbers.size() != 12 && numbers.size() != 16) {
     throw Error(fmt::format("the pose has {} numbers, not 12 or 16", numbers.size()));
   }
   std::array<double, 16> matrix = Pose().matrix();
   std::copy(numbers.begin(), numbers.end(), matrix.begin());
+  if (is_by_columns(numbers)) {
+    for (const auto& [a, b] : {std::pair(3, 12), {7, 13}, {11, 14}})
+      std::swap(matrix[a], matrix[b]);
+  }
   return checked_pose([&] { return Pose::from_matrix(matrix); });
 }
 
@@ -125,27 +134,6 @@ const Pose& PoseRow::get() const {
   return *pose;
 }
 
-std::array<std::size_t, 7> pose_columns(const Table& table, std::size_t first) {
-  constexpr std::array<std::string_view, 7> kNames = {"x", "y", "z", "qx", "qy", "qz", "qw"};
-  std::array<std::size_t, 7> columns{};
-  for (std::size_t i = 0; i < kNames.size(); ++i) {
-    std::optional<std::size_t> column = table.column(kNames[i]);
-    if (!column) column = table.column(fmt::format("t{}", kNames[i]));
-    if (!column) {
-      std::iota(columns.begin(), columns.end(), first);
-      return columns;
-    }
-    columns[i] = *column;
-  }
-  // A header of another width, as "# format: time in s, x y z qx qy qz qw", gives only their order.
-  const std::size_t start = *std::min_element(columns.begin(), columns.end());
-  const std::size_t width = table.rows.empty() ? 0 : table.rows[0].fields.size();
-  if (table.header.size() != width) {
-    for (std::size_t& column : columns) column = column - start + first;
-  }
-  return columns;
-}
-
 PoseRow quaternion_row(const Row& row, const std::array<std::size_t, 7>& columns) {
   return attempt(row, [&] {
     std::array<double, 7> v{};
@@ -160,7 +148,8 @@ PoseFile parse_pose_file(std::string_view text) {
   const Table table = parse_table(text);
   if (table.rows.empty()) throw Error("it holds no poses");
   const std::size_t length = usual_length(table);
-  if (length == 8) return {true, tum_rows(table)};
+  const PoseColumns columns = pose_columns(table, length, 1);
+  if (columns.is_named || length == 8) return quaternion_rows(table, length, columns);
   if (length == 4)
     return {false, stacked_matrices(table, table.rows[0].fields.size() == 3 ? 1 : 0)};
   if (length != 12 && length != 16) {

@@ -7,12 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "io/scan/pose_columns.hpp"
 #include "io/scan/table.hpp"
 #include "voxweld/geometry.hpp"
 
 namespace voxweld::scan_io {
 
-/// From 12 or 16 numbers, by rows. Throws Error if they are no rigid motion within the limits.
+/// Whether 16 numbers are a matrix by columns, which shows unless its position is the origin.
+bool is_by_columns(const std::vector<double>& numbers);
+/// From 12 or 16 numbers, by rows. Of a matrix by columns, the rotation is left transposed, as it
+/// must be for one at the origin. Throws Error if they are no rigid motion within the limits.
 Pose pose_from_numbers(const std::vector<double>& numbers);
 /// The same pose with these axes of the camera, and these of the world, reversed where -1.
 Pose with_axes(const Pose& pose, const std::array<int, 3>& camera, const std::array<int, 3>& world);
@@ -22,22 +26,24 @@ struct PoseRow {
   double stamp = 0;
   std::optional<Pose> pose;
   std::string problem;
+  bool is_by_columns = false;
 
   /// Throws the problem, if there is one.
   [[nodiscard]] const Pose& get() const;
 };
 
-/// The columns of x, y, z, qx, qy, qz and qw: those that the header names, else from `first` on.
-std::array<std::size_t, 7> pose_columns(const Table& table, std::size_t first);
 PoseRow quaternion_row(const Row& row, const std::array<std::size_t, 7>& columns);
 
 struct PoseFile {
   /// If there are stamps, the rows are sorted by them.
   bool has_stamps = false;
   std::vector<PoseRow> rows;
+  /// Set if the rows have quaternions.
+  std::optional<PoseColumns> columns = std::nullopt;
 };
 
-/// TUM rows, a .log file, 12 or 16 numbers a line, or 4x4 matrices one below another.
+/// TUM rows, a table with named columns, a .log file, 12 or 16 numbers a line, or 4x4 matrices one
+/// below another.
 PoseFile parse_pose_file(std::string_view text);
 
 }  // namespace voxweld::scan_io

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/scan/pose_convention.hpp"
 #include "io/y_up.hpp"
 
 namespace voxweld::scan_io {
@@ -42,15 +43,17 @@ double median_interval(const std::vector<double>& times) {
   return intervals.empty() ? 0 : intervals[(intervals.size() - 1) / 2];
 }
 
-PoseAt by_time(Rows rows, std::vector<double> frames, Warnings& warnings) {
+PoseAt by_time(Rows rows, std::vector<double> frames) {
   std::vector<double> times = stamps_of(rows);
   const double interval = median_interval(times);
-  if (interval > kLongGapSeconds && interval > 1.5 * median_interval(frames)) {
-    warnings.push_back(
-        fmt::format("the poses are {:.2g} s apart, so those between them are rough", interval));
-  }
+  // Poses of keyframes say nothing of the path between them.
+  const bool are_sparse = interval > kLongGapSeconds && interval > 1.5 * median_interval(frames);
+  const double longest_gap = std::max(kLongGapSeconds, are_sparse ? 0 : 2.5 * interval);
   return [rows = std::move(rows), times = std::move(times), frames = std::move(frames),
-          longest_gap = std::max(kLongGapSeconds, 2.5 * interval)](std::size_t position) {
+          longest_gap](std::size_t position, const PoseConvention& convention) {
+    const auto pose = [&](std::size_t row) {
+      return to_camera_to_world(rows[row].get(), convention);
+    };
     const double time = frames[position];
     const std::size_t closest = nearest(times, time);
     const double distance = std::abs(times[closest] - time);
@@ -58,25 +61,25 @@ PoseAt by_time(Rows rows, std::vector<double> frames, Warnings& warnings) {
       const std::size_t next = std::upper_bound(times.begin(), times.end(), time) - times.begin();
       const double gap = times[next] - times[next - 1];
       if (gap <= longest_gap && std::isfinite(gap)) {
-        return interpolate(rows[next - 1].get(), rows[next].get(), (time - times[next - 1]) / gap);
+        return interpolate(pose(next - 1), pose(next), (time - times[next - 1]) / gap);
       }
     }
     if (distance > kNearSeconds) {
       throw Error(fmt::format("no pose at {:.6f} s; the nearest is {:.3g} s away", time, distance));
     }
-    return rows[closest].get();
+    return pose(closest);
   };
 }
 
 PoseAt by_number(Rows rows, std::vector<double> frames) {
   std::vector<double> numbers = stamps_of(rows);
-  return [rows = std::move(rows), numbers = std::move(numbers),
-          frames = std::move(frames)](std::size_t position) {
+  return [rows = std::move(rows), numbers = std::move(numbers), frames = std::move(frames)](
+             std::size_t position, const PoseConvention& convention) {
     const PoseRow& row = rows[nearest(numbers, frames[position])];
     if (row.stamp != frames[position]) {
       throw Error(fmt::format("no pose for frame {}", frames[position]));
     }
-    return row.get();
+    return to_camera_to_world(row.get(), convention);
   };
 }
 
@@ -91,6 +94,14 @@ bool are_frame_numbers(const std::vector<double>& stamps, const std::vector<doub
   return 2 * matched > std::min(stamps.size(), frames.size());
 }
 
+bool holds_matrix_by_columns(const std::string& path) {
+  try {
+    return parse_file(path, [](auto text) { return is_by_columns(parse_table(text).numbers()); });
+  } catch (const Error&) {
+    return false;  // Its own frame will name the fault.
+  }
+}
+
 }  // namespace
 
 PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings) {
@@ -102,7 +113,7 @@ PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings
     if (listing.clock == Clock::seconds) {
       const bool overlap = stamps.front() <= frames.back() + kNearSeconds &&
                            stamps.back() >= frames.front() - kNearSeconds;
-      if (overlap) return by_time(std::move(file.rows), std::move(frames), warnings);
+      if (overlap) return by_time(std::move(file.rows), std::move(frames));
     } else if (has_ids || are_frame_numbers(stamps, frames)) {
       return by_number(std::move(file.rows), std::move(frames));
     }
@@ -116,24 +127,30 @@ PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings
   }
   if (file.has_stamps)
     warnings.push_back(stamps_differ + ": there are as many, so paired in order");
-  return [rows = std::move(file.rows)](std::size_t position) { return rows[position].get(); };
+  return [rows = std::move(file.rows)](std::size_t position, const PoseConvention& convention) {
+    return to_camera_to_world(rows[position].get(), convention);
+  };
 }
 
 Poses read_poses(const std::string& path, const Listing& listing, Warnings& warnings) {
   // ICL-NUIM's poses are for a camera whose y points up, wherever the file is used.
   const bool has_ids = has_suffix(path, io::kYUpSuffix);
-  bool is_icl_nuim = has_ids;
-  PoseAt stored = parse_file(path, [&](std::string_view text) {
-    is_icl_nuim |= text.starts_with(io::kYUpComment);
-    return match_poses(parse_pose_file(text), listing, has_ids, warnings);
-  });
   const std::string name = file_name(path);
-  return {name,
-          [name, is_icl_nuim, stored = std::move(stored)](std::size_t position) {
-            const Pose pose = with_context(name, [&] { return stored(position); });
-            return is_icl_nuim ? with_axes(pose, {1, -1, 1}, {1, -1, 1}) : pose;
-          },
-          is_icl_nuim};
+  Poses poses;
+  poses.source = name;
+  PoseAt stored = parse_file(path, [&](std::string_view text) {
+    poses.y_up = has_ids || text.starts_with(io::kYUpComment);
+    PoseFile file = parse_pose_file(text);
+    poses.convention.transposed = std::ranges::any_of(file.rows, &PoseRow::is_by_columns);
+    if (file.columns) poses.describe(*file.columns);
+    return match_poses(std::move(file), listing, has_ids, warnings);
+  });
+  poses.at = [name, y_up = poses.y_up, stored = std::move(stored)](
+                 std::size_t position, const PoseConvention& convention) {
+    const Pose pose = with_context(name, [&] { return stored(position, convention); });
+    return y_up ? with_axes(pose, {1, -1, 1}, {1, -1, 1}) : pose;
+  };
+  return poses;
 }
 
 void set_pose_file(Listing& listing, const std::string& path) {
@@ -146,11 +163,17 @@ void set_pose_file(Listing& listing, const std::string& path) {
 void set_pose_files(Listing& listing, const Sequence& files, const std::string& source) {
   if (files.empty()) return;
   listing.poses = [files, source](const Listing& self, Warnings&) {
-    return Poses{source, [&files, &self](std::size_t position) {
-                   return parse_file(files.at(self.frames[position].timestamp), [](auto text) {
-                     return pose_from_numbers(parse_table(text).numbers());
-                   });
-                 }};
+    Poses poses;
+    poses.source = source;
+    poses.at = [&files, &self](std::size_t position, const PoseConvention& convention) {
+      return parse_file(files.at(self.frames[position].timestamp), [&](std::string_view text) {
+        return to_camera_to_world(pose_from_numbers(parse_table(text).numbers()), convention);
+      });
+    };
+    // A path may start at the origin, or end there.
+    poses.convention.transposed = holds_matrix_by_columns(files.files()[files.size() / 2]) ||
+                                  holds_matrix_by_columns(files.files().back());
+    return poses;
   };
 }
 

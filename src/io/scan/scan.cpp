@@ -1,7 +1,6 @@
 #include "voxweld/scan.hpp"
 
 #include <fmt/core.h>
-#include <omp.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,8 +20,6 @@ using scan_io::Pixels;
 using scan_io::Scratch;
 
 constexpr std::size_t kReadAheadBytes = std::size_t{512} << 20;
-// Beyond this no consumer keeps up, and threads only cost memory.
-constexpr int kMostDefaultThreads = 32;
 
 // Lends frames their memory and takes it back, since fresh pages cost a fault each.
 class PixelPool : public std::enable_shared_from_this<PixelPool> {
@@ -92,7 +89,6 @@ Outcome read_frame(const scan_io::FrameReader& reader, const scan_io::SelectedFr
 struct Scan::State {
   scan_io::Survey survey;
   bool strict = false;
-  std::size_t threads = 1;
   std::vector<FrameProblem> problems;
   std::size_t taken = 0;
   pid_t reading_process = 0;
@@ -112,10 +108,10 @@ struct Scan::State {
                                     std::size_t{3} * info.color_width * info.color_height;
     // Two frames a thread keep each busy while the consumer waits for a slow one.
     const std::size_t window =
-        std::clamp<std::size_t>(kReadAheadBytes / frame_bytes, 2, 2 * threads + 2);
+        std::clamp<std::size_t>(kReadAheadBytes / frame_bytes, 2, 2 * survey.threads + 2);
     reading_process = getpid();
     read_ahead = std::make_unique<scan_io::ReadAhead<Outcome, Scratch>>(
-        survey.frames.size() - taken, threads, window,
+        survey.frames.size() - taken, survey.threads, window,
         [this, first = taken, pool = std::make_shared<PixelPool>(window)](std::size_t index,
                                                                           Scratch& scratch) {
           return read_frame(survey.reader, survey.frames[first + index], *pool, scratch);
@@ -173,9 +169,6 @@ Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) 
   const scan_io::Warnings& warnings = state->survey.warnings;
   state->survey.info.warnings.assign(warnings.begin(), warnings.end());
   state->strict = options.strict;
-  // Unlike std::thread's count, this one heeds the process's affinity.
-  state->threads =
-      options.threads > 0 ? options.threads : std::min(omp_get_num_procs(), kMostDefaultThreads);
   return Scan(std::move(state));
 }
 

@@ -1,19 +1,34 @@
 #include "io/scan/survey.hpp"
 
 #include <fmt/core.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
 
-#include "io/scan/pose_matching.hpp"
+#include "io/scan/check/warp.hpp"
+#include "io/scan/survey_poses.hpp"
 
 namespace voxweld::scan_io {
 namespace {
 
 // So that a scan with no good frame fails quickly, however long it is.
 constexpr std::size_t kMostFramesProbed = 200;
+// Beyond this no consumer keeps up, and threads only cost memory.
+constexpr int kMostDefaultThreads = 32;
+
+// Likely median depths, in metres. No depth camera sees outside the first two, the Kinect of the
+// layouts at 5000 units a metre sees nothing nearer than the third, and depth beyond the fourth is
+// too rough to track.
+constexpr double kNearestDepth = 0.05;
+constexpr double kFarthestDepth = 100;
+constexpr double kNearestKinectDepth = 0.5;
+constexpr double kFarthestTrackedDepth = 8;
+constexpr std::size_t kDepthsCompared = 4;
+// Of the image's width: a field of view of 157 degrees.
+constexpr double kShortestFocalLength = 0.1;
 
 // Returns `work()`, and ends the message of any Error with the way out.
 template <class Work>
@@ -108,24 +123,14 @@ void settle_camera(Survey& survey, const ScanOptions& options, std::size_t posit
     reader.camera = {*pixels.fitted_intrinsics, size, "a fit to each cloud's points"};
   } else {
     reader.camera = with_remedy(compose("give {}", option::kIntrinsicsWithForm), [&] {
-      if (!reader.listing.camera) throw Error(reader.folder + ": the scan has no intrinsics");
       return reader.listing.camera(position, size, survey.warnings);
     });
+    require_pinhole(reader.camera);
   }
   info.width = size.width;
   info.height = size.height;
   info.intrinsics = reader.camera.intrinsics;
   info.intrinsics_source = reader.camera.source;
-  if (off_centre(info.intrinsics, size) > 0.1) {
-    survey.warnings.push_back(
-        compose("the principal point ({:g}, {:g}) is far from the centre of the {} images; if the "
-                "intrinsics are for another size, give the right {}",
-                info.intrinsics.cx, info.intrinsics.cy, size.text(), option::kIntrinsics));
-  }
-  if (std::min(info.intrinsics.fx, info.intrinsics.fy) < 0.1 * size.width) {
-    survey.warnings.push_back(
-        compose("the focal length is very short; {} takes it in pixels", option::kIntrinsics));
-  }
 }
 
 void settle_depth_scale(Survey& survey, const ScanOptions& options, const Image& depth) {
@@ -140,11 +145,12 @@ void settle_depth_scale(Survey& survey, const ScanOptions& options, const Image&
   }
   if (!scale) {
     scale = reader.depth_type == PixelType::uint16
-                ? DepthScale{1000, "the default for 16-bit depth"}
-                : DepthScale{1, "the default for float depth"};
+                ? DepthScale{1000, "the default for 16-bit depth", true}
+                : DepthScale{1, "the default for float depth", true};
   }
   survey.info.depth_scale = reader.depth_scale = scale->units_per_metre;
   survey.info.depth_scale_source = scale->source;
+  survey.depth_scale_is_default = scale->is_default;
 }
 
 void describe_depth(Survey& survey, const Image& depth) {
@@ -164,11 +170,6 @@ void describe_depth(Survey& survey, const Image& depth) {
   info.nearest_depth = *std::min_element(readings.begin(), middle + 1) / info.depth_scale;
   info.median_depth = *middle / info.depth_scale;
   info.farthest_depth = *std::max_element(middle, readings.end()) / info.depth_scale;
-  if (info.median_depth < 0.1 || info.median_depth > 8) {
-    survey.warnings.push_back(
-        compose("the median depth is {:.3g} m at {:g} units a metre; if that is wrong, give {}",
-                info.median_depth, info.depth_scale, option::kDepthScale));
-  }
 }
 
 // `pixels` holds the first depth frame, with its colour if that is in the same file.
@@ -196,77 +197,80 @@ void settle_color(Survey& survey, Pixels& pixels, Scratch& scratch) {
   if (reader.color_camera) {
     info.color_intrinsics = reader.color_camera->intrinsics;
     info.color_intrinsics_source = reader.color_camera->source;
-  } else if (std::abs(1.0 * size.width * info.height / size.height / info.width - 1) > 0.02) {
-    survey.warnings.push_back(
-        fmt::format("colour ({}) and depth ({}) differ in shape, so they may not be registered",
-                    size.text(), reader.camera.size.text()));
   }
 }
 
-// Throws if there are poses, but no selected frame has a good one.
-void read_selected_poses(Survey& survey, const ScanOptions& options) {
-  const Listing& listing = survey.reader.listing;
-  ScanInfo& info = survey.info;
-  Poses poses;
-  if (!options.poses_file.empty()) {
-    poses = read_poses(options.poses_file.string(), listing, survey.warnings);
-  } else if (listing.poses) {
-    poses = listing.poses(listing, survey.warnings);
-  }
-  if (poses.source.empty()) {
-    if (options.poses == PoseUse::required) throw Error("the scan has no poses");
+// Depth of another shape shows the same view only if it was stretched, and its focal lengths too.
+void require_registered_color(const Survey& survey) {
+  const ScanInfo& info = survey.info;
+  const Size color{info.color_width, info.color_height};
+  const Size view{static_cast<int>(std::min(1e3 * info.width / info.intrinsics.fx, 1e9)),
+                  static_cast<int>(std::min(1e3 * info.height / info.intrinsics.fy, 1e9))};
+  if (color == Size() || survey.reader.color_camera ||
+      same_shape(color, survey.reader.camera.size) || same_shape(color, view)) {
     return;
   }
-  std::string first_problem;
-  for (SelectedFrame& frame : survey.frames) {
+  throw Error(
+      compose("colour ({}) and depth ({}) differ in shape, so they are not registered; save "
+              "the colour camera as color_intrinsics.txt, or give {}",
+              color.text(), survey.reader.camera.size.text(), option::kNoColor));
+}
+
+// Whether the first depth frame and those from all over the scan pass the test of their medians.
+template <class Test>
+bool all_depths(const Survey& survey, const Test& test) {
+  if (!test(survey.info.median_depth)) return false;
+  Pixels pixels;
+  Scratch scratch;
+  const std::size_t count = survey.reader.listing.frames.size();
+  for (std::size_t position = 0; position < count; position += count / kDepthsCompared + 1) {
     try {
-      frame.pose = poses.at(frame.position);
-      ++info.posed_frames;
-    } catch (const Error& error) {
-      const std::string problem = survey.reader.relative(error.what());
-      if (first_problem.empty()) first_problem = problem;
-      if (options.poses != PoseUse::optional) frame.pose_problem = problem;
+      const DepthSample sample(survey.reader.read_geometry(position, pixels, scratch));
+      if (sample.median_depth > 0 && !test(sample.median_depth)) return false;
+    } catch (const Error&) {
+      continue;  // The run will name it.
     }
   }
-  if (info.posed_frames == 0) throw Error("no frame has a usable pose: " + first_problem);
-  info.poses_source = poses.source;
-  survey.poses_have_y_up = poses.y_up;
-  if (info.posed_frames < survey.frames.size()) {
-    survey.warnings.push_back(fmt::format("{} of {} frames have no usable pose; the first: {}",
-                                          survey.frames.size() - info.posed_frames,
-                                          survey.frames.size(), first_problem));
-  }
+  return true;
 }
 
-void warn_of_odd_motion(Survey& survey) {
-  const std::vector<SelectedFrame>& frames = survey.frames;
+// Where poses do not confirm the depth scale, only the distances that it gives can speak against
+// it.
+void judge_depth(Survey& survey, const ScanOptions& options) {
   const ScanInfo& info = survey.info;
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < frames.size(); ++i) {
-    if (!frames[i - 1].pose || !frames[i].pose) continue;
-    const auto [x, y, z] = (frames[i - 1].pose->inverse() * *frames[i].pose).translation();
-    steps.push_back(std::hypot(x, y, z));
+  double nearest = info.depth_scale > 1 ? kNearestDepth : 0;
+  double farthest = kFarthestDepth;
+  if (survey.depth_scale_is_default && info.depth_scale == 5000) nearest = kNearestKinectDepth;
+  if (survey.depth_scale_is_default && info.depth_scale == 1000 && !info.has_poses()) {
+    farthest = kFarthestTrackedDepth;
   }
-  if (steps.empty() || info.median_depth == 0) return;
-  std::sort(steps.begin(), steps.end());
-  if (const double usual = steps[steps.size() / 2]; usual > std::max(2.0, info.farthest_depth)) {
-    survey.warnings.push_back(fmt::format(
-        "the camera moves {:.3g} m between frames, farther than it sees; poses must be in metres",
-        usual));
+  const auto is_unlikely = [&](double depth) {
+    return depth > 0 && (depth < nearest || depth > farthest);
+  };
+  if (!all_depths(survey, is_unlikely)) return;
+  const Message cause = compose(
+      "the median depth is an unlikely {:.3g} m at {:g} units a metre ({}), and no poses confirm "
+      "that",
+      info.median_depth, info.depth_scale, info.depth_scale_source);
+  if (!options.depth_scale) {
+    throw Error(compose("{}; give {}, in units per metre, even if it is this one", cause,
+                        option::kDepthScale));
   }
+  survey.warnings.push_back(cause);
 }
 
-void settle_poses(Survey& survey, const ScanOptions& options) {
-  try {
-    read_selected_poses(survey, options);
-  } catch (const Error& error) {
-    if (options.poses != PoseUse::optional || !options.poses_file.empty()) {
-      throw Error(compose("{}; give {} to do without, or {} with a pose for each frame",
-                          error.message(), option::kTrack, option::kPosesFile));
-    }
-    survey.warnings.push_back(compose("the scan's poses are ignored: {}", error.message()));
+void settle_doubts(Survey& survey, const ScanOptions& options, const Assurance& assurance) {
+  const ScanInfo& info = survey.info;
+  if (const std::optional<Doubt>& doubt = survey.reader.camera.doubt; doubt && !assurance.camera) {
+    throw Error(compose("{}, and no poses rule that out; give {}, even if they are {}",
+                        doubt->cause, option::kIntrinsicsWithForm, to_text(info.intrinsics)));
   }
-  warn_of_odd_motion(survey);
+  if (std::min(info.intrinsics.fx, info.intrinsics.fy) < kShortestFocalLength * info.width) {
+    throw Error(
+        compose("the focal length in {} ({}) is too short to be in pixels; give {} in pixels",
+                info.intrinsics_source, to_text(info.intrinsics), option::kIntrinsicsWithForm));
+  }
+  if (!assurance.depth_scale) judge_depth(survey, options);
 }
 
 }  // namespace
@@ -279,12 +283,20 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
   reader.listing = find_scan(root);
   reader.folder = root.path();
   reader.wants_color = options.color;
+  reader.wants_masks = options.masks;
+  if (options.masks && !reader.listing.masks_fault.empty()) {
+    throw Error(compose("{}; mend that, or give {}", reader.listing.masks_fault, option::kNoMasks));
+  }
+  // Unlike std::thread's count, this one heeds the process's affinity.
+  survey.threads =
+      options.threads > 0 ? options.threads : std::min(omp_get_num_procs(), kMostDefaultThreads);
   reader.allows_8_bit_depth = options.depth_scale.has_value();
   reader.fits_intrinsics = !options.intrinsics;
   survey.frames = select_frames(options.frames, reader.listing.frames.size());
 
   ScanInfo& info = survey.info;
   info.layout = reader.listing.layout;
+  if (options.masks) info.masks_source = reader.listing.masks_source;
   info.total_frames = reader.listing.frames.size();
   info.selected_frames = survey.frames.size();
   survey.warnings = reader.listing.warnings;
@@ -300,7 +312,11 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
   settle_depth_scale(survey, options, pixels.depth);
   describe_depth(survey, pixels.depth);
   if (options.color) settle_color(survey, pixels, scratch);
-  settle_poses(survey, options);
+  const Assurance assurance = settle_poses(survey, options, first, pixels);
+  if (options.check) {
+    settle_doubts(survey, options, assurance);
+    require_registered_color(survey);
+  }
   return survey;
 }
 

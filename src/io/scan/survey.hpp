@@ -25,6 +25,9 @@ struct Survey {
   /// Its own `warnings` are left empty, for open_scan() to fill from those below.
   ScanInfo info;
   Warnings warnings;
+  /// For decoding.
+  std::size_t threads = 1;
+  bool depth_scale_is_default = false;
 };
 
 /// Finds the scan, and settles its cameras, depth scale and poses against the options.

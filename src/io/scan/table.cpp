@@ -16,6 +16,9 @@ namespace {
 
 using Fields = std::vector<std::string_view>;
 
+// Remarks, units or a rule may stand between a header and its data, but not more than these.
+constexpr std::size_t kMostHeadings = 16;
+
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
 Fields split(std::string_view line, bool at_commas) {
@@ -46,19 +49,6 @@ Fields split(std::string_view line, bool at_commas) {
   return fields;
 }
 
-// Commas part the fields, unless something else does and they stand inside numbers: "0,5 1,25".
-Fields split_line(std::string_view line) {
-  Fields fields = split(line, false);
-  if (line.find(',') == std::string_view::npos) return fields;
-  const auto has_decimal_comma = [](std::string_view field) {
-    return field.find(',') < field.size() - 1 && !field.starts_with(',') && to_number(field);
-  };
-  const bool is_quoted_list = line.find("\",") != std::string_view::npos;
-  const bool commas_are_decimal = fields.size() > 1 && !is_quoted_list &&
-                                  std::any_of(fields.begin(), fields.end(), has_decimal_comma);
-  return commas_are_decimal ? fields : split(line, true);
-}
-
 // Mostly words, where a damaged row of data would still be mostly numbers.
 bool is_heading(const Fields& fields) {
   if (to_number(fields[0])) return false;
@@ -66,24 +56,6 @@ bool is_heading(const Fields& fields) {
   const auto numbers = std::count_if(fields.begin(), fields.end(), is_number);
   const bool starts_as_number = fields[0].find_first_of("0123456789") == 0;
   return !starts_as_number && 2 * static_cast<std::size_t>(numbers) <= fields.size();
-}
-
-std::string_view take_line(std::string_view& text) {
-  const auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
-  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), ends_line));
-  text.remove_prefix(line.size());
-  if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
-  return line;
-}
-
-// Removes what starts a comment line, if anything does.
-bool take_comment_mark(std::string_view& line) {
-  const std::size_t start = line.find_first_not_of(" \t\"");
-  if (start == std::string_view::npos) return false;
-  const std::string_view rest = line.substr(start);
-  if (!rest.starts_with('#') && !rest.starts_with('%') && !rest.starts_with("//")) return false;
-  line = rest.substr(std::min(rest.find_first_not_of("#%/"), rest.size()));
-  return true;
 }
 
 // Spreadsheets keep them as spacers. One that the header names is missing data, and stays.
@@ -102,8 +74,10 @@ void drop_empty_columns(Table& table) {
   };
   for (const Row& row : table.rows) mark(row.fields);
   // A header of another width may be a title.
-  if (table.header.size() == is_used.size()) mark(table.header);
-  drop(table.header);
+  for (const Heading& heading : table.headings) {
+    if (heading.words.size() == is_used.size()) mark(heading.words);
+  }
+  for (Heading& heading : table.headings) drop(heading.words);
   for (Row& row : table.rows) drop(row.fields);
 }
 
@@ -135,6 +109,35 @@ std::string_view plain_text(std::string_view bytes) {
   return bytes;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
+  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), ends_line));
+  text.remove_prefix(line.size());
+  if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  return line;
+}
+
+bool take_comment_mark(std::string_view& line) {
+  const std::size_t start = line.find_first_not_of(" \t\"");
+  if (start == std::string_view::npos) return false;
+  const std::string_view rest = line.substr(start);
+  if (!rest.starts_with('#') && !rest.starts_with('%') && !rest.starts_with("//")) return false;
+  line = rest.substr(std::min(rest.find_first_not_of("#%/"), rest.size()));
+  return true;
+}
+
+Fields split_line(std::string_view line) {
+  Fields fields = split(line, false);
+  if (line.find(',') == std::string_view::npos) return fields;
+  const auto has_decimal_comma = [](std::string_view field) {
+    return field.find(',') < field.size() - 1 && !field.starts_with(',') && to_number(field);
+  };
+  const bool is_quoted_list = line.find("\",") != std::string_view::npos;
+  const bool commas_are_decimal = fields.size() > 1 && !is_quoted_list &&
+                                  std::any_of(fields.begin(), fields.end(), has_decimal_comma);
+  return commas_are_decimal ? fields : split(line, true);
+}
+
 double Row::number(std::size_t column) const {
   if (column >= fields.size()) fail(fmt::format("it ends after {} values", fields.size()));
   const std::optional<double> value = to_number(fields[column]);
@@ -159,9 +162,11 @@ std::string_view Row::text(std::size_t first, std::size_t last) const {
 }
 
 std::optional<std::size_t> Table::column(std::string_view name) const {
-  const auto found = std::find(header.begin(), header.end(), name);
-  if (found == header.end()) return std::nullopt;
-  return found - header.begin();
+  for (auto heading = headings.rbegin(); heading != headings.rend(); ++heading) {
+    const auto found = std::ranges::find(heading->words, name);
+    if (found != heading->words.end()) return found - heading->words.begin();
+  }
+  return std::nullopt;
 }
 
 std::vector<double> Table::numbers() const {
@@ -186,8 +191,9 @@ Table parse_table(std::string_view text) {
     row.fields = split_line(line);
     if (row.fields.empty()) continue;
     if (is_comment || (table.rows.empty() && is_heading(row.fields))) {
-      table.header.clear();
-      for (const std::string_view name : row.fields) table.header.push_back(lower_case(name));
+      if (table.headings.size() == kMostHeadings) table.headings.erase(table.headings.begin());
+      Heading& heading = table.headings.emplace_back(Heading{line, {}});
+      for (const std::string_view name : row.fields) heading.words.push_back(lower_case(name));
     } else if (table.rows.size() == kMaxTableRows) {
       row.fail(fmt::format("the file passes the limit of {} rows", kMaxTableRows));
     } else {

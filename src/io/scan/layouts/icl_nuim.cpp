@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/scan/calibration.hpp"
 #include "io/scan/frame_lists.hpp"
 #include "io/scan/listing.hpp"
 #include "io/scan/pose_matching.hpp"
@@ -40,10 +41,8 @@ std::optional<Listing> list_icl_nuim(const Folder& folder) {
     listing.frames = read_associations(folder, associations);
     if (may_be_tum && !has_whole_stamps(listing.frames)) return std::nullopt;
   }
-  listing.camera = [](std::size_t, Size depth, Warnings& warnings) {
-    return choose_camera({{kCamera, kVga, "the ICL-NUIM layout's default"}}, depth, warnings);
-  };
-  listing.set_default_scale(5000);
+  set_calibration(listing, folder,
+                  {{}, Camera{kCamera, kVga, "the ICL-NUIM layout's default"}, 5000});
   if (!pose_files.empty()) {
     listing.poses = [pose_files](const Listing& self, Warnings& warnings) {
       if (pose_files.size() > 1)

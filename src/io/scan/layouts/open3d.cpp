@@ -12,50 +12,14 @@
 namespace voxweld::scan_io {
 namespace {
 
-struct JsonCameras {
-  std::vector<JsonCamera> good;
-  std::vector<std::string> faults;
-};
-
-JsonCameras read_cameras(const Folder& folder) {
-  JsonCameras cameras;
-  for (const std::string& path : folder.files_ending({".json"})) {
+bool has_open3d_camera(const Folder& folder) {
+  return std::ranges::any_of(folder.files_ending({".json"}), [](const std::string& path) {
     try {
-      if (std::optional<JsonCamera> found = parse_file(path, parse_json_camera)) {
-        found->camera.source = file_name(path);
-        cameras.good.push_back(*found);
-      }
-    } catch (const Error& error) {
-      cameras.faults.emplace_back(error.what());
+      return parse_file(path, parse_json_camera).camera.has_value();
+    } catch (const Error&) {
+      return false;
     }
-  }
-  return cameras;
-}
-
-Camera choose(const JsonCameras& cameras, Size size, Warnings& warnings) {
-  if (cameras.good.empty() && !cameras.faults.empty()) throw Error(cameras.faults[0]);
-  for (const std::string& fault : cameras.faults) warnings.push_back("ignored " + fault);
-  std::vector<Camera> candidates;
-  candidates.reserve(cameras.good.size());
-  for (const JsonCamera& found : cameras.good) candidates.push_back(found.camera);
-  return choose_camera(candidates, size, warnings);
-}
-
-// Files for another image size are stale, unless they are all there is.
-std::optional<DepthScale> saved_scale(const std::vector<JsonCamera>& cameras, Size size) {
-  const auto is_current = [&](const JsonCamera& found) { return fits(found.camera, size); };
-  const bool any_is_current = std::any_of(cameras.begin(), cameras.end(), is_current);
-  std::optional<DepthScale> scale;
-  for (const JsonCamera& found : cameras) {
-    if (!found.depth_scale || (any_is_current && !is_current(found))) continue;
-    if (!scale) scale = {*found.depth_scale, found.camera.source};
-    if (!agree(scale->units_per_metre, *found.depth_scale)) {
-      throw Error(fmt::format("the depth scales in {} ({:g}) and in {} ({:g}) differ",
-                              scale->source, scale->units_per_metre, found.camera.source,
-                              *found.depth_scale));
-    }
-  }
-  return scale;
+  });
 }
 
 // Tells poses from a program's messages: they start with three numbers, then four.
@@ -104,15 +68,10 @@ std::optional<Listing> list_open3d(const Folder& folder) {
   if (depth.empty()) return std::nullopt;
   const Sequence color =
       listing.color_sequence(color_images(folder.subfolder({"color", "image", "rgb", "images"})));
-  const JsonCameras cameras = read_cameras(folder);
 
-  listing.layout = cameras.good.empty() ? "plain folder" : "Open3D";
+  listing.layout = has_open3d_camera(folder) ? "Open3D" : "plain folder";
   listing.set_depth(depth, numbers_within(color, depth));
   listing.set_color(color);
-  listing.camera = [cameras](std::size_t, Size size, Warnings& warnings) {
-    return choose(cameras, size, warnings);
-  };
-  listing.depth_scale = [cameras](Size size) { return saved_scale(cameras.good, size); };
   listing.poses = [folder](const Listing& self, Warnings& warnings) {
     return read_log(folder, self, warnings);
   };

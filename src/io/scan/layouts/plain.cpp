@@ -1,16 +1,13 @@
-#include <algorithm>
-
+#include "io/scan/calibration.hpp"
 #include "io/scan/listing.hpp"
 
 // Folders that hold nothing but frames: depth images, or organised clouds.
 namespace voxweld::scan_io {
 namespace {
 
-Paths named_with(Paths paths, Names words) {
+Paths named_with(Paths paths, Names words, bool is_wanted = true) {
   std::erase_if(paths, [&](const std::string& path) {
-    const std::string name = lower_case(file_name(path));
-    return std::none_of(words.begin(), words.end(),
-                        [&](std::string_view word) { return name.find(word) != name.npos; });
+    return mentions(lower_case(file_name(path)), words) != is_wanted;
   });
   return paths;
 }
@@ -18,17 +15,22 @@ Paths named_with(Paths paths, Names words) {
 }  // namespace
 
 std::optional<Listing> list_plain(const Folder& folder) {
-  const Paths images = depth_images(folder);
+  // Masks and calibration may lie among the frames.
+  Paths images = named_with(depth_images(folder), {"mask"}, false);
+  std::erase_if(images, [](const std::string& path) {
+    return has_suffix(path, ".npy") && is_calibration(path);
+  });
   if (images.empty()) return std::nullopt;
   Listing listing;
   listing.layout = "plain folder";
   // Where depth and colour lie together, their names or formats tell them apart.
   const Paths depth = named_with(images, {"depth"});
-  const Paths color = named_with(color_images(folder), {"color", "colour", "rgb"});
+  const Paths color =
+      named_with(named_with(color_images(folder), {"mask"}, false), {"color", "colour", "rgb"});
   const bool is_mixed = !depth.empty() && !color.empty() && depth != color;
   listing.set_depth(Sequence(is_mixed ? depth : images, listing.warnings));
-  listing.set_color(
-      listing.color_sequence(is_mixed ? color : folder.files_ending({".jpg", ".jpeg"})));
+  listing.set_color(listing.color_sequence(
+      is_mixed ? color : named_with(folder.files_ending({".jpg", ".jpeg"}), {"mask"}, false)));
   return listing;
 }
 

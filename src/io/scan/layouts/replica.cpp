@@ -1,4 +1,4 @@
-#include "io/scan/json_files.hpp"
+#include "io/scan/calibration.hpp"
 #include "io/scan/listing.hpp"
 #include "io/scan/pose_matching.hpp"
 
@@ -14,17 +14,6 @@ Paths starting_with(Paths paths, std::string_view prefix) {
     return !lower_case(file_name(path)).starts_with(prefix);
   });
   return paths;
-}
-
-std::optional<JsonCamera> find_camera(const Folder& folder) {
-  std::string path = folder.file({"cam_params.json"});
-  const bool is_above = path.empty();
-  if (is_above) path = folder.parent().file({"cam_params.json"});
-  if (path.empty()) return std::nullopt;
-  std::optional<JsonCamera> found = parse_file(path, parse_json_camera);
-  if (!found) throw Error(path + ": it has no \"camera\" with \"fx\"");
-  found->camera.source = (is_above ? "../" : "") + file_name(path);
-  return found;
 }
 
 }  // namespace
@@ -43,16 +32,9 @@ std::optional<Listing> list_replica(const Folder& folder) {
   const Sequence color = listing.color_sequence(starting_with(color_images(results), "frame"));
   listing.set_depth(Sequence(depth, listing.warnings), color.stamps());
   listing.set_color(color);
-  listing.camera = [folder](std::size_t, Size size, Warnings& warnings) {
-    const std::optional<JsonCamera> found = find_camera(folder);
-    if (!found) throw Error("the scan has no intrinsics: ../cam_params.json is missing");
-    return choose_camera({found->camera}, size, warnings);
-  };
-  listing.depth_scale = [folder](Size) {
-    const std::optional<JsonCamera> found = find_camera(folder);
-    if (found && found->depth_scale) return DepthScale{*found->depth_scale, found->camera.source};
-    return DepthScale{kUnitsPerMetre, "the Replica layout's default"};
-  };
+  std::string saved = folder.file({"cam_params.json"});
+  if (saved.empty()) saved = folder.parent().file({"cam_params.json"});
+  set_calibration(listing, folder, {saved.empty() ? Paths() : Paths{saved}, {}, kUnitsPerMetre});
   set_pose_file(listing, trajectory);
   return listing;
 }

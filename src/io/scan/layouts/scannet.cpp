@@ -29,7 +29,8 @@ Camera read_camera(const std::string& path, Size size, Warnings& warnings) {
           camera.source + ", rescaled from " + native.text()};
 }
 
-void warn_of_extrinsics(const Folder& calibration, Warnings& warnings) {
+// ScanNet's own colour is registered, and other writers differ in what these mean.
+void require_no_extrinsics(const Folder& calibration) {
   const auto is_identity = [](std::string_view text) {
     const std::vector<double> numbers = parse_table(text).numbers();
     const std::array<double, 16> identity = Pose().matrix();
@@ -39,8 +40,7 @@ void warn_of_extrinsics(const Folder& calibration, Warnings& warnings) {
   for (const std::string& path :
        calibration.files_ending({"extrinsic_color.txt", "extrinsic_depth.txt"})) {
     if (!parse_file(path, is_identity)) {
-      warnings.push_back(file_name(path) +
-                         " is not the identity, and is ignored: colour may shift");
+      throw Error(file_name(path) + " is not the identity, so colour is not registered to depth");
     }
   }
 }
@@ -62,13 +62,13 @@ std::optional<Listing> list_scannet(const Folder& folder) {
   listing.set_depth(Sequence(depth_images(depth_folder), listing.warnings),
                     (poses.empty() ? color : poses).stamps());
   listing.set_color(color);
-  listing.camera = [calibration](std::size_t, Size size, Warnings& warnings) {
-    const std::string path = calibration.file({"intrinsic_depth.txt"});
-    if (path.empty()) throw Error("the scan has no intrinsics: intrinsic_depth.txt is missing");
-    return read_camera(path, size, warnings);
-  };
+  if (const std::string path = calibration.file({"intrinsic_depth.txt"}); !path.empty()) {
+    listing.camera = [path](std::size_t, Size size, Warnings& warnings) {
+      return read_camera(path, size, warnings);
+    };
+  }
   listing.color_camera = [calibration](const Camera&, Size size, Warnings& warnings) {
-    warn_of_extrinsics(calibration, warnings);
+    require_no_extrinsics(calibration);
     const std::string path = calibration.file({"intrinsic_color.txt"});
     return path.empty() ? std::nullopt : std::optional(read_camera(path, size, warnings));
   };

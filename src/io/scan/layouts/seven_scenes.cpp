@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "io/scan/calibration.hpp"
 #include "io/scan/listing.hpp"
 #include "io/scan/pose_matching.hpp"
 
@@ -11,24 +12,19 @@ constexpr Intrinsics kKinectDepth{585, 585, 320, 240};
 // 7-Scenes publishes none. These align the edges of its colour and depth images.
 constexpr Intrinsics kKinectColor{526, 526, 312, 240};
 
-Camera find_camera(const Folder& folder, Size depth, Warnings& warnings) {
-  std::vector<Camera> found;
-  const auto look_in = [&](const Folder& place, const std::string& prefix) {
-    const std::string path = place.file({"camera-intrinsics.txt"});
-    if (path.empty()) return;
-    found.push_back(read_camera_matrix(path));
-    found.back().source.insert(0, prefix);
-  };
-  look_in(folder, "");
-  if (found.empty() || folder.real_name().starts_with("seq-")) look_in(folder.parent(), "../");
-  if (found.empty()) found.push_back({kKinectDepth, kVga, "the 7-Scenes layout's default"});
-  return choose_camera(found, depth, warnings);
+Paths camera_files(const Folder& folder) {
+  Paths files = {folder.file({"camera-intrinsics.txt"})};
+  if (files[0].empty() || folder.real_name().starts_with("seq-")) {
+    files.push_back(folder.parent().file({"camera-intrinsics.txt"}));
+  }
+  std::erase(files, "");
+  return files;
 }
 
-std::optional<Camera> color_camera(const Camera& depth, Size color, Warnings& warnings) {
+std::optional<Camera> color_camera(const Camera& depth, Size color, Warnings& /*warnings*/) {
   if (depth.size != kVga || depth.intrinsics != kKinectDepth) return std::nullopt;
   return rescaled({kKinectColor, kVga, "an estimate for 7-Scenes' unregistered colour camera"},
-                  color, warnings);
+                  color);
 }
 
 }  // namespace
@@ -47,11 +43,10 @@ std::optional<Listing> list_seven_scenes(const Folder& folder) {
   const Sequence poses(folder.files_ending({".pose.txt"}), listing.warnings);
   listing.set_depth(Sequence(depth, listing.warnings), (poses.empty() ? color : poses).stamps());
   listing.set_color(color);
-  listing.set_default_scale(1000);
-  listing.camera = [folder](std::size_t, Size size, Warnings& warnings) {
-    return find_camera(folder, size, warnings);
-  };
   listing.color_camera = color_camera;
+  set_calibration(
+      listing, folder,
+      {camera_files(folder), Camera{kKinectDepth, kVga, "the 7-Scenes layout's default"}, 1000});
   set_pose_files(listing, poses, "frame-*.pose.txt");
   return listing;
 }

@@ -7,7 +7,9 @@
 #include <memory>
 #include <utility>
 
+#include "io/scan/calibration.hpp"
 #include "io/scan/listing.hpp"
+#include "io/scan/pose_convention.hpp"
 
 // The Stray Scanner app: depth/, confidence/, odometry.csv, camera_matrix.csv and rgb.mp4.
 namespace voxweld::scan_io {
@@ -27,8 +29,7 @@ Camera frame_camera(const OdometryRow& row, const std::string& matrix_file, Size
   const Camera camera = row.intrinsics ? Camera{*row.intrinsics, {}, "odometry.csv"}
                                        : read_camera_matrix(matrix_file);
   const bool is_for_depth = !fits(camera, kVideo) && fits(camera, depth);
-  return rescaled(choose_camera({camera}, is_for_depth ? depth : kVideo, warnings), depth,
-                  warnings);
+  return rescaled(choose_camera({camera}, is_for_depth ? depth : kVideo, warnings), depth);
 }
 
 void add_color(const Folder& folder, Listing& listing) {
@@ -36,8 +37,8 @@ void add_color(const Folder& folder, Listing& listing) {
   if (color.empty()) {
     if (const std::string video = folder.file({"rgb.mp4"}); !video.empty()) {
       listing.color_warnings.push_back(fmt::format(
-          "colour is in {0}; to use it, run in the scan's folder: mkdir rgb && ffmpeg -i {0} "
-          "-vsync passthrough -start_number 0 -q:v 2 rgb/%06d.jpg",
+          "colour is in {0}; to use it, run in the scan's folder: mkdir rgb && ffmpeg "
+          "-ignore_editlist 1 -i {0} -fps_mode passthrough -start_number 0 -q:v 2 rgb/%06d.jpg",
           file_name(video)));
     }
   } else if (color.stamps()[0] == 1 && listing.frames[0].timestamp == 0) {
@@ -72,9 +73,10 @@ Odometry apply_odometry(const std::map<double, OdometryRow>& rows, Listing& list
 
 }  // namespace
 
-std::map<double, OdometryRow> parse_odometry(std::string_view text) {
+OdometryFile parse_odometry(std::string_view text) {
   const Table table = parse_table(text);
-  const std::array<std::size_t, 7> columns = pose_columns(table, 2);
+  if (table.rows.empty()) throw Error("it holds no poses");
+  const PoseColumns columns = pose_columns(table, table.rows[0].fields.size(), 2);
   const auto column = [&](std::string_view name, std::size_t usual) {
     return table.column(name).value_or(usual);
   };
@@ -88,11 +90,10 @@ std::map<double, OdometryRow> parse_odometry(std::string_view text) {
     const bool has_intrinsics = is_valid(intrinsics) && intrinsics.cx > 0 && intrinsics.cy > 0;
     const double number = row.finite_number(column("frame", 1));
     if (number != std::floor(number)) row.fail("its frame is not a whole number");
-    rows[number] = {row.finite_number(column("timestamp", 0)), quaternion_row(row, columns),
+    rows[number] = {row.finite_number(column("timestamp", 0)), quaternion_row(row, columns.pose),
                     has_intrinsics ? std::optional(intrinsics) : std::nullopt};
   }
-  if (rows.empty()) throw Error("it holds no poses");
-  return rows;
+  return {std::move(rows), columns};
 }
 
 std::optional<Listing> list_stray_scanner(const Folder& folder) {
@@ -103,10 +104,11 @@ std::optional<Listing> list_stray_scanner(const Folder& folder) {
   const Sequence depth(depth_images(folder.subfolder({"depth"})), listing.warnings);
   if (depth.empty()) return std::nullopt;
 
-  std::map<double, OdometryRow> rows;
+  OdometryFile file;
+  const std::map<double, OdometryRow>& rows = file.rows;
   std::string odometry_fault;
   try {
-    if (!odometry_file.empty()) rows = parse_file(odometry_file, parse_odometry);
+    if (!odometry_file.empty()) file = parse_file(odometry_file, parse_odometry);
   } catch (const Error& error) {
     odometry_fault = error.what();
   }
@@ -116,7 +118,6 @@ std::optional<Listing> list_stray_scanner(const Folder& folder) {
 
   listing.layout = "Stray Scanner";
   listing.set_depth(depth, numbers);
-  listing.set_default_scale(1000);
   add_color(folder, listing);
   const Sequence confidence(folder.subfolder({"confidence"}).files_ending({".png"}),
                             listing.warnings);
@@ -132,17 +133,21 @@ std::optional<Listing> list_stray_scanner(const Folder& folder) {
   listing.camera = [odometry, matrix_file](std::size_t position, Size size, Warnings& warnings) {
     return frame_camera((*odometry)[position], matrix_file, size, warnings);
   };
-  listing.poses = [odometry, odometry_fault](const Listing&, Warnings&) {
+  set_calibration(listing, folder, {.default_scale = 1000});
+  listing.poses = [odometry, odometry_fault, columns = file.columns](const Listing&, Warnings&) {
     if (!odometry_fault.empty()) throw Error(odometry_fault);
     // Phones without LiDAR record depth with every pose as nan.
     const bool is_unposed = std::all_of(odometry->begin(), odometry->end(), [](const auto& row) {
       return !row.pose.pose && (row.pose.problem.empty() || row.pose.problem.ends_with("finite"));
     });
     if (is_unposed) return Poses();
-    return Poses{"odometry.csv", [odometry](std::size_t position) {
-                   return with_context("odometry.csv",
-                                       [&] { return (*odometry)[position].pose.get(); });
-                 }};
+    Poses poses{"odometry.csv", [odometry](std::size_t position, const PoseConvention& convention) {
+                  return with_context("odometry.csv", [&] {
+                    return to_camera_to_world((*odometry)[position].pose.get(), convention);
+                  });
+                }};
+    poses.describe(columns);
+    return poses;
   };
   return listing;
 }

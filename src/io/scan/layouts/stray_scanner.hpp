@@ -14,7 +14,13 @@ struct OdometryRow {
   std::optional<Intrinsics> intrinsics;
 };
 
-/// Stray Scanner's odometry.csv, by frame number.
-std::map<double, OdometryRow> parse_odometry(std::string_view text);
+struct OdometryFile {
+  /// By frame number.
+  std::map<double, OdometryRow> rows;
+  PoseColumns columns;
+};
+
+/// Stray Scanner's odometry.csv.
+OdometryFile parse_odometry(std::string_view text);
 
 }  // namespace voxweld::scan_io

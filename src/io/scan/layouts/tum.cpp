@@ -1,3 +1,6 @@
+#include <fstream>
+
+#include "io/scan/calibration.hpp"
 #include "io/scan/frame_lists.hpp"
 #include "io/scan/listing.hpp"
 #include "io/scan/pose_matching.hpp"
@@ -16,17 +19,14 @@ constexpr NamedCamera kCameras[] = {{"freiburg1", {517.3, 516.5, 318.6, 255.3}},
                                     {"freiburg2", {520.9, 521.0, 325.1, 249.7}},
                                     {"freiburg3", {535.4, 539.2, 320.1, 247.6}}};
 constexpr Intrinsics kGeneralCamera{525, 525, 319.5, 239.5};
+// The lists' comments name the sequence within these.
+constexpr std::size_t kCommentBytes = 1024;
 
-Camera find_camera(const Folder& folder) {
-  // The benchmark has no such file, but scans that borrow its layout may.
-  const std::string saved = folder.file({"camera-intrinsics.txt", "calibration.txt"});
-  if (!saved.empty()) return read_camera_matrix(saved);
-
-  const auto start_of = [](std::string_view text) { return std::string(text.substr(0, 1024)); };
+Camera default_camera(const Folder& folder) {
   std::vector<std::string> clues = {file_name(folder.path()), folder.real_name()};
   for (const std::string_view name : {"depth.txt", "rgb.txt", "groundtruth.txt"}) {
-    const std::string path = folder.file({name});
-    if (!path.empty()) clues.push_back(parse_file(path, start_of));
+    std::string& start = clues.emplace_back(kCommentBytes, ' ');
+    std::ifstream(folder.file({name})).read(start.data(), std::ssize(start));
   }
   for (const std::string& clue : clues) {
     for (const auto& [name, intrinsics] : kCameras) {
@@ -36,12 +36,6 @@ Camera find_camera(const Folder& folder) {
     }
   }
   return {kGeneralCamera, kVga, "the TUM layout's default"};
-}
-
-TimedImages read_list(const Folder& folder, const std::string& path) {
-  TimedImages images = parse_file(path, parse_image_list);
-  for (std::string& image : images.paths) image = folder.resolve(image);
-  return images;
 }
 
 }  // namespace
@@ -57,23 +51,15 @@ std::optional<Listing> list_tum(const Folder& folder) {
   if (depth_list.empty()) {
     listing.frames = read_associations(folder, associations);
   } else {
-    const TimedImages depth = read_list(folder, depth_list);
+    const TimedImages depth = read_image_list(folder, depth_list);
     for (std::size_t i = 0; i < depth.times.size(); ++i) {
       listing.frames.push_back({depth.times[i], depth.paths[i]});
     }
-    if (const std::string color_list = folder.file({"rgb.txt"}); !color_list.empty()) {
-      try {
-        const TimedImages color = read_list(folder, color_list);
-        listing.set_color_by_time(color.times, color.paths);
-      } catch (const Error& error) {
-        listing.color_warnings.push_back(compose("colour is not used: {}", error.message()));
-      }
-    }
   }
-  listing.camera = [folder](std::size_t, Size depth, Warnings& warnings) {
-    return choose_camera({find_camera(folder)}, depth, warnings);
-  };
-  listing.set_default_scale(5000);
+  // The benchmark has no such file, but scans that borrow its layout may.
+  const std::string saved = folder.file({"camera-intrinsics.txt", "calibration.txt"});
+  set_calibration(listing, folder,
+                  {saved.empty() ? Paths() : Paths{saved}, default_camera(folder), 5000});
   set_pose_file(listing, folder.file({"groundtruth.txt"}));
   return listing;
 }

@@ -1,0 +1,213 @@
+#include "io/scan/calibration.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "io/scan/camera_file.hpp"
+
+namespace voxweld::scan_io {
+namespace {
+
+// Files of any name are searched for a camera, unless there is one for each frame.
+constexpr std::size_t kMostSearched = 64;
+// A larger file is data, not calibration.
+constexpr std::size_t kMostCalibrationBytes = std::size_t{1} << 20;
+
+// Why a file is read, from the weakest reason to the strongest.
+enum class Role { searched, named, prescribed };
+
+bool has_any_suffix(const std::string& path, Names suffixes) {
+  return std::ranges::any_of(suffixes, [&](auto suffix) { return has_suffix(path, suffix); });
+}
+
+bool is_settings(const std::string& path) {
+  return has_any_suffix(path,
+                        {".json", ".yaml", ".yml", ".xml", ".ini", ".cfg", ".toml", "info.txt"});
+}
+
+bool may_hold_numbers(const std::string& path) {
+  return is_settings(path) ||
+         has_any_suffix(path, {".txt", ".csv", ".npy", ".npz", ".mat", ".pkl"});
+}
+
+struct Saved : CameraFile {
+  std::string source;
+  bool is_prescribed = false;
+  bool is_for_color = false;
+};
+
+struct Findings {
+  std::string folder;
+  std::vector<Saved> saved;
+  std::vector<Message> faults;
+  bool prescribed_is_faulty = false;
+
+  void read(const std::string& path, Role role) {
+    const std::string name = lower_case(file_name(path));
+    const bool is_for_color =
+        mentions(name, {"color", "colour", "rgb"}) && !mentions(name, {"depth", "rgbd", "rgb-d"});
+    std::string text;
+    try {
+      read_file(path, kMostCalibrationBytes, text);
+      Saved file{parse_camera_file(text, name), source_name(path), role == Role::prescribed,
+                 is_for_color};
+      if (file.camera) file.camera->source = file.source;
+      if (file.camera || file.depth_scale) saved.push_back(file);
+      if (!file.camera && (!file.depth_scale || speaks_of_camera(text))) {
+        throw Error("it holds no camera in a form that is read");
+      }
+    } catch (const Error& error) {
+      if (role == Role::searched && !speaks_of_camera(text)) return ReadLog::forget(path);
+      faults.push_back(compose("{}: {}", path, error.message()));
+      prescribed_is_faulty |= role == Role::prescribed;
+    }
+  }
+
+  void read_among(const Paths& files) {
+    Paths others;
+    for (const std::string& path : files) {
+      if (may_hold_numbers(path) && is_calibration(path)) {
+        read(path, Role::named);
+      } else if (is_settings(path) && !has_suffix(path, "transforms.json")) {
+        others.push_back(path);
+      }
+    }
+    if (others.size() > kMostSearched) return;
+    for (const std::string& path : others) read(path, Role::searched);
+  }
+
+  [[nodiscard]] std::string source_name(const std::string& path) const {
+    const std::string inside = folder + '/';
+    return path.starts_with(inside) ? path.substr(inside.size()) : "../" + file_name(path);
+  }
+
+  template <class Test>
+  [[nodiscard]] std::vector<Camera> cameras(const Test& is_wanted) const {
+    std::vector<Camera> found;
+    for (const Saved& file : saved) {
+      if (file.camera && is_wanted(file)) found.push_back(*file.camera);
+    }
+    return found;
+  }
+};
+
+Findings search(const Folder& folder, const Paths& prescribed) {
+  Findings findings;
+  findings.folder = folder.path();
+  Paths files = folder.files_ending({""});
+  for (const std::string& path : prescribed) {
+    findings.read(path, Role::prescribed);
+    std::erase(files, path);
+  }
+  findings.read_among(files);
+  const auto has_nothing = [&] {
+    return findings.faults.empty() && findings.cameras([](auto&) { return true; }).empty();
+  };
+  if (has_nothing()) {
+    const Folder own = folder.subfolder({"calibration", "calib", "intrinsics", "intrinsic"});
+    for (const std::string& path : own.files_ending({""})) {
+      const bool is_extrinsic = mentions(lower_case(file_name(path)), {"extrinsic"});
+      if (may_hold_numbers(path) && !is_extrinsic) findings.read(path, Role::named);
+    }
+  }
+  if (has_nothing()) findings.read_among(folder.files_above());
+  return findings;
+}
+
+Camera depth_camera(const Findings& findings, const std::optional<Camera>& fallback, Size size,
+                    Warnings& warnings) {
+  std::vector<Camera> cameras =
+      findings.cameras([](const Saved& file) { return file.is_prescribed && !file.is_for_color; });
+  const bool is_prescribed = !cameras.empty();
+  const auto others = findings.cameras([](const Saved& file) { return !file.is_for_color; });
+  if (cameras.empty()) cameras = others;
+  // Depth that has no camera of its own is registered to colour.
+  if (cameras.empty()) cameras = findings.cameras([](const Saved&) { return true; });
+  if (findings.prescribed_is_faulty || (cameras.empty() && !findings.faults.empty())) {
+    throw Error(findings.faults[0]);
+  }
+  for (const Message& fault : findings.faults) warnings.push_back(compose("ignored {}", fault));
+  if (cameras.empty() && !fallback) throw Error(findings.folder + ": the scan has no intrinsics");
+  if (cameras.empty()) cameras = {*fallback};
+  const Camera chosen = choose_camera(cameras, size, warnings);
+  for (const Camera& other : is_prescribed ? others : std::vector<Camera>()) {
+    if (!agree(other.intrinsics, chosen.intrinsics)) {
+      warnings.push_back(
+          compose("ignored the intrinsics in {}, for those in {}", other.source, chosen.source));
+    }
+  }
+  return chosen;
+}
+
+std::optional<Camera> color_camera(const Findings& findings, const Camera& depth, Size size,
+                                   Warnings& warnings) {
+  const auto cameras = findings.cameras(
+      [&](const Saved& file) { return file.is_for_color && file.source != depth.source; });
+  if (cameras.empty()) return std::nullopt;
+  return choose_camera(cameras, size, warnings);
+}
+
+// A camera's own file overrules settings. One for another image size is stale, unless it is all
+// there is.
+std::optional<DepthScale> saved_scale(const Findings& findings, Size size) {
+  const auto rank = [&](const Saved& file) {
+    return !file.depth_scale ? 0 : !file.camera ? 2 : fits(*file.camera, size) ? 3 : 1;
+  };
+  const bool any_is_current =
+      !findings.cameras([&](const Saved& file) { return fits(*file.camera, size); }).empty();
+  int best = any_is_current ? 2 : 1;
+  for (const Saved& file : findings.saved) best = std::max(best, rank(file));
+  std::optional<DepthScale> scale;
+  for (const Saved& file : findings.saved) {
+    if (!file.depth_scale || rank(file) != best) continue;
+    if (!scale) scale = {*file.depth_scale, file.source};
+    if (!agree(scale->units_per_metre, *file.depth_scale)) {
+      throw Error(compose("the depth scales in {} ({:g}) and in {} ({:g}) differ", scale->source,
+                          scale->units_per_metre, file.source, *file.depth_scale));
+    }
+  }
+  return scale;
+}
+
+}  // namespace
+
+bool is_calibration(const std::string& path) {
+  const std::string name = lower_case(file_name(path));
+  const std::string stem = '_' + name.substr(0, name.rfind('.')) + '_';
+  if (mentions(name, {"pose", "extrinsic", "traj", "path", "time", "stamp"})) return false;
+  // An array with a number in its name is a frame, such as camera_0001.npy.
+  if (has_suffix(name, ".npy") && !mentions(name, {"intrin"}) &&
+      name.find_first_of("0123456789") != name.npos)
+    return false;
+  return mentions(stem, {"intrin", "calib", "camera", "_cam_", "_k_", "depth_scale", "depthscale",
+                         "depth-scale"});
+}
+
+void set_calibration(Listing& listing, const Folder& folder, const LayoutCalibration& layout) {
+  const auto findings = std::make_shared<const Findings>(search(folder, layout.files));
+  if (!listing.camera) {
+    listing.camera = [findings, fallback = layout.default_camera](std::size_t, Size size,
+                                                                  Warnings& warnings) {
+      return depth_camera(*findings, fallback, size, warnings);
+    };
+    listing.color_camera = [findings, usual = listing.color_camera](const Camera& depth, Size size,
+                                                                    Warnings& warnings) {
+      const std::optional<Camera> own = color_camera(*findings, depth, size, warnings);
+      return own || !usual ? own : usual(depth, size, warnings);
+    };
+  }
+  if (listing.depth_scale) return;
+  std::optional<DepthScale> fallback;
+  if (layout.default_scale) {
+    fallback = {*layout.default_scale, fmt::format("the {} layout's default", listing.layout),
+                true};
+  }
+  listing.depth_scale = [findings, fallback](Size size) {
+    const std::optional<DepthScale> own = saved_scale(*findings, size);
+    return own ? own : fallback;
+  };
+}
+
+}  // namespace voxweld::scan_io

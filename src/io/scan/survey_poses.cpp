@@ -1,0 +1,230 @@
+#include "io/scan/survey_poses.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+
+#include "io/scan/check/check.hpp"
+#include "io/scan/pose_convention.hpp"
+#include "io/scan/pose_matching.hpp"
+#include "io/scan/read_ahead.hpp"
+
+namespace voxweld::scan_io {
+namespace {
+
+// Every frame's, and why those that have none do not.
+struct PoseList {
+  std::vector<std::optional<Pose>> poses;
+  std::map<std::size_t, std::string> problems;
+};
+
+PoseList read_all(const Poses& source, const FrameReader& reader,
+                  const PoseConvention& convention) {
+  PoseList list;
+  list.poses.resize(reader.listing.frames.size());
+  for (std::size_t position = 0; position < list.poses.size(); ++position) {
+    try {
+      list.poses[position] = source.at(position, convention);
+    } catch (const Error& error) {
+      list.problems[position] = reader.relative(error.what());
+    }
+  }
+  return list;
+}
+
+Poses find_poses(Survey& survey, const ScanOptions& options) {
+  const Listing& listing = survey.reader.listing;
+  Poses poses;
+  if (!options.poses_file.empty()) {
+    poses = read_poses(options.poses_file.string(), listing, survey.warnings);
+  } else if (listing.poses) {
+    poses = listing.poses(listing, survey.warnings);
+  }
+  if (poses.source.empty() && options.poses == PoseUse::required) {
+    throw Error("the scan has no poses");
+  }
+  if (const std::optional<PoseConvention>& stated = options.pose_convention) {
+    poses.convention = *stated;
+    poses.convention.w_first &= !poses.header_has_w_first;
+  } else if (!poses.unknown_header.empty()) {
+    throw Error(compose(
+        "{}: the header {} does not say which column is which: name them t tx ty tz qx qy qz qw, "
+        "in "
+        "their order, or give {} w-first or w-last if time, position and quaternion follow each "
+        "other",
+        poses.source, poses.unknown_header, option::kPoseConvention));
+  }
+  return poses;
+}
+
+void require_a_pose(const Survey& survey, const PoseList& list) {
+  const auto has_pose = [&](const SelectedFrame& frame) {
+    return list.poses[frame.position].has_value();
+  };
+  if (std::ranges::none_of(survey.frames, has_pose)) {
+    throw Error("no frame has a usable pose: " + list.problems.at(survey.frames[0].position));
+  }
+}
+
+// Returns nothing for a frame that is faulty, which the run itself will name.
+std::vector<std::optional<DepthSample>> sample_frames(const Survey& survey,
+                                                      std::span<const std::size_t> positions,
+                                                      std::size_t first_position,
+                                                      const Pixels& first) {
+  struct Memory {
+    Pixels pixels;
+    Scratch scratch;
+  };
+  const FrameReader& reader = survey.reader;
+  const auto sample = [&](std::size_t index, Memory& memory) -> std::optional<DepthSample> {
+    const std::size_t position = positions[index];
+    try {
+      const FrameFiles& files = reader.listing.frames[position];
+      if (position == first_position && files.weight.empty() && files.mask.empty()) {
+        return DepthSample(reader.frame_of(position, first));
+      }
+      return DepthSample(reader.read_geometry(position, memory.pixels, memory.scratch));
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+  ReadAhead<std::optional<DepthSample>, Memory> workers(positions.size(), survey.threads,
+                                                        positions.size(), sample);
+  std::vector<std::optional<DepthSample>> samples;
+  while (auto next = workers.take()) samples.push_back(std::move(*next));
+  return samples;
+}
+
+// A convention or a scale holds for the whole scan, so every selection of it gets the same answer.
+// But poses may be bad in one part only, and a selection may be there to avoid that part.
+CheckResult check_scan(const Survey& survey, CheckInput input) {
+  CheckResult whole = check_frames(input);
+  const bool may_be_local = whole.finding == Finding::poses || whole.finding == Finding::shift;
+  if (!may_be_local || survey.frames.size() == input.poses.size()) return whole;
+  std::vector<std::size_t> selected;
+  for (const SelectedFrame& frame : survey.frames) selected.push_back(frame.position);
+  input.among = selected;
+  return check_frames(input);
+}
+
+// Throws if the input is wrong. A tracked camera can do without poses, so it loses them instead.
+std::optional<CheckResult> accepted(CheckResult result, Survey& survey, const ScanOptions& options,
+                                    const Message& source) {
+  if (result.refusal.empty()) return result;
+  if (options.poses == PoseUse::optional && !result.blames_camera) {
+    survey.warnings.push_back(compose("{} is no reference: {}", source, result.refusal));
+    return std::nullopt;
+  }
+  throw Error(compose(
+      "{}: {}{}; {} takes the input as it is", source, result.refusal,
+      result.blames_camera ? Message() : compose(", or give {} to do without", option::kTrack),
+      option::kNoCheck));
+}
+
+void apply_corrections(const CheckResult& result, Survey& survey) {
+  ScanInfo& info = survey.info;
+  info.disagreement = result.gap;
+  info.corrections = result.corrections;
+  if (result.depth_scale == info.depth_scale) return;
+  for (double* depth : {&info.nearest_depth, &info.median_depth, &info.farthest_depth}) {
+    *depth *= info.depth_scale / result.depth_scale;
+  }
+  info.depth_scale = survey.reader.depth_scale = result.depth_scale;
+  info.depth_scale_source = "found by the check";
+}
+
+void hand_out(const PoseList& list, Survey& survey, const ScanOptions& options) {
+  std::string first_problem;
+  for (SelectedFrame& frame : survey.frames) {
+    frame.pose = list.poses[frame.position];
+    if (frame.pose) {
+      ++survey.info.posed_frames;
+      continue;
+    }
+    const std::string& problem = list.problems.at(frame.position);
+    if (first_problem.empty()) first_problem = problem;
+    if (options.poses != PoseUse::optional) frame.pose_problem = problem;
+  }
+  if (!first_problem.empty()) {
+    survey.warnings.push_back(fmt::format("{} of {} frames have no usable pose; the first: {}",
+                                          survey.frames.size() - survey.info.posed_frames,
+                                          survey.frames.size(), first_problem));
+  }
+}
+
+// Views far apart are no fault, but poses in a small unit look the same where the check is blind.
+void warn_of_long_steps(Survey& survey, const PoseList& list) {
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < list.poses.size(); ++i) {
+    const std::optional<Pose>& from = list.poses[i - 1];
+    const std::optional<Pose>& to = list.poses[i];
+    if (!from || !to) continue;
+    const auto [x, y, z] = (from->inverse() * *to).translation();
+    steps.push_back(std::hypot(x, y, z));
+  }
+  if (steps.empty() || survey.info.median_depth == 0) return;
+  std::ranges::sort(steps);
+  if (const double usual = steps[steps.size() / 2];
+      usual > std::max(2.0, survey.info.farthest_depth)) {
+    survey.warnings.push_back(fmt::format(
+        "the camera moves {:.3g} m between frames, farther than it sees; poses must be in metres",
+        usual));
+  }
+}
+
+}  // namespace
+
+Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t first_position,
+                       const Pixels& first) {
+  const FrameReader& reader = survey.reader;
+  Poses poses;
+  PoseList list;
+  try {
+    poses = find_poses(survey, options);
+    if (poses.source.empty()) return {};
+    list = read_all(poses, reader, {});
+    require_a_pose(survey, list);
+  } catch (const Error& error) {
+    if (options.poses != PoseUse::optional || !options.poses_file.empty()) {
+      throw Error(compose("{}; give {} to do without, or {} with a pose for each frame",
+                          error.message(), option::kTrack, option::kPosesFile));
+    }
+    survey.warnings.push_back(compose("the scan's poses are ignored: {}", error.message()));
+    return {};
+  }
+
+  Assurance assurance;
+  if (options.check) {
+    const std::optional<Doubt>& doubt = reader.camera.doubt;
+    const CheckInput input{
+        .poses = list.poses,
+        .sample =
+            [&](auto positions) { return sample_frames(survey, positions, first_position, first); },
+        .convention = poses.convention,
+        .has_quaternions = poses.has_quaternions,
+        .intrinsics = reader.camera.intrinsics,
+        .depth_scale = reader.depth_scale,
+        .convention_is_stated = options.pose_convention.has_value(),
+        .depth_scale_is_stated = !survey.depth_scale_is_default,
+        .rival_intrinsics = doubt ? std::optional(doubt->rival) : std::nullopt,
+        .threads = survey.threads};
+    const auto result = accepted(check_scan(survey, input), survey, options, poses.source);
+    if (!result) return {};
+    apply_corrections(*result, survey);
+    poses.convention = result->convention;
+    assurance = {result->confirms_scale, result->rules_out_rival};
+  }
+  // Poses are converted before they are interpolated, so they are read again.
+  if (poses.convention != PoseConvention()) list = read_all(poses, reader, poses.convention);
+  survey.poses_have_y_up = poses.y_up;
+  survey.info.poses_source = poses.source;
+  survey.info.pose_convention = poses.convention;
+  hand_out(list, survey, options);
+  if (!survey.info.disagreement) warn_of_long_steps(survey, list);
+  return assurance;
+}
+
+}  // namespace voxweld::scan_io
