@@ -123,9 +123,20 @@ void declare_device(Flags flags, VolumeOptions& volume) {
               });
 }
 
+void declare_cap(Flags flags, VolumeOptions& volume) {
+  flags.value("--max-memory", "SIZE",
+              "Caps the map, such as 500M or 2G; by default below what is free", volume.max_memory,
+              parse_bytes);
+}
+
+void declare_same_world(Flags flags, VolumeOptions& volume) {
+  flags.toggle("--same-world", "Vouch that the maps and poses share one world frame",
+               [&volume] { volume.same_world = true; });
+}
+
 void declare_map(Flags flags, job::FuseOptions& arguments) {
   VolumeOptions& volume = arguments.volume;
-  flags.value("--voxel", "METRES", fmt::format("The voxel size (default {})", volume.voxel_size),
+  flags.value("--voxel", "METRES", "The voxel size (by default one that suits the scan)",
               [&arguments](Text text) {
                 arguments.volume.voxel_size = parse_positive(text);
                 arguments.voxel_size_given = true;
@@ -144,8 +155,8 @@ void declare_map(Flags flags, job::FuseOptions& arguments) {
               [&arguments] { arguments.carve = false; })
       ->excludes(carve);
   flags.path("--load-map", "FILE", "Carry on in a saved map", arguments.load_map);
-  flags.value("--max-memory", "SIZE", "Stop and save when the map reaches this, such as 500M or 2G",
-              volume.max_memory, parse_bytes);
+  declare_same_world(flags, volume);
+  declare_cap(flags, volume);
 }
 
 CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
@@ -188,6 +199,7 @@ CLI::App* declare_mesh(CLI::App& app, job::MeshMapOptions& arguments) {
   Flags flags(command, "Options");
   flags.path("MAP", "", "A map from --save-map or merge", arguments.map)->required();
   declare_surface(flags, arguments.surface);
+  declare_cap(flags, arguments.volume);
   declare_device(flags, arguments.volume);
   return command;
 }
@@ -204,9 +216,10 @@ CLI::App* declare_merge(CLI::App& app, job::MergeOptions& arguments) {
           "Maps of one voxel size and truncation")
       ->type_name("")
       ->required();
-  Flags(command, "Options")
-      .path("-o,--output", "MAP", "The merged map", arguments.output)
-      ->required();
+  Flags flags(command, "Options");
+  flags.path("-o,--output", "MAP", "The merged map", arguments.output)->required();
+  declare_same_world(flags, arguments.volume);
+  declare_cap(flags, arguments.volume);
   return command;
 }
 

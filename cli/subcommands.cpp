@@ -57,9 +57,6 @@ class ConsoleObserver : public job::Observer {
     }
   }
 
-  void on_voxel_search() override {
-    print("Looking for a voxel size that fits; Ctrl-C skips this");
-  }
   void on_warning(const Message& message) override { print_warning(with_flags(message)); }
   void on_error(const Message& message) override { print_error(with_flags(message)); }
 

@@ -69,7 +69,11 @@ void print_plan(const job::Run& run) {
   } else {
     print_row("Poses", run.scan.has_poses() ? "track" : "track, since the scan has none");
   }
-  print_row("Device", run.volume.device);
+  std::string why = run.options.voxel_size_given ? "" : ", to suit the scan; --voxel sets another";
+  if (!run.options.load_map.empty()) why = ", the loaded map's";
+  print_row("Voxel size", fmt::format("{:g} m{}", run.volume.voxel_size, why));
+  print_row("Device",
+            run.volume.device + (run.device_note.empty() ? "" : ", since " + run.device_note));
 }
 
 void print_counts(const job::Run& run) {

@@ -26,8 +26,9 @@ endif()
 
 if(VOXWELD_HAS_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code from Turing to Hopper; the driver compiles the PTX for later GPUs.
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    # Machine code from Turing to Hopper. The driver compiles Hopper's PTX for later GPUs, and
+    # Turing's for those between that take no other's machine code, such as Jetson Orin.
+    set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90)
   endif()
   enable_language(CUDA)
   # Debian 12's CMake, 3.25.1, does not know that nvcc has C++20.

@@ -44,7 +44,7 @@ void measure_corridor(const VolumeOptions& options) {
   FrameStore store(host_place(options));
   const std::vector<Frame> bay = walk_one_bay(store);
   const auto device =
-      engine::open_device(engine::resolve_device(options.device),
+      engine::open_device(engine::choose_device(options.device).name,
                           options.threads > 0 ? options.threads : omp_get_max_threads());
   const auto map = device->make_map({{options.voxel_size, 4 * options.voxel_size}});
   engine::Odometry odometry(*device, *map, Change::add_and_carve);

@@ -38,14 +38,18 @@ struct VolumeOptions {
   /// all within 4 m or 800 voxels, and smooth surfaces up to 2,000 voxels. Both counts grow in
   /// step with a focal length above 500 pixels.
   double max_depth = 0;
-  /// "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N".
+  /// "auto" (the first GPU that can run this build and has room, else the CPU), "cpu", "cuda" or
+  /// "cuda:N".
   std::string device = "auto";
   /// CPU threads; 0 takes every core.
   int threads = 0;
-  /// The most bytes that the map may take; 0 sets no cap.
+  /// The most bytes that the map may take; 0 takes 90% of a GPU's memory, or a little under
+  /// half of what the process has free on the host, since saving needs a copy.
   std::size_t max_memory = 0;
   /// Room to start with, in blocks. The map grows by itself, so this rarely matters.
   std::size_t initial_blocks = 16384;
+  /// Vouches that all poses and maps that join this map share its world frame, so none is checked.
+  bool same_world = false;
 };
 
 struct FusionOptions {
@@ -101,8 +105,13 @@ class Volume {
                          const FusionOptions& options = {});
   /// The same for many frames, and faster on a GPU.
   FusionResult integrate(std::span<const PosedFrame> frames, const FusionOptions& options = {});
-  /// Undoes the integration of this frame at this pose.
+  /// Leaves the geometry, bit for bit, as if this frame had not been fused at this pose. Colour is
+  /// undone only to within rounding, and viewpoints stay. Throws std::invalid_argument, and changes
+  /// nothing, for a frame that is not in the map with these readings, camera and pose; for one that
+  /// carved or came before one that did; and once a voxel has reached kMaxWeight.
   FusionResult remove(const Frame& frame, const Pose& camera_to_world);
+  /// The same for many frames. If one is refused, none is removed.
+  FusionResult remove(std::span<const PosedFrame> frames);
 
   /// Shows surfaces at any distance, whatever the depth range.
   [[nodiscard]] Rendering raycast(const Intrinsics& intrinsics, int width, int height,
@@ -116,17 +125,25 @@ class Volume {
 
   [[nodiscard]] Voxels export_voxels() const;
   /// Adds observations of the same voxel size and truncation, as if their frames were fused here.
+  /// Throws Error, and changes nothing, if they are of another world frame: see docs/maps.md. So
+  /// does the first integrate() into a map that was tracked, if its pose is.
   void import_voxels(const Voxels& voxels);
   /// Adds another map of the same world frame.
   void merge(const Volume& other) { import_voxels(other.export_voxels()); }
+
+  /// Throws Error if these poses are of another world frame, and fuses nothing. A few frames from
+  /// all through a scan tell that more surely than its first, which integrate() then trusts.
+  void check_world(std::span<const PosedFrame> frames);
 
   /// The file appears whole or not at all.
   void save(const std::filesystem::path& file) const;
   /// The file's voxel size and truncation replace those in `options`.
   static Volume load(const std::filesystem::path& file, VolumeOptions options = {});
 
-  /// As given, with the truncation, the device and the thread count resolved.
+  /// As given, with the truncation, the device, the thread count and the cap resolved.
   [[nodiscard]] const VolumeOptions& options() const;
+  /// The GPUs that the choice of device passed over, and why; mostly empty.
+  [[nodiscard]] const std::string& device_note() const;
   [[nodiscard]] std::size_t block_count() const;
   /// What the map takes now, as max_memory counts it.
   [[nodiscard]] std::size_t memory_bytes() const;

@@ -20,6 +20,11 @@ inline constexpr int kMaxWeight = 65535 * kFullWeight;
 /// The truncation distance, in the steps that Voxel::sum counts.
 inline constexpr int kDistanceSteps = 511;
 
+/// Voxels::world for poses that the caller gave, and where that is not known. Any other value
+/// stands for the frame on which tracking began.
+inline constexpr std::uint64_t kGivenWorld = 0;
+inline constexpr std::uint64_t kUnknownWorld = 1;
+
 /// Its signed distance is truncation * sum / (weight * kDistanceSteps), positive in free space.
 /// Weight 0 means unobserved.
 struct alignas(8) Voxel {
@@ -52,6 +57,11 @@ struct Voxels {
   std::vector<VoxelColor> colors;
   /// A sparse set of camera-to-world poses that saw the map. Relocalisation starts from them.
   std::vector<Pose> viewpoints;
+  /// Names the world frame.
+  std::uint64_t world = kGivenWorld;
+  /// Sorted fingerprints of the frames that Volume::remove can take out. Clear it if you change
+  /// the voxels.
+  std::vector<std::uint64_t> removable = {};
 
   bool operator==(const Voxels&) const = default;
 };

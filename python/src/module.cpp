@@ -101,7 +101,14 @@ nb::tuple export_voxels(const Volume& volume) {
       map.colors.empty() ? nb::none()
                          : export_array<std::uint16_t>(Array(std::move(map.colors)),
                                                        {blocks, kSide, kSide, kSide, 4}),
-      map.viewpoints);
+      map.viewpoints, map.world, map.removable);
+}
+
+std::vector<PosedFrame> posed(const std::vector<const HeldFrame*>& frames) {
+  std::vector<PosedFrame> all;
+  all.reserve(frames.size());
+  for (const HeldFrame* held : frames) all.push_back(held->posed());
+  return all;
 }
 
 void bind_volume(nb::module_& module) {
@@ -113,25 +120,24 @@ void bind_volume(nb::module_& module) {
       .def_rw("max_depth", &VolumeOptions::max_depth)
       .def_rw("device", &VolumeOptions::device)
       .def_rw("threads", &VolumeOptions::threads)
-      .def_rw("max_memory", &VolumeOptions::max_memory);
+      .def_rw("max_memory", &VolumeOptions::max_memory)
+      .def_rw("same_world", &VolumeOptions::same_world);
 
   nb::class_<Volume>(module, "Volume")
       .def(nb::init<const VolumeOptions&>(), Unlocked())
       .def("options", &Volume::options)
+      .def("device_note", &Volume::device_note)
       .def("block_count", &Volume::block_count, Unlocked())
       .def("memory_bytes", &Volume::memory_bytes, Unlocked())
       .def("integrate",
            [](Volume& volume, const std::vector<const HeldFrame*>& frames, bool carve) {
-             std::vector<PosedFrame> posed;
-             posed.reserve(frames.size());
-             for (const HeldFrame* held : frames) posed.push_back(held->posed());
-             const FusionResult result = integrate(volume, posed, carve);
+             const FusionResult result = integrate(volume, posed(frames), carve);
              return std::pair(result.readings, result.dropped);
            })
       .def(
           "remove",
-          [](Volume& volume, const HeldFrame& held) {
-            const FusionResult result = volume.remove(held.frame, held.posed().camera_to_world);
+          [](Volume& volume, const std::vector<const HeldFrame*>& frames) {
+            const FusionResult result = volume.remove(posed(frames));
             return std::pair(result.readings, result.dropped);
           },
           Unlocked())
@@ -142,10 +148,12 @@ void bind_volume(nb::module_& module) {
       .def(
           "import_voxels",
           [](Volume& volume, double voxel_size, double truncation, const Dense& blocks,
-             const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints) {
-            volume.import_voxels(
-                {voxel_size, truncation, to_vector<std::array<std::int32_t, 3>>(blocks),
-                 to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors), viewpoints});
+             const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints,
+             std::uint64_t world, const std::vector<std::uint64_t>& removable) {
+            volume.import_voxels({voxel_size, truncation,
+                                  to_vector<std::array<std::int32_t, 3>>(blocks),
+                                  to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors),
+                                  viewpoints, world, removable});
           },
           Unlocked())
       .def("merge", &Volume::merge, Unlocked())

@@ -132,6 +132,9 @@ class Voxels:
         weights: (N, 8, 8, 8) int32: 64 for each full observation, so 0 means unobserved.
         colors: (N, 8, 8, 8, 4) uint16: RGB in 256ths of an 8-bit level, then its weight. Or None.
         viewpoints: (M, 4, 4): some poses that saw the map, from which relocalisation starts.
+        world: Names the world frame: 0 for given poses, 1 for unknown, else a tracked one.
+        removable: Fingerprints of the frames that `remove` can take out. Empty it if you change
+            the voxels.
     """
 
     voxel_size: float
@@ -141,6 +144,8 @@ class Voxels:
     weights: NDArray[np.int32]
     colors: NDArray[np.uint16] | None = None
     viewpoints: Matrix | None = None
+    world: int = 0
+    removable: tuple[int, ...] = ()
 
     def distances(self) -> NDArray[np.float64]:
         """(N, 8, 8, 8): metres, positive in free space, and NaN where unobserved."""

@@ -46,6 +46,7 @@ def engine_options(settings: dict[str, Any]) -> _core.VolumeOptions:
         "device": lambda _, device: str(device),
         "threads": count,
         "max_memory": lambda name, size: count(name, size, 2**63),
+        "same_world": lambda _, vouched: bool(vouched),
     }
     for name, value in settings.items():
         if name not in readers:
@@ -66,9 +67,12 @@ class Volume:
         min_depth: Nearer readings are dropped. 0 keeps those from one voxel on.
         max_depth: Farther readings are dropped. It may be infinite. 0 keeps those that are good
             enough to fuse at this voxel size.
-        device: "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N".
+        device: "auto" (the first usable GPU, else the CPU), "cpu", "cuda" or "cuda:N". A
+            RuntimeWarning says why a GPU was passed over.
         threads: CPU threads; 0 takes every core.
-        max_memory: The most bytes that the map may take; 0 sets no cap.
+        max_memory: The most bytes that the map may take; 0 takes 90% of a GPU's memory, or a little
+            under half of what the process has free on the host.
+        same_world: Vouches that all maps and poses that join this map share its world frame.
     """
 
     def __init__(
@@ -81,6 +85,7 @@ class Volume:
         device: object = _DEFAULTS.device,
         threads: int = _DEFAULTS.threads,
         max_memory: int = _DEFAULTS.max_memory,
+        same_world: bool = _DEFAULTS.same_world,
     ) -> None:
         settings = {
             "voxel_size": voxel_size,
@@ -90,6 +95,7 @@ class Volume:
             "device": device,
             "threads": threads,
             "max_memory": max_memory,
+            "same_world": same_world,
         }
         options = engine_options(settings)
         self._adopt(_core.Volume(options), options)
@@ -97,9 +103,11 @@ class Volume:
     def _adopt(self, engine: _core.Volume, asked: _core.VolumeOptions) -> None:
         self._engine = engine
         self._options = engine.options()
+        if note := engine.device_note():
+            warnings.warn(f"using {self.device}, since {note}", RuntimeWarning, stacklevel=3)
         self._gpu = HOST if self.device == "cpu" else int(self.device.removeprefix("cuda:"))
         # As asked, not as resolved, so that a pickle opens on a machine of another kind.
-        kept = ("min_depth", "max_depth", "device", "threads", "max_memory")
+        kept = ("min_depth", "max_depth", "device", "threads", "max_memory", "same_world")
         self._settings = {name: getattr(asked, name) for name in kept}
         self._unchecked = set() if self._gpu == HOST else {"color", "weight"}
 
@@ -189,11 +197,14 @@ class Volume:
         world_to_camera: Array = None,
         **frame: "Unpack[FrameArguments]",
     ) -> FusionResult:
-        """Undoes `integrate` with the same arguments. Without carving, the geometry is exact."""
+        """Undoes `integrate` with the same arguments; the geometry, bit for bit.
+
+        Raises ValueError, and removes none of a batch, for a frame that is not in the map, that
+        carved or came before one that did, or once a voxel has had 65,535 observations.
+        """
         arguments = gather("remove", depth, intrinsics, frame)
         frames = posed_frames(arguments, camera_to_world, world_to_camera, Inputs(self._gpu))
-        counts = list(map(self._engine.remove, frames))
-        return FusionResult(sum(one[0] for one in counts), sum(one[1] for one in counts))
+        return FusionResult(*self._engine.remove(frames))
 
     def raycast(
         self,
@@ -263,7 +274,7 @@ class Volume:
 
     def export_voxels(self) -> Voxels:
         """A copy of every observed block, sorted by z, y and x, as NumPy arrays."""
-        blocks, voxels, colors, viewpoints = self._engine.export_voxels()
+        blocks, voxels, colors, viewpoints, world, removable = self._engine.export_voxels()
         pairs = np.asarray(voxels)
         return Voxels(
             self.voxel_size,
@@ -273,6 +284,8 @@ class Volume:
             pairs[..., 1],
             wrap(colors, "numpy"),
             np.array([pose_matrix(pose) for pose in viewpoints]).reshape(-1, 4, 4),
+            world,
+            tuple(removable),
         )
 
     def import_voxels(self, voxels: Voxels) -> None:
@@ -292,10 +305,15 @@ class Volume:
             np.stack([sums, weights], axis=-1),
             dense("colors", voxels.colors, np.uint16, *cube, 4),
             [_core.to_pose("viewpoints", viewpoint) for viewpoint in viewpoints],
+            voxels.world,
+            voxels.removable,
         )
 
     def merge(self, other: "Volume") -> None:
-        """Adds a map of the same world frame, voxel size and truncation, from any device."""
+        """Adds a map of the same voxel size and truncation, from any device.
+
+        Raises Error if it is of another world frame, as two maps that were tracked apart are.
+        """
         if not isinstance(other, Volume):
             raise TypeError(f"other is a {type(other).__name__}, but must be a voxweld.Volume")
         self._engine.merge(other._engine)
@@ -314,6 +332,7 @@ class Volume:
         device: object = _DEFAULTS.device,
         threads: int = _DEFAULTS.threads,
         max_memory: int = _DEFAULTS.max_memory,
+        same_world: bool = _DEFAULTS.same_world,
     ) -> "Volume":
         """Opens a saved map, on any device. The file holds the voxel size and the truncation."""
         settings = {
@@ -322,6 +341,7 @@ class Volume:
             "device": device,
             "threads": threads,
             "max_memory": max_memory,
+            "same_world": same_world,
         }
         options = engine_options(settings)
         volume = cls.__new__(cls)

@@ -1,13 +1,15 @@
 # Every layer from core to engine. Most of it is templates, which the back ends instantiate.
 voxweld_layer(voxweld_engine
   ../core/pose.cpp
-  ../device/cpu/executor.cpp ../device/cpu/memory.cpp ../device/cpu/simd.cpp
+  ../device/cpu/executor.cpp ../device/cpu/free_memory.cpp ../device/cpu/memory.cpp
+  ../device/cpu/simd.cpp
   ../frame/checked_frame.cpp ../frame/plausible.cpp
   ../map/chunks.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
-  ../fusion/update_cpu.cpp
+  ../fusion/fingerprint.cpp ../fusion/update_cpu.cpp
   ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/thumbnail.cpp
   ../meshing/components.cpp ../meshing/neighbourhood.cpp
   cpu.cpp device.cpp odometry.cpp scanner.cpp search.cpp volume.cpp
+  overlap.cpp world.cpp
   LINK voxweld::kit Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
 set_source_files_properties(volume.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXWELD_VERSION="${PROJECT_VERSION}")

@@ -7,6 +7,8 @@ namespace voxweld {
 
 CudaDevices cuda_devices() { return {{}, "voxweld was built without CUDA"}; }
 
+std::string probe_gpu(int /*ordinal*/) { return cuda_devices().why_none; }
+
 std::shared_ptr<engine::Device> engine::open_cuda(int /*ordinal*/) {
   throw Error(cuda_devices().why_none);
 }

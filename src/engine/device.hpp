@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "device/cuda/devices.hpp"
 #include "engine/map.hpp"
 #include "engine/tracker.hpp"
 
@@ -17,8 +18,20 @@ class Device {
   virtual std::unique_ptr<Tracker> make_tracker() = 0;
 };
 
-/// `name` is "auto", "cpu", "cuda" or "cuda:N". Gives "cpu" or "cuda:N", or throws.
-std::string resolve_device(const std::string& name);
+struct DeviceChoice {
+  /// "cpu" or "cuda:N".
+  std::string name;
+  /// The GPUs that were passed over, and why.
+  std::string note;
+};
+
+/// `name` is "auto", "cpu", "cuda" or "cuda:N". Throws if that device cannot be had.
+DeviceChoice choose_device(const std::string& name, CudaDevices (*find)() = cuda_devices,
+                           std::string (*probe)(int) = probe_gpu);
+/// The default cap of a map on the host, or on `gpu` if that is not null.
+std::size_t default_max_memory(std::size_t free_on_host, const Gpu* gpu);
+/// The same for a resolved name, now.
+std::size_t default_max_memory(const std::string& name);
 /// `name` is resolved, and `threads` is at least 1.
 std::shared_ptr<Device> open_device(const std::string& name, int threads);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <stdexcept>
 
 #include "engine/device.hpp"
@@ -52,6 +53,28 @@ class MapOn final : public Map {
     if (change == Change::remove && block_count() == 0) viewpoints_.clear();
     return result;
   }
+
+  void check_removal(std::span<const FrameAtPose> frames) override {
+    const auto scope = executor_.enter();
+    std::map<Fingerprint, std::size_t> asked;
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      const auto frame = engine_->fuser.identify(voxels_.grid, frames[i]);
+      if (!frame || ++asked[*frame] <= voxels_.ledger.count(*frame)) continue;
+      throw std::invalid_argument(
+          (frames.size() > 1 ? "frame " + std::to_string(i) : "the frame") +
+          " cannot be removed exactly: it was not fused with this depth, weight, camera, pose and "
+          "depth range, or is removed already, or the map was carved since or saved by voxweld "
+          "0.1. "
+          "Only frames that were fused after the last carving can be removed");
+    }
+    if (voxels_.is_saturated()) {
+      throw std::invalid_argument(
+          "no frame can be removed exactly, since a voxel has reached its cap of 65,535 "
+          "observations");
+    }
+  }
+
+  [[nodiscard]] Fingerprint latest_frame() const override { return voxels_.ledger.latest(); }
 
   void erase(const Box& region) override {
     const auto scope = executor_.enter();
@@ -104,6 +127,7 @@ class MapOn final : public Map {
   Voxels export_voxels() override {
     const auto scope = executor_.enter();
     Voxels all{voxels_.grid.voxel_size, voxels_.grid.truncation, {}, {}, {}, viewpoints_.poses()};
+    all.removable = voxels_.ledger.sorted();
     export_blocks(executor_, voxels_.store, all);
     drop_unobserved_blocks(all);
     return all;
@@ -113,6 +137,10 @@ class MapOn final : public Map {
     const auto scope = executor_.enter();
     import_blocks(executor_, voxels_.store, voxels);
     for (const Pose& viewpoint : voxels.viewpoints) viewpoints_.add(viewpoint);
+    for (const Fingerprint frame : voxels.removable) voxels_.ledger.add(frame);
+    std::int32_t heaviest = 0;
+    for (const Voxel& voxel : voxels.voxels) heaviest = std::max(heaviest, voxel.weight);
+    voxels_.note_weight(heaviest);
   }
 
   [[nodiscard]] const Viewpoints& viewpoints() const override { return viewpoints_; }
@@ -176,8 +204,7 @@ class TrackerOn final : public Tracker {
       const bool done = fuse_placed(target, change);
       const Alignment alignment = read_report(view);
       if (!done) continue;
-      if (alignment.fit.confident())
-        target.viewpoints_.add(to_pose(alignment.fit.world_from_camera));
+      if (alignment.fit.confident()) record(target, alignment.fit.world_from_camera, change);
       return alignment;
     }
   }
@@ -190,7 +217,7 @@ class TrackerOn final : public Tracker {
     executor_.upload(engine_->fuser.placed_frame(), &placed, 1);
     while (!fuse_placed(target, change)) {
     }
-    target.viewpoints_.add(to_pose(world_from_camera));
+    record(target, world_from_camera, change);
   }
 
   Thumbnail frame_thumbnail() override {
@@ -228,13 +255,19 @@ class TrackerOn final : public Tracker {
     return engine_->fuser.fuse_placed(map.voxels_, aligner_.images().readings, change);
   }
 
+  void record(MapOn<E>& map, const Affine3d& world_from_camera, Change change) {
+    const Pose pose = to_pose(world_from_camera);
+    map.viewpoints_.add(pose);
+    Fuser<E>::record(map.voxels_, aligner_.images(), reading_counts_, pose, change);
+  }
+
   Alignment read_report(const Affine3d& world_from_view) {
     const AlignReport& report = aligner_.report();
     reading_counts_ += report.reading_counts;
     return {report.fit,
             information_of(report.hessian.values,
                            world_from_view.rigid_inverse() * report.fit.world_from_camera),
-            ReadingCounts::unpack(reading_counts_)};
+            ReadingCounts(aligner_.images().readings).unpack(reading_counts_)};
   }
 
   std::shared_ptr<Engine<E>> engine_;

@@ -5,6 +5,7 @@
 
 #include "fusion/change.hpp"
 #include "map/changes.hpp"
+#include "map/ledger.hpp"
 #include "map/viewpoints.hpp"
 #include "voxweld/volume.hpp"
 
@@ -25,6 +26,10 @@ class Map {
 
   /// Removal frees the blocks that it empties. A map without blocks is like a new one.
   virtual FusionResult fuse(std::span<const FrameAtPose> frames, Change change) = 0;
+  /// Throws std::invalid_argument unless removing all of these would be exact.
+  virtual void check_removal(std::span<const FrameAtPose> frames) = 0;
+  /// Of the last frame that added a reading.
+  [[nodiscard]] virtual Fingerprint latest_frame() const = 0;
   /// Clears the voxels whose centres lie in the region, and frees their blocks for reuse.
   virtual void erase(const Box& region) = 0;
 

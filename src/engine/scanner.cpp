@@ -33,7 +33,9 @@ TrackResult Scanner::track(const Frame& frame, const std::optional<Pose>& hint) 
   const CheckedFrame checked = check_frame(frame, volume.options);
   if (hint) check_position(*hint, volume.grid);
   const std::lock_guard lock(volume.mutex);
-  return state_->odometry.track(checked, hint);
+  const TrackResult result = state_->odometry.track(checked, hint);
+  if (result.status == TrackStatus::started) volume.world.begin_tracking(hint.has_value());
+  return result;
 }
 
 }  // namespace voxweld

@@ -40,7 +40,6 @@ VolumeOptions resolve(VolumeOptions options) {
           "threads is {}, but must be from 0 to {}", options.threads, kMaxThreads);
   require(options.initial_blocks > 0, "initial_blocks must be at least 1");
   options.truncation = truncation;
-  options.device = engine::resolve_device(options.device);
   if (options.threads == 0) options.threads = omp_get_max_threads();
   return options;
 }
@@ -50,9 +49,14 @@ void check_memory(Memory memory, const VolumeOptions& options) {
           "GPU memory was asked for, but the volume is on the CPU");
 }
 
-FrameAtPose check(const Frame& frame, const Pose& camera_to_world, const VolumeOptions& options) {
-  check_position(camera_to_world, {options.voxel_size, *options.truncation});
-  return {check_frame(frame, options), camera_to_world};
+std::vector<FrameAtPose> check(std::span<const PosedFrame> frames, const VolumeOptions& options) {
+  std::vector<FrameAtPose> checked;
+  checked.reserve(frames.size());
+  for (const auto& [frame, camera_to_world] : frames) {
+    check_position(camera_to_world, {options.voxel_size, *options.truncation});
+    checked.push_back({check_frame(frame, options), camera_to_world});
+  }
+  return checked;
 }
 
 bool has_default_range(std::span<const PosedFrame> frames, const VolumeOptions& options) {
@@ -66,12 +70,15 @@ bool has_default_range(std::span<const PosedFrame> frames, const VolumeOptions& 
 std::string version() { return VOXWELD_VERSION; }
 
 Volume::Volume(const VolumeOptions& options) {
-  const VolumeOptions resolved = resolve(options);
+  VolumeOptions resolved = resolve(options);
+  const engine::DeviceChoice choice = engine::choose_device(options.device);
+  resolved.device = choice.name;
+  if (resolved.max_memory == 0) resolved.max_memory = engine::default_max_memory(choice.name);
   const Grid grid{resolved.voxel_size, *resolved.truncation};
   const auto device = engine::open_device(resolved.device, resolved.threads);
-  state_ = std::shared_ptr<State>(
-      new State{resolved, grid, device,
-                device->make_map({grid, resolved.initial_blocks, resolved.max_memory})});
+  state_ = std::shared_ptr<State>(new State{
+      resolved, grid, device,
+      device->make_map({grid, resolved.initial_blocks, resolved.max_memory}), choice.note});
 }
 
 FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
@@ -81,12 +88,9 @@ FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
 }
 
 FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionOptions& options) {
-  std::vector<FrameAtPose> checked;
-  checked.reserve(frames.size());
-  for (const PosedFrame& posed : frames) {
-    checked.push_back(check(posed.frame, posed.camera_to_world, state_->options));
-  }
+  const std::vector<FrameAtPose> checked = check(frames, state_->options);
   const std::lock_guard lock(state_->mutex);
+  state_->world.admit(checked);
   const bool begins_map = state_->map->block_count() == 0;
   const FusionResult result =
       state_->map->fuse(checked, options.carve ? Change::add_and_carve : Change::add);
@@ -103,9 +107,15 @@ FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionO
 }
 
 FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {
-  const FrameAtPose checked = check(frame, camera_to_world, state_->options);
+  const PosedFrame posed{frame, camera_to_world};
+  return remove({&posed, 1});
+}
+
+FusionResult Volume::remove(std::span<const PosedFrame> frames) {
+  const std::vector<FrameAtPose> checked = check(frames, state_->options);
   const std::lock_guard lock(state_->mutex);
-  return state_->map->fuse({&checked, 1}, Change::remove);
+  state_->map->check_removal(checked);
+  return state_->map->fuse(checked, Change::remove);
 }
 
 Rendering Volume::raycast(const Intrinsics& intrinsics, int width, int height,
@@ -151,16 +161,26 @@ PointCloud Volume::extract_cloud(const MeshOptions& options) const {
 
 Voxels Volume::export_voxels() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->map->export_voxels();
+  Voxels voxels = state_->map->export_voxels();
+  voxels.world = state_->world.id();
+  return voxels;
 }
 
 void Volume::import_voxels(const Voxels& voxels) {
   check_voxels(voxels, state_->grid);
   const std::lock_guard lock(state_->mutex);
-  state_->map->import_voxels(voxels);
+  state_->world.import_voxels(voxels);
+}
+
+void Volume::check_world(std::span<const PosedFrame> frames) {
+  const std::vector<FrameAtPose> checked = check(frames, state_->options);
+  const std::lock_guard lock(state_->mutex);
+  state_->world.check(checked);
 }
 
 const VolumeOptions& Volume::options() const { return state_->options; }
+
+const std::string& Volume::device_note() const { return state_->device_note; }
 
 std::size_t Volume::block_count() const {
   const std::lock_guard lock(state_->mutex);

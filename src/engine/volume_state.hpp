@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "engine/device.hpp"
+#include "engine/world.hpp"
 
 namespace voxweld {
 
@@ -11,6 +12,8 @@ struct Volume::State {
   Grid grid;
   std::shared_ptr<engine::Device> device;
   std::unique_ptr<engine::Map> map;
+  std::string device_note;
+  engine::World world{*device, *map, grid, options};
   /// Guards the device, and all that is on it.
   std::mutex mutex = {};
 };

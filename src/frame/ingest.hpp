@@ -1,6 +1,8 @@
 // Turns the caller's depth, of any type and layout, into the image that the engine reads.
 #pragma once
 
+#include <bit>
+
 #include "core/atomics.hpp"
 #include "core/lanes.hpp"
 #include "frame/checked_frame.hpp"
@@ -127,15 +129,26 @@ inline bool has_cell_rows(const ImageView& depth) {
          has_aligned_runs(depth, bytes, bytes);
 }
 
-/// The numbers of readings and of dropped readings in one word, so that one sum adds both.
-struct ReadingCounts {
-  VOXWELD_INLINE static Word64 pack(int readings, int dropped) {
-    return static_cast<Word64>(readings) | static_cast<Word64>(dropped) << 32;
+/// Holds the numbers of a frame's readings and of its dropped readings, and above them a checksum
+/// of its cells, in one word, so that one sum adds all three.
+class ReadingCounts {
+ public:
+  explicit ReadingCounts(const Image<Reading>& readings)
+      : bits_(static_cast<int>(std::bit_width(static_cast<Word64>(readings.cols) *
+                                              static_cast<Word64>(readings.rows)))) {}
+
+  VOXWELD_INLINE Word64 pack(int readings, int dropped, Word64 checksum) const {
+    return static_cast<Word64>(readings) | (static_cast<Word64>(dropped) | checksum << bits_)
+                                               << bits_;
   }
-  static FusionResult unpack(Word64 counts) {
-    return {static_cast<std::int64_t>(counts & 0xffffffff),
-            static_cast<std::int64_t>(counts >> 32)};
+  [[nodiscard]] FusionResult unpack(Word64 counts) const {
+    const Word64 mask = (Word64{1} << bits_) - 1;
+    return {static_cast<std::int64_t>(counts & mask),
+            static_cast<std::int64_t>(counts >> bits_ & mask)};
   }
+
+ private:
+  int bits_;
 };
 
 class IngestDepth {
@@ -144,6 +157,7 @@ class IngestDepth {
       : depth_(frame.depth),
         weight_(frame.weight),
         readings_(readings),
+        counts_(readings),
         units_per_metre_(frame.units_per_metre),
         min_depth_(frame.min_depth),
         max_depth_(frame.max_depth),
@@ -184,8 +198,9 @@ class IngestDepth {
     }
     cells.write(readings_, left, cell_y);
     const Int own = cell_x == Lanes::iota() + left;
-    return ReadingCounts::pack(Lanes::sum(own ? readings : Int{}),
-                               Lanes::sum(own ? readings - kept : Int{}));
+    return counts_.pack(Lanes::sum(own ? readings : Int{}),
+                        Lanes::sum(own ? readings - kept : Int{}),
+                        checksum(cells, own, left, cell_y));
   }
 
   template <class Lanes>
@@ -195,6 +210,26 @@ class IngestDepth {
   }
 
  private:
+  /// The same for any number of lanes, once all of a frame's are added.
+  template <class Lanes, class Int>
+  VOXWELD_INLINE static Word64 checksum(const Cells<Lanes>& cells, Int own, int left, int cell_y) {
+    Int folded = cells[0];
+    VOXWELD_UNROLL
+    for (int i = 1; i < kCellPixels; ++i) {
+      // A rotation, as no reading is negative. Uneven steps keep equal readings from cancelling.
+      const int step = i * (i + 1) / 2 % 32;
+      folded ^= cells[i] << step | cells[i] >> (32 - step);
+    }
+    folded = own ? folded : Int{};
+    Word64 sum = 0;
+    for (int lane = 0; lane < Lanes::kCount; ++lane) {
+      const Word64 place =
+          static_cast<Word64>(cell_y << 16 | (left + lane) << 1 | 1) * 0x9e3779b97f4a7c15ULL;
+      sum += static_cast<std::uint32_t>(Lanes::lane(folded, lane)) * (place ^ place >> 29) >> 32;
+    }
+    return sum;
+  }
+
   /// Whether a cell is full of readings within reach, and bends little along its rows and columns.
   template <class Lanes>
   VOXWELD_INLINE typename Lanes::Int is_smooth(const Cells<Lanes>& cells) const {
@@ -270,6 +305,7 @@ class IngestDepth {
   ImageView depth_;
   ImageView weight_;
   Image<Reading> readings_;
+  ReadingCounts counts_;
   float units_per_metre_;
   float min_depth_;
   float max_depth_;

@@ -7,6 +7,7 @@
 #include "frame/intake.hpp"
 #include "fusion/band.hpp"
 #include "fusion/change.hpp"
+#include "fusion/fingerprint.hpp"
 #include "fusion/update.hpp"
 #include "map/request.hpp"
 #include "map/voxel_map.hpp"
@@ -27,13 +28,16 @@ class Fuser {
     FusionResult total;
     while (!frames.empty()) {
       const auto pass = frames.first(change == Change::add_and_carve ? 1 : pass_size(frames));
-      std::optional<FusionResult> counts;
-      while (!counts) {
+      do {
         request_posed(map, pass, change);
-        counts = update(map, change);
+      } while (!update(map, change));
+      for (std::size_t number = 0; number < pass.size(); ++number) {
+        const FusionResult counts =
+            record(map, images_[number], counters_.data()->reading_counts[number],
+                   pass[number].camera_to_world, change);
+        total.readings += counts.readings;
+        total.dropped += counts.dropped;
       }
-      total.readings += counts->readings;
-      total.dropped += counts->dropped;
       frames = frames.subspan(pass.size());
     }
     return total;
@@ -41,6 +45,33 @@ class Fuser {
     // Memory for a later frame's images can run out after an earlier one has requested blocks.
     map.store.abandon_pass();
     throw;
+  }
+
+  /// Keeps the map's ledger, for a frame that has just been fused. `counts` are its ReadingCounts.
+  static FusionResult record(VoxelMap<E>& map, const Images& images, Word64 counts,
+                             const Pose& camera_to_world, Change change) {
+    const FusionResult result = ReadingCounts(images.readings).unpack(counts);
+    if (result.readings > result.dropped) {
+      const Fingerprint frame = fingerprint(images, counts, camera_to_world, map.grid);
+      change == Change::remove ? map.ledger.remove(frame) : map.ledger.add(frame);
+      if (change != Change::remove) map.note_weight(kFullWeight);
+    }
+    if (change == Change::add_and_carve && result.readings > 0) map.ledger.clear();
+    return result;
+  }
+
+  /// What the ledger lists for this frame; nothing if it has no reading to fuse.
+  std::optional<Fingerprint> identify(const Grid& grid, FrameAtPose posed) {
+    posed.frame.color = {};
+    const auto total = executor_.template temporary<Word64>(1);
+    executor_.zero(total.data(), 1);
+    const auto [images, ingest] = intakes_[0].take(executor_, posed.frame);
+    executor_.sum(over_cells(executor_, images.readings, ingest), total.data());
+    Word64 counts = 0;
+    executor_.download(&counts, total.data(), 1);
+    const FusionResult result = ReadingCounts(images.readings).unpack(counts);
+    if (result.readings == result.dropped) return std::nullopt;
+    return fingerprint(images, counts, posed.camera_to_world, grid);
   }
 
   /// Where an earlier stage leaves a frame for fuse_placed(), or one without readings.
@@ -54,7 +85,7 @@ class Fuser {
                    VisitNewest(carved, carving(map)));
     visit_blocks(executor_, carved.without_newest(), carving(map));
     executor_.end_stage("blocks");
-    return update(map, change).has_value();
+    return update(map, change);
   }
 
  private:
@@ -91,6 +122,7 @@ class Fuser {
     for (int number = 0; number < std::ssize(pass); ++number) {
       const auto start = [&] {
         const auto [images, ingest] = intakes_[number].take(executor_, pass[number].frame);
+        images_[number] = images;
         const GridPose pose = GridPose::from(to_affine(pass[number].camera_to_world), map.grid);
         const IngestAndTrace stage{ingest, Band(map.grid), PlacedFrame::from(images, pose),
                                    frames_.data() + number, farthest_for(map, carved)};
@@ -105,8 +137,8 @@ class Fuser {
     executor_.end_stage("ingest and blocks");
   }
 
-  /// Ends the pass, and waits for it. Without a result the map had to grow: replay the pass.
-  std::optional<FusionResult> update(VoxelMap<E>& map, Change change) {
+  /// Ends the pass, and waits for it. False if the map had to grow: replay the pass.
+  bool update(VoxelMap<E>& map, Change change) {
     const double truncation = map.grid.truncation;
     update_voxels(executor_,
                   UpdateJob{map.store.view(), frames_.data(), static_cast<float>(truncation),
@@ -115,10 +147,10 @@ class Fuser {
     executor_.end_stage("voxels");
     executor_.wait();
     const PassCounters pass = *counters_.data();
-    if (!map.store.commit(pass)) return std::nullopt;
+    if (!map.store.commit(pass)) return false;
     if (pass.pending > 0) map.store.advance_revision();
     if (change == Change::remove) map.free_unobserved(pass);
-    return ReadingCounts::unpack(pass.reading_counts);
+    return true;
   }
 
   E& executor_;
@@ -126,6 +158,7 @@ class Fuser {
   Array<PlacedFrame> frames_;
   Array<PassCounters> counters_;
   std::array<FrameIntake<E>, kPassFrames> intakes_;
+  std::array<Images, kPassFrames> images_{};
 };
 
 }  // namespace voxweld

@@ -1,13 +1,11 @@
 #pragma once
 
 #include "frame/ingest.hpp"
-#include "map/grid.hpp"
+#include "map/block_map.hpp"
 
 namespace voxweld {
 
-/// One pass fuses up to this many frames. Task bit n is frame n, and the next bit carves with
-/// frame 0.
-inline constexpr int kPassFrames = 16;
+/// The task bit after the frames' own. It carves with frame 0.
 inline constexpr std::uint32_t kCarveTask = 1U << kPassFrames;
 
 /// A frame at its pose.

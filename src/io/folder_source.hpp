@@ -20,6 +20,8 @@ class FolderSource : public FrameSource {
   [[nodiscard]] std::optional<std::size_t> length() const override { return length_; }
   [[nodiscard]] std::vector<std::string> files() const override;
   [[nodiscard]] bool has_y_up() const override;
+  [[nodiscard]] std::vector<ScanFrame> sample(std::size_t count,
+                                              bool unselected_too) const override;
 
   std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) override {
     std::optional<ScanFrame> frame = scan_.next();

@@ -24,6 +24,12 @@ class FrameSource {
   [[nodiscard]] virtual std::vector<std::string> files() const { return {}; }
   /// Whether its own poses are stored with y up: see io/y_up.hpp.
   [[nodiscard]] virtual bool has_y_up() const { return false; }
+  /// Up to `count` frames from all through it, without colour, if it can look ahead. With
+  /// `unselected_too` they are the same for any selection of frames, and have no poses.
+  [[nodiscard]] virtual std::vector<ScanFrame> sample(std::size_t /*count*/,
+                                                      bool /*unselected_too*/) const {
+    return {};
+  }
 
   /// The next good frame, or nothing at the end. Appends the faults that it meets to `problems`.
   virtual std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) = 0;

@@ -27,6 +27,7 @@ inline constexpr Option kMap{"map"};
 inline constexpr Option kMaxDepth{"max_depth"};
 inline constexpr Option kMaxMemory{"max_memory"};
 inline constexpr Option kMinDepth{"min_depth"};
+inline constexpr Option kSameWorld{"same_world"};
 inline constexpr Option kTruncation{"truncation"};
 inline constexpr Option kVoxelSize{"voxel_size"};
 

@@ -1,5 +1,5 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 voxweld_layer(voxweld_job
-  fuse.cpp fusion.cpp maps.cpp outputs.cpp report.cpp verdict.cpp voxel_advice.cpp
+  fuse.cpp fusion.cpp maps.cpp outputs.cpp report.cpp room.cpp sizing.cpp verdict.cpp
   LINK fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

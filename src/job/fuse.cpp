@@ -16,6 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kSampledFrames = 8;
+
 void check_options(const FuseOptions& options) {
   if (options.volume.max_depth > 0 && options.volume.min_depth >= options.volume.max_depth) {
     throw InvalidOption(compose("{} ({:g}) must be below {} ({:g})", option::kMinDepth,
@@ -26,7 +28,16 @@ void check_options(const FuseOptions& options) {
                                     {option::kLoadMap, options.load_map, FileKind::map}});
 }
 
-Volume new_volume(const VolumeOptions& options) {
+Volume new_volume(const Run& run, const io::FrameSource& source, const DepthSample& selected) {
+  VolumeOptions options = run.options.volume;
+  if (!run.options.voxel_size_given) {
+    // Parts of one scan get one size, so that they can be merged.
+    const bool is_part = run.scan.selected_frames < run.scan.total_frames;
+    options.voxel_size =
+        (is_part ? DepthSample(source.sample(kSampledFrames, true), options) : selected)
+            .suitable_voxel_size()
+            .value_or(options.voxel_size);
+  }
   try {
     return Volume(options);
   } catch (const std::invalid_argument& error) {
@@ -49,6 +60,19 @@ Volume loaded_volume(const FuseOptions& options) {
     require_same(option::kTruncation, *options.volume.truncation, *volume.options().truncation);
   }
   return volume;
+}
+
+void check_world(Volume& volume, const std::vector<ScanFrame>& sample) {
+  std::vector<PosedFrame> posed;
+  for (const ScanFrame& one : sample) {
+    if (one.camera_to_world) posed.push_back({one.frame, *one.camera_to_world});
+  }
+  try {
+    volume.check_world(posed);
+  } catch (const std::invalid_argument&) {
+    // The run names the faulty frame when it comes to it.
+    return;
+  }
 }
 
 void write_trajectory(const Run& run, const io::FrameSource& source, const fs::path& file) {
@@ -122,29 +146,32 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   run.plan.carve = options.carve.value_or(run.plan.track);
   run.plan.strict = options.scan.strict;
 
+  std::vector<ScanFrame> sampled;
+  if (volume == nullptr) sampled = source->sample(kSampledFrames, false);
+  const DepthSample sample(sampled, options.volume);
   const Stopwatch startup;
   std::optional<Volume> own_volume;
   if (volume == nullptr) {
-    own_volume = options.load_map.empty() ? new_volume(options.volume) : loaded_volume(options);
+    own_volume =
+        options.load_map.empty() ? new_volume(run, *source, sample) : loaded_volume(options);
     volume = &*own_volume;
   }
   run.startup_seconds = startup.seconds();
   run.volume = volume->options();
+  run.device_note = volume->device_note();
 
   observer.on_start(run);
   for (const Message& warning : source->warnings()) run.outputs.warn(warning);
-  run.log = fuse_frames(*source, *volume, run.plan, observer);
-  run.map_bytes = volume->memory_bytes();
-  observer.on_fused(run);
-  judge_fusion(run);
-  if (run.log.fused > 0) write_results(run, *source, *volume, map_lock);
-  run.seconds = clock.seconds() - run.startup_seconds;
-
-  // The search needs the map's memory, and a source that comes to an end.
-  if (run.log.out_of_memory && own_volume && run.length) {
-    own_volume.reset();
-    advise_voxel_size(run, open, observer);
+  if (check_room(run, sample)) {
+    if (!run.plan.track && !options.load_map.empty()) check_world(*volume, sampled);
+    run.log = fuse_frames(*source, *volume, run.plan, observer);
+    run.map_bytes = volume->memory_bytes();
+    observer.on_fused(run);
+    judge_fusion(run);
+    if (run.log.out_of_memory && own_volume) advise_voxel_size(run);
+    if (run.log.fused > 0) write_results(run, *source, *volume, map_lock);
   }
+  run.seconds = clock.seconds() - run.startup_seconds;
   run.outputs.stage(option::kReport, options.report, [&](const fs::path& file) {
     io::write_whole_file(file, report_json(run, observer));
   });

@@ -27,7 +27,7 @@ struct FuseOptions {
   std::optional<bool> carve;
 
   VolumeOptions volume;
-  /// A loaded map brings its own voxel size, so a default must be told from a request.
+  /// Otherwise it is a loaded map's, or is picked to suit the source.
   bool voxel_size_given = false;
   std::filesystem::path load_map;
 
@@ -52,6 +52,7 @@ struct Run {
   FusionPlan plan;
   /// As the volume resolved them.
   VolumeOptions volume;
+  std::string device_note;
   FusionLog log;
   Outputs outputs;
 

@@ -23,14 +23,26 @@ bool mesh_map(const MeshMapOptions& options, Observer& observer) {
 std::size_t merge_maps(const MergeOptions& options) {
   check_outputs({{option::kMergedMap, options.output, FileKind::map}}, {});
   const io::FileLock lock(options.output);
+  bool is_tracked = false;
+  const auto read = [&](const std::filesystem::path& file, bool is_first) {
+    Voxels map = io::read_map_file(file);
+    // Two scans' given poses need not share a frame, so the volume is to check them.
+    if (map.world == kGivenWorld && !is_first && !is_tracked) map.world = kUnknownWorld;
+    is_tracked = is_tracked || map.world > kUnknownWorld;
+    return map;
+  };
+  const std::string first = options.maps.front().string();
   // Adding is quicker than starting a GPU, and the host has more room.
-  Volume merged = Volume::load(options.maps.front(), {.device = "cpu"});
+  Volume merged = io::volume_from(read(first, true), first,
+                                  {.device = "cpu",
+                                   .max_memory = options.volume.max_memory,
+                                   .same_world = options.volume.same_world});
   for (const std::filesystem::path& file : std::span(options.maps).subspan(1)) {
+    const Voxels map = read(file, false);
     try {
-      merged.import_voxels(io::read_map_file(file));
-    } catch (const std::invalid_argument& error) {
-      throw Error(compose("cannot merge {} with {}: {}", file.string(),
-                          options.maps.front().string(), message_of(error)));
+      merged.import_voxels(map);
+    } catch (const std::exception& error) {
+      throw Error(compose("cannot merge {} with {}: {}", file.string(), first, message_of(error)));
     }
   }
   if (lock.was_bypassed()) {

@@ -18,6 +18,8 @@ struct MeshMapOptions {
 struct MergeOptions {
   std::vector<std::filesystem::path> maps;
   std::filesystem::path output;
+  /// Only its cap and same_world count.
+  VolumeOptions volume;
 };
 
 /// Returns whether every output was written.

@@ -33,8 +33,6 @@ class Observer {
   virtual void on_fused(const Run& /*run*/) {}
   virtual void on_mesh(const Mesh& /*mesh*/) {}
   virtual void on_written(const Option& /*output*/, const std::filesystem::path& /*file*/) {}
-  /// The map did not fit, and the scan is about to be fused again with larger voxels.
-  virtual void on_voxel_search() {}
   virtual void on_warning(const Message& /*message*/) {}
   /// A failure that the run outlives.
   virtual void on_error(const Message& /*message*/) {}

@@ -52,6 +52,7 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"corrections", run.scan.corrections},
       {"carve", run.plan.carve},
       {"device", run.volume.device},
+      {"device_note", run.device_note},
       {"voxel_size", run.volume.voxel_size},
       {"truncation", number_or_null(run.volume.truncation)},
       {"frames", log.frames()},

@@ -29,8 +29,7 @@ Message lost_frames_advice(const Run& run) {
   add(!run.options.scan.color, compose("let colour help: leave out {}", option::kNoColor));
   add(true, compose("check the intrinsics and the depth scale, and set {} or {} if wrong",
                     option::kIntrinsics, option::kDepthScale));
-  add(true, compose("for a large or distant scene, raise {} and {}", option::kVoxelSize,
-                    option::kMaxDepth));
+  add(true, compose("for a large or distant scene, raise {}", option::kVoxelSize));
   add(true, "scan again more slowly, and after a loss go back to a place that was seen");
   return advice;
 }

@@ -28,9 +28,12 @@ struct alignas(16) Page {
 /// Counts a map's changes. A new map is at 0.
 using Revision = Word64;
 
+/// One pass fuses up to this many frames. Task bit n is frame n.
+inline constexpr int kPassFrames = 16;
+
 /// What one pass over some frames found. It starts as zeros.
 struct PassCounters {
-  Word64 reading_counts;
+  Word64 reading_counts[kPassFrames];
   std::uint32_t created;   ///< Blocks added to the table.
   std::uint32_t pending;   ///< Slots with tasks.
   std::uint32_t overflow;  ///< Not 0 if a block found no room. The pass then changes no voxel.

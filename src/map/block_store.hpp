@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/joined.hpp"
 #include "device/executor.hpp"
 #include "map/block_map.hpp"
 #include "voxweld/error.hpp"
@@ -31,8 +32,8 @@ class BlockStore {
       : executor_(executor),
         max_bytes_(max_bytes),
         counters_(executor.template allocate<PassCounters>(2)) {
-    // Under a cap, room that is not needed yet could be what colour needs later.
-    grow_to(max_bytes == 0 ? initial_blocks : 1);
+    // Near a cap, room that is not needed yet could be what colour needs later.
+    grow_to(affordable(std::min(initial_blocks, kMaxBlocks), true) ? initial_blocks : 1);
   }
 
   [[nodiscard]] BlockMap view() const {
@@ -127,9 +128,12 @@ class BlockStore {
   }
 
   [[noreturn]] void throw_at_cap() const {
-    throw OutOfMemory("the map has reached its cap of " +
-                      (max_bytes_ != 0 ? std::to_string(max_bytes_) + " bytes"
-                                       : std::to_string(kMaxBlocks) + " blocks"));
+    if (keys_.size() == kMaxBlocks) {
+      throw OutOfMemory("the map has reached its cap of " + std::to_string(kMaxBlocks) + " blocks");
+    }
+    throw OutOfMemory(
+        joined({"the map has reached its cap of " + std::to_string(max_bytes_) + " bytes (",
+                Option{"max_memory"}, ")"}));
   }
 
   /// Settles for less than `wanted` where memory is short, and throws if it cannot grow at all.

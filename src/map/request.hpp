@@ -10,10 +10,14 @@ struct BlockRequest {
   BlockMap map;
   std::uint32_t task;
   bool create;
+
+  VOXWELD_INLINE Word64& reading_counts() const {
+    return map.counters->reading_counts[lowest_bit(task)];
+  }
 };
 
 /// `run(loop, request)` runs an in_lanes() loop whose job calls `want(block)`, and adds the job's
-/// results to the pass's `reading_counts`. A third argument is a plain loop to run beside it.
+/// results to the request's reading_counts(). A third argument is a plain loop to run beside it.
 /// Each executor has its own.
 template <class E>
 class BlockRequester;

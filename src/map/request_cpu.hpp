@@ -41,7 +41,7 @@ class BlockRequester<CpuExecutor> {
   template <class Loop>
   void run(const Loop& loop, const BlockRequest& request) {
     for (RequestBatch& batch : batches_) batch.start(request);
-    executor_.sum_steps(loop.count, request.map.counters->reading_counts,
+    executor_.sum_steps(loop.count, request.reading_counts(),
                         [&](std::uint32_t i, int member) { return loop(i, batches_[member]); });
     // In this order the queue roughly follows the image, so a block mostly stays with one core.
     for (RequestBatch& batch : batches_) batch.flush();

@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(kLoopThreads, 4)
     request.map.request(block, request.task, request.create);
   };
   const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
-  add_to_total(index < loop.count ? loop(index, want) : 0, request.map.counters->reading_counts);
+  add_to_total(index < loop.count ? loop(index, want) : 0, request.reading_counts());
   __syncthreads();
 
   for (std::uint32_t i = threadIdx.x; i < wanted.count; i += kLoopThreads) {

@@ -6,6 +6,7 @@
 #include "map/changes.hpp"
 #include "map/erase.hpp"
 #include "map/indexer.hpp"
+#include "map/ledger.hpp"
 
 namespace voxweld {
 
@@ -14,6 +15,18 @@ struct ChangedSince {
 
   VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t number) const {
     return map.revisions[number] > revision ? static_cast<int>(number) : kNoBlock;
+  }
+};
+
+struct HeavierThan {
+  std::int32_t weight;
+
+  VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t number) const {
+    const Voxel* const voxels = map.voxels(static_cast<int>(number));
+    for (int i = 0; i < kBlockVoxels; ++i) {
+      if (voxels[i].weight > weight) return static_cast<int>(number);
+    }
+    return kNoBlock;
   }
 };
 
@@ -34,6 +47,7 @@ class VoxelMap {
     const std::vector<NumberedBlock> met =
         select_blocks(executor_, store.view(), store.count(), within);
     if (met.empty()) return;
+    ledger.clear();
     const auto blocks = executor_.receive(std::span(met), Memory::host, nullptr);
     for_each_voxel(blocks, [&](const NumberedBlock* some) {
       return ClearRegion{store.view(), some, within};
@@ -45,6 +59,21 @@ class VoxelMap {
   /// Frees those blocks of the pass just committed that have no observation left.
   void free_unobserved(const PassCounters& pass) {
     free(select_blocks(executor_, store.view(), pass.pending, Unobserved{nullptr}));
+  }
+
+  /// Call for each frame or import, with the most weight that it adds to one voxel.
+  void note_weight(std::int32_t weight) { weight_bound_ += weight; }
+
+  /// Whether a voxel is so heavy that it may have ignored an observation.
+  bool is_saturated() {
+    const auto any_above = [&](std::int32_t weight) {
+      return weight_bound_ > weight &&
+             !select_blocks(executor_, store.view(), store.count(), HeavierThan{weight}).empty();
+    };
+    if (weight_bound_ <= kMaxWeight - kFullWeight) return false;
+    // A tighter bound spares the next calls this search.
+    if (!any_above(kMaxWeight / 2)) weight_bound_ = kMaxWeight / 2;
+    return any_above(kMaxWeight - kFullWeight);
   }
 
   Changes changes_since(Revision revision) {
@@ -70,6 +99,7 @@ class VoxelMap {
 
   const Grid grid;
   BlockStore<E> store;
+  Ledger ledger;
 
  private:
   struct Erasure {
@@ -110,6 +140,8 @@ class VoxelMap {
   std::deque<Erasure> erasures_;
   /// The revision of the latest erasure that is no longer listed.
   Revision forgotten_ = 0;
+  /// No voxel is heavier.
+  std::int64_t weight_bound_ = 0;
 };
 
 }  // namespace voxweld

@@ -127,8 +127,8 @@ def test_at_the_memory_cap_it_saves_and_names_a_voxel_size_that_fits(poses):
     voxweld("mesh", "map.vxw", "-o", "saved.ply")
     assert content("mesh.ply") == content("saved.ply") == content("expected.ply")
 
-    advised = float(re.search(r"would fit with --voxel ([\d.]+)", text)[1])
-    assert advised == run["fitting_voxel_size"] and advised < 0.06
+    advised = float(re.search(r"should fit with --voxel ([\d.]+)", text)[1])
+    assert advised == run["fitting_voxel_size"] and advised < 0.1
     voxweld(*capped, "--voxel", advised)
     assert report()["fused"] == 48
 

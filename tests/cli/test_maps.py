@@ -1,4 +1,5 @@
 import os
+import shutil
 import struct
 import zlib
 from pathlib import Path
@@ -6,22 +7,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zstandard
-from command import COARSE, FRAMES, content, fuse, voxweld
+from command import COARSE, FRAMES, content, frame_file, fuse, true_poses, voxweld
 from plyfile import PlyData
 
 
 def read_map(file):
     """Follows docs/maps.md."""
     data = content(file)
-    assert struct.unpack_from("<8sII", data) == (b"VOXWELD\x1a", 1, 0xFFFFFFFE)
+    assert struct.unpack_from("<8sII", data) == (b"VOXWELD\x1a", 2, 0xFFFFFFFD)
     assert zlib.crc32(data[16:-4]) == int.from_bytes(data[-4:], "little")
     body = zstandard.ZstdDecompressor().decompressobj().decompress(data[16:-4])
-    voxel_size, truncation, flags, viewpoints, count = struct.unpack_from("<ddQQQ", body)
-    block = np.dtype([("at", "<i4", 3), ("planes", "u1", (1 + flags, 8, 512))])
-    blocks = np.frombuffer(body, block, offset=40 + 96 * viewpoints)
-    assert len(blocks) == count
-    voxels = blocks["planes"][:, 0].transpose(0, 2, 1).copy().view("<i4")
-    return voxel_size, truncation, blocks["at"], voxels[..., 0], voxels[..., 1]
+    sections = {}
+    while body:
+        tag, length = struct.unpack_from("<4sQ", body)
+        sections[tag], body = body[12 : 12 + length], body[12 + length :]
+    voxel_size, truncation = struct.unpack("<dd", sections[b"GRID"])
+    blocks = np.frombuffer(sections[b"BLKS"], "<i4").reshape(-1, 3)
+    planes = np.frombuffer(sections[b"VOXL"], "u1").reshape(len(blocks), 8, 512)
+    voxels = planes.transpose(0, 2, 1).copy().view("<i4")
+    return voxel_size, truncation, blocks, voxels[..., 0], voxels[..., 1]
 
 
 def geometry(mesh):
@@ -80,6 +84,34 @@ def test_tracking_resumes_in_a_loaded_map(scan, whole):
     np.testing.assert_allclose(np.loadtxt("path.txt"), np.loadtxt("truth.txt"), atol=0.015)
 
 
+def test_maps_that_were_tracked_apart_do_not_merge(scan):
+    for name, frames in {"a.vxw": ":4", "b.vxw": "6:"}.items():
+        voxweld("fuse", scan, *COARSE, "--poses", "track", "--frames", frames, "--save-map", name)
+    assert "first camera" in voxweld("info", "a.vxw")
+    merge = ["merge", "a.vxw", "b.vxw", "-o", "both.vxw"]
+    assert "--same-world" in voxweld(*merge, status=1) and not os.path.exists("both.vxw")
+    voxweld(*merge, "--same-world")
+
+
+def test_a_tracked_map_takes_its_own_trajectory(scan):
+    fuse(scan, "--poses", "track", "--save-map", "map.vxw", "--trajectory", "path.txt")
+    assert fuse(scan, "--poses", "path.txt", "--load-map", "map.vxw")["fused"] == FRAMES
+
+
+def test_given_poses_of_another_world_are_refused(scan, whole):
+    shutil.copytree(scan, "moved")
+    for number, pose in enumerate(true_poses(scan)):
+        pose[:3, 3] += 0.4
+        np.savetxt(frame_file("moved", number, "pose.txt"), pose)
+    voxweld("fuse", "moved", *COARSE, "--save-map", "moved.vxw")
+    for command in (
+        ["merge", whole / "map.vxw", "moved.vxw", "-o", "both.vxw"],
+        ["fuse", "moved", "--load-map", whole / "map.vxw", "--save-map", "both.vxw"],
+    ):
+        assert "another world frame" in voxweld(*command, status=1)
+        assert not os.path.exists("both.vxw")
+
+
 @pytest.mark.parametrize("flag", ["--voxel", "--truncation"])
 def test_a_flag_that_contradicts_the_loaded_map_is_refused(scan, whole, flag):
     text = voxweld(
@@ -101,7 +133,7 @@ def test_maps_of_different_voxels_do_not_merge(scan, whole):
         (lambda data: b"", "it is empty"),
         (lambda data: data[: len(data) // 2], "it is cut short"),
         (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "it is damaged"),
-        (lambda data: data[:8] + struct.pack("<ii", 2, ~2) + data[16:], "upgrade voxweld"),
+        (lambda data: data[:8] + struct.pack("<ii", 3, ~3) + data[16:], "upgrade voxweld"),
         (lambda data: b"ply\n" + data, "it is not a voxweld map"),
     ],
 )

@@ -3,6 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 voxweld_test(engine_tests
   depth_range_test.cpp
+  device_choice_test.cpp
   erase_test.cpp
   frame_test.cpp
   fusion_test.cpp
@@ -11,13 +12,15 @@ voxweld_test(engine_tests
   one_lane_test.cpp
   real_scan_test.cpp
   recycler_test.cpp
+  removal_test.cpp
   solver_test.cpp
   support.cpp
   surface_test.cpp
   team_test.cpp
   tracker_test.cpp
   tracking_test.cpp
-  visible_test.cpp)
+  visible_test.cpp
+  world_test.cpp)
 # These instantiate the engine's arithmetic, which must round as it does in the library.
 target_compile_options(engine_tests PRIVATE -ffp-contract=off)
 target_link_libraries(engine_tests PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)

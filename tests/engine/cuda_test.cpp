@@ -121,5 +121,16 @@ TEST_F(Cuda, DISABLED_AFullGpuLeavesAMapThatCanBeMeshedAndExported) {
   EXPECT_TRUE(equal(gpu.extract_mesh().vertices, cpu.extract_mesh().vertices));
 }
 
+TEST_F(Cuda, DISABLED_AFullGpuIsPassedOver) {
+  const Volume started = make();
+  std::size_t available = 0;
+  std::size_t total = 0;
+  kit::check(cudaMemGetInfo(&available, &total), "memory");
+  const kit::DeviceMemory hog(available - (std::size_t{100} << 20));
+  const Volume volume = make("auto");
+  EXPECT_NE(volume.options().device, started.options().device);
+  EXPECT_NE(volume.device_note().find("is full"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace voxweld::test

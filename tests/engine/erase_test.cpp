@@ -22,6 +22,7 @@ Voxels without(const Box& region, Voxels map) {
   }
   drop_unobserved_blocks(map);
   map.viewpoints.clear();
+  map.removable.clear();
   return map;
 }
 

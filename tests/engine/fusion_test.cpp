@@ -1,4 +1,6 @@
 // Fusion is exact: neither order, batching, threads nor removal leaves a trace.
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <random>
 
@@ -65,15 +67,6 @@ TEST_P(Fusion, RemovingAFrameTakesItsColorOut) {
   EXPECT_EQ(volume.extract_mesh().colors.host().front(), (Color{200, 10, 10}));
 }
 
-TEST_P(Fusion, RemovingAFrameThatWasNeverAddedLeavesAValidMap) {
-  const std::vector<PosedFrame>& all = room_frames();
-  Volume volume = fused({all[0]});
-  const std::size_t blocks = volume.block_count();
-  for (int i = 1; i < 4; ++i) volume.remove(all[i].frame, all[0].camera_to_world);
-  EXPECT_LE(volume.block_count(), blocks);
-  EXPECT_NO_THROW(fused({}).merge(volume));
-}
-
 TEST_P(Fusion, ThreadsAndStartingCapacityDoNotMatter) {
   const Volume plain = fused(room_frames(), {.threads = 1});
   const Volume grown = fused(room_frames(), {.threads = 3, .initial_blocks = 1});
@@ -109,13 +102,15 @@ TEST_P(Fusion, ExactUpToTheCapAndSafeBeyondIt) {
   ASSERT_GT(std::count(once.voxels.begin(), once.voxels.end(), largest), 0);
 
   volume.import_voxels(times(65500));
-  volume.integrate(std::vector<PosedFrame>(34, {frame, {}}));
+  volume.remove(frame, {});
+  EXPECT_TRUE(geometry_of(volume) == times(65500));
+  volume.integrate(std::vector<PosedFrame>(35, {frame, {}}));
   EXPECT_TRUE(geometry_of(volume) == times(65535));
   volume.integrate(std::vector<PosedFrame>(20, {frame, {}}));
   volume.merge(volume);
   EXPECT_TRUE(geometry_of(volume) == times(65535));
-  volume.remove(frame, {});
-  EXPECT_TRUE(geometry_of(volume) == times(65534));
+  EXPECT_THAT(refusal([&] { volume.remove(frame, {}); }), testing::HasSubstr("cap"));
+  EXPECT_TRUE(geometry_of(volume) == times(65535));
 }
 
 TEST_P(Fusion, FarFromTheOriginIsAsExactAsNearIt) {

@@ -55,7 +55,7 @@ class BlockRequester<OneLaneExecutor> {
       request.map.request(block, request.task, request.create);
     };
     for (std::uint32_t i = 0; i < loop.count; ++i) {
-      request.map.counters->reading_counts += loop(i, want);
+      request.reading_counts() += loop(i, want);
     }
     (CpuExecutor(1).for_each(beside), ...);
   }

@@ -18,7 +18,7 @@ class OnSharedDevice : public OnDevice {
  protected:
   void SetUp() override {
     OnDevice::SetUp();
-    if (!IsSkipped()) device = engine::open_device(engine::resolve_device(GetParam()), 2);
+    if (!IsSkipped()) device = engine::open_device(engine::choose_device(GetParam()).name, 2);
   }
 
   [[nodiscard]] std::unique_ptr<engine::Map> map_of(std::span<const PosedFrame> frames,

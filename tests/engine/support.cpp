@@ -36,6 +36,7 @@ Voxels geometry_of(const Volume& volume) {
   Voxels voxels = volume.export_voxels();
   voxels.colors.clear();
   voxels.viewpoints.clear();
+  voxels.removable.clear();
   return voxels;
 }
 

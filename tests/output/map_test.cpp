@@ -6,6 +6,7 @@
 
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
+#include "io/output/zstd_stream.hpp"
 #include "simulate/random.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/volume.hpp"
@@ -35,6 +36,8 @@ Voxels random_map(Random& random, int blocks, double fill) {
     map.viewpoints.push_back(Pose::from_rotation_vector(
         {random.uniform(-9, 9), 1, 2}, {random.uniform(-1, 1), random.uniform(-2, 2), 0.5}));
   }
+  map.world = random.bits();
+  for (int i = random.below(4); i > 0; --i) map.removable.push_back(random.bits());
   return map;
 }
 
@@ -101,6 +104,35 @@ TEST(MapFormat, ImpossibleContentIsRefusedDespiteAGoodChecksum) {
   EXPECT_TRUE(refuses([](Voxels& map) { map.blocks[0][2] = -kBlockLimit - 1; }));
 }
 
+TEST(MapFormat, SectionsOfLaterVersionsArePassedOverUnlessTheyAreNeeded) {
+  const auto section = [](const char* tag, const auto& content) {
+    const std::uint64_t size = std::span(content).size_bytes();
+    return tag + std::string(reinterpret_cast<const char*>(&size), sizeof(size)) +
+           std::string(reinterpret_cast<const char*>(content.data()), size);
+  };
+  const std::string grid = section("GRID", std::array{0.01, 0.04});
+  const std::string world = section("WRLD", std::array<std::uint64_t, 1>{7});
+  const auto file = [&](const std::string& sections) {
+    std::ostringstream stream;
+    stream << bytes_of({}).substr(0, 16);
+    io::ZstdWriter out(stream);
+    const std::string content = sections + section("END ", std::string());
+    out.write(std::as_bytes(std::span(content)));
+    out.finish();
+    return stream.str();
+  };
+  const std::string filler(9000, 'x');
+  EXPECT_EQ(map_from(file(grid + section("note", filler) + world)).world, 7);
+  EXPECT_TRUE(
+      is_refused(file(grid + section("NEXT", filler) + world), "it needs the section 'NEXT'"));
+  EXPECT_TRUE(is_refused(file(grid), "it is damaged (a section is missing"));
+  EXPECT_TRUE(is_refused(file(grid + world + grid), "it is damaged (a section appears twice"));
+  EXPECT_TRUE(
+      is_refused(file(grid + world + section("VOXL", filler)), "it is damaged (a section has"));
+  EXPECT_TRUE(is_refused(file(grid + world + section("BLKS", std::array{0, 0, 0})),
+                         "it is damaged (a section is missing"));
+}
+
 TEST(MapFormat, VoxelsMustFillTheirBlocks) {
   Random random(1);
   Voxels map = random_map(random, 1, 0.1);
@@ -127,6 +159,7 @@ TEST(MapFile, Version1Opens) {
   EXPECT_EQ(map.voxel_size, 0.02);
   EXPECT_EQ(map.truncation, 0.06);
   EXPECT_EQ(map.blocks.size(), 32);
+  EXPECT_EQ(map.world, kUnknownWorld);
   std::int64_t sum = 0;
   std::int64_t weight = 0;
   for (const Voxel& voxel : map.voxels) {
@@ -147,6 +180,37 @@ TEST(MapFile, Version1Opens) {
     for (const Point& vertex : mesh.vertices.host())
       ASSERT_NEAR(from_centre(vertex), 0.15, map.voxel_size);
     for (const Color& color : mesh.colors.host()) ASSERT_EQ(color, (Color{200, 120, 40}));
+  }
+}
+
+TEST(MapFile, Version1Merges) {
+  Volume volume = Volume::load(VOXWELD_MAPS_DIR "/sphere-v1.vxw");
+  const Voxels once = volume.export_voxels();
+  volume.import_voxels(once);
+  const Voxels twice = volume.export_voxels();
+  for (std::size_t i = 0; i < once.voxels.size(); ++i) {
+    ASSERT_EQ(twice.voxels[i].weight, 2 * once.voxels[i].weight);
+  }
+}
+
+// Never write this file again either. A scanner that did not carve began it with the frame below,
+// in grey.
+TEST(MapFile, Version2OpensAndGivesItsFrameBack) {
+  const std::vector<std::uint16_t> depth(std::size_t{32} * 24, 500);
+  const Frame frame{.depth = {depth.data(), 32, 24}, .intrinsics = {60, 60, 15.5, 11.5}};
+  for (const Device& device : devices()) {
+    SCOPED_TRACE(device.name);
+    Volume volume = Volume::load(VOXWELD_MAPS_DIR "/wall-v2.vxw", {.device = device.name});
+    EXPECT_EQ(volume.options().voxel_size, 0.02);
+    const Voxels map = volume.export_voxels();
+    EXPECT_GT(map.world, kUnknownWorld);
+    EXPECT_EQ(map.viewpoints, std::vector{Pose()});
+    const Mesh mesh = volume.extract_mesh();
+    ASSERT_GT(mesh.colors.size(), 50);
+    for (const Point& vertex : mesh.vertices.host()) ASSERT_NEAR(vertex[2], 0.5, 1e-3);
+    for (const Color& color : mesh.colors.host()) ASSERT_EQ(color, (Color{90, 90, 90}));
+    volume.remove(frame, {});
+    EXPECT_EQ(volume.block_count(), 0);
   }
 }
 

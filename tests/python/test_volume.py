@@ -175,7 +175,7 @@ def test_the_depth_range_follows_the_voxel_size(device):
 
 def test_dropped_readings_are_reported_and_most_give_a_warning(device):
     volume = voxweld.Volume(100 * VOXEL, max_depth=4, device=device)
-    with pytest.warns(voxweld.FusionWarning, match="too far .*max_depth") as caught:
+    with pytest.warns(voxweld.FusionWarning, match=r"too far .*max_depth") as caught:
         assert volume.integrate(100 * DEPTH, K, POSE).dropped_share == 1
     assert caught[0].filename == __file__
     result = volume.integrate(100 * DEPTH, K, POSE, max_depth=105)

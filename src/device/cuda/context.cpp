@@ -92,18 +92,40 @@ CudaDevices cuda_devices() {
       cudaGetLastError();
       return CudaDevices{{}, fmt::format("CUDA found no GPU ({})", cudaGetErrorString(status))};
     }
-    CudaDevices found{{}, "no GPU has compute capability 7.5 or later"};
+    CudaDevices found{{}, "CUDA found no GPU"};
     for (int ordinal = 0; ordinal < count; ++ordinal) {
       cudaDeviceProp gpu{};
       check_cuda(cudaGetDeviceProperties(&gpu, ordinal), "reading a GPU's properties");
-      if (10 * gpu.major + gpu.minor < kOldestCapability) continue;
-      found.usable.push_back({fmt::format("cuda:{}", ordinal),
-                              fmt::format("{}, {} MiB, sm_{}{}", static_cast<const char*>(gpu.name),
-                                          gpu.totalGlobalMem >> 20, gpu.major, gpu.minor)});
+      found.gpus.push_back({{fmt::format("cuda:{}", ordinal),
+                             fmt::format("{}, {} MiB, sm_{}{}", static_cast<const char*>(gpu.name),
+                                         gpu.totalGlobalMem >> 20, gpu.major, gpu.minor)},
+                            ordinal,
+                            gpu.totalGlobalMem,
+                            gpu.integrated != 0,
+                            10 * gpu.major + gpu.minor < kOldestCapability});
     }
     return found;
   }();
   return devices;
+}
+
+std::string probe_gpu(int ordinal, const void* kernel) {
+  // A first block store with colour, and a frame's images.
+  constexpr std::size_t kLeastFreeBytes = std::size_t{192} << 20;
+  const DeviceScope scope(ordinal);
+  cudaFuncAttributes attributes{};
+  std::size_t available = 0;
+  std::size_t total = 0;
+  cudaError_t status = cudaSetDevice(ordinal);
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, kernel);
+  if (status == cudaSuccess) status = cudaMemGetInfo(&available, &total);
+  if (status == cudaSuccess) {
+    return available < kLeastFreeBytes ? fmt::format("is full ({} MiB free)", available >> 20) : "";
+  }
+  cudaGetLastError();
+  return fmt::format("{} ({})",
+                     status == cudaErrorMemoryAllocation ? "is full" : "cannot run this build",
+                     cudaGetErrorString(status));
 }
 
 DeviceScope::DeviceScope(int ordinal) noexcept {

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,9 @@ namespace voxweld {
 
 /// Throws OutOfMemory or Error unless `status` is cudaSuccess.
 void check_cuda(cudaError_t status, const char* what);
+
+/// As in devices.hpp, given any one of this build's kernels.
+std::string probe_gpu(int ordinal, const void* kernel);
 
 /// Makes a GPU current while it lives, then gives the caller's back.
 class DeviceScope {

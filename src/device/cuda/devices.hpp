@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -7,11 +8,23 @@
 
 namespace voxweld {
 
+struct Gpu {
+  Device device;
+  int ordinal = 0;
+  std::size_t bytes = 0;
+  /// As on a Jetson.
+  bool shares_host_memory = false;
+  bool is_too_old = false;
+};
+
 struct CudaDevices {
-  std::vector<Device> usable;
+  std::vector<Gpu> gpus;
   std::string why_none;
 };
 
 CudaDevices cuda_devices();
+
+/// Why a volume cannot be made on this GPU now; empty if one can. It starts the GPU.
+std::string probe_gpu(int ordinal);
 
 }  // namespace voxweld

@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "io/message.hpp"
 #include "io/output/map_format.hpp"
 #include "io/output/whole_file.hpp"
 #include "voxweld/error.hpp"
@@ -29,12 +30,20 @@ Volume io::volume_from(const Voxels& map, std::string_view source, VolumeOptions
   options.voxel_size = map.voxel_size;
   options.truncation = map.truncation;
   Volume volume(options);
+  // The default cap leaves room for a copy of the map, and here that copy is already held.
+  const std::size_t held =
+      map.voxels.size() * sizeof(Voxel) + map.colors.size() * sizeof(VoxelColor);
+  if (options.max_memory == 0 && volume.options().device == "cpu" &&
+      held > volume.options().max_memory / 8) {
+    options.max_memory = volume.options().max_memory + held / 2;
+    volume = Volume(options);
+  }
   try {
     volume.import_voxels(map);
   } catch (const std::invalid_argument& error) {
     throw Error(fmt::format("cannot read the map {}: it is damaged ({})", source, error.what()));
   } catch (const OutOfMemory& error) {
-    throw OutOfMemory(fmt::format("cannot load the map {}: {}", source, error.what()));
+    throw OutOfMemory(compose("cannot load the map {}: {}", source, error.message()));
   }
   return volume;
 }

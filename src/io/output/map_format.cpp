@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 #include "io/output/zstd_stream.hpp"
@@ -14,10 +15,11 @@ namespace voxweld::io {
 namespace {
 
 constexpr std::array<char, 8> kMagic{'V', 'O', 'X', 'W', 'E', 'L', 'D', '\x1a'};
-constexpr std::uint32_t kVersion = 1;
-constexpr std::uint64_t kHasColor = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::uint64_t kMaxBlocks = 1 << 28;
 constexpr std::uint64_t kMaxViewpoints = 1 << 24;
+constexpr std::size_t kMaxSections = 1024;
+constexpr std::uint64_t kMaxRemovable = 1 << 28;
 // A stated count is not trusted with more memory than this; the rest is taken as data arrives.
 constexpr std::uint64_t kBlocksReserved = 1 << 14;
 
@@ -28,7 +30,18 @@ struct Signature {
   std::uint32_t version_complement = ~kVersion;
 };
 
-struct Header {
+// A reader passes over a section that it does not know, unless its tag begins with a capital.
+using Tag = std::array<char, 4>;
+constexpr Tag kGrid{'G', 'R', 'I', 'D'};
+constexpr Tag kWorld{'W', 'R', 'L', 'D'};
+constexpr Tag kViewpoints{'v', 'i', 'e', 'w'};
+constexpr Tag kRemovable{'f', 'r', 'a', 'm'};
+constexpr Tag kBlocks{'B', 'L', 'K', 'S'};
+constexpr Tag kVoxels{'V', 'O', 'X', 'L'};
+constexpr Tag kColors{'c', 'o', 'l', 'r'};
+constexpr Tag kEnd{'E', 'N', 'D', ' '};
+
+struct Version1Header {
   double voxel_size;
   double truncation;
   std::uint64_t flags;
@@ -36,12 +49,14 @@ struct Header {
   std::uint64_t blocks;
 };
 
+using Block = std::array<std::int32_t, 3>;
 constexpr std::size_t kPoseNumbers = 12;
+constexpr std::size_t kPoseBytes = kPoseNumbers * sizeof(double);
 constexpr int kRecordBytes = 8;
 
-// Version 1 stores these as they lie in memory. Changing one needs a new version, and a conversion.
+// Files store these as they lie in memory. Changing one needs a new tag, and a conversion.
 static_assert(std::endian::native == std::endian::little);
-static_assert(sizeof(Signature) == 16 && sizeof(Header) == 40);
+static_assert(sizeof(Signature) == 16 && sizeof(Version1Header) == 40);
 static_assert(sizeof(Voxel) == kRecordBytes && sizeof(VoxelColor) == kRecordBytes);
 static_assert(kBlockSide == 8 && kFullWeight == 64 && kDistanceSteps == 511);
 
@@ -90,7 +105,8 @@ void require(bool sound, const char* fault) {
   if (!sound) throw Error(fmt::format("it is damaged ({})", fault));
 }
 
-void read_signature(std::istream& stream) {
+/// Returns the version.
+std::uint32_t read_signature(std::istream& stream) {
   Signature signature;
   stream.read(reinterpret_cast<char*>(&signature), sizeof(signature));
   if (stream.gcount() == 0) throw Error("it is empty");
@@ -103,17 +119,7 @@ void read_signature(std::istream& stream) {
         "it has format version {}, which is newer than this voxweld's {}; upgrade voxweld",
         signature.version, kVersion));
   }
-}
-
-Header read_header(ZstdReader& in) {
-  const auto header = get<Header>(in);
-  const auto is_length = [](double value) { return std::isfinite(value) && value > 0; };
-  require(is_length(header.voxel_size) && is_length(header.truncation),
-          "its voxel size or truncation is not a length");
-  require((header.flags & ~kHasColor) == 0, "it has unknown flags");
-  require(header.blocks <= kMaxBlocks && header.viewpoints <= kMaxViewpoints,
-          "it states more blocks or viewpoints than a map can have");
-  return header;
+  return signature.version;
 }
 
 Pose read_viewpoint(ZstdReader& in) {
@@ -126,25 +132,111 @@ Pose read_viewpoint(ZstdReader& in) {
   }
 }
 
-Voxels read_content(ZstdReader& in) {
-  const Header header = read_header(in);
-  const bool has_color = header.flags == kHasColor;
+Block read_block(ZstdReader& in) {
+  const auto block = get<Block>(in);
+  for (const std::int32_t coordinate : block) {
+    require(coordinate >= -kBlockLimit && coordinate < kBlockLimit, "a block is out of range");
+  }
+  return block;
+}
+
+Voxels read_version_1(ZstdReader& in) {
+  const auto header = get<Version1Header>(in);
+  require(header.flags <= 1, "it has unknown flags");
+  require(header.blocks <= kMaxBlocks && header.viewpoints <= kMaxViewpoints,
+          "it states more blocks or viewpoints than a map can have");
+  const bool has_color = header.flags == 1;
   Voxels map;
   map.voxel_size = header.voxel_size;
   map.truncation = header.truncation;
+  map.world = kUnknownWorld;
   for (std::uint64_t i = 0; i < header.viewpoints; ++i)
     map.viewpoints.push_back(read_viewpoint(in));
 
   map.voxels.reserve(std::min(header.blocks, kBlocksReserved) * kBlockVoxels);
   if (has_color) map.colors.reserve(map.voxels.capacity());
   for (std::uint64_t i = 0; i < header.blocks; ++i) {
-    map.blocks.push_back(get<std::array<std::int32_t, 3>>(in));
-    for (const std::int32_t coordinate : map.blocks.back()) {
-      require(coordinate >= -kBlockLimit && coordinate < kBlockLimit, "a block is out of range");
-    }
+    map.blocks.push_back(read_block(in));
     append_planes(in, map.voxels);
     if (has_color) append_planes(in, map.colors);
   }
+  in.finish();
+  return map;
+}
+
+void pass_over(ZstdReader& in, std::uint64_t bytes) {
+  for (std::array<std::byte, 4096> piece{}; bytes > 0;) {
+    const std::size_t size = std::min<std::uint64_t>(bytes, piece.size());
+    in.read(std::span(piece).first(size));
+    bytes -= size;
+  }
+}
+
+/// Returns whether it knows the tag.
+bool read_section(ZstdReader& in, const Tag& tag, std::uint64_t bytes, Voxels& map) {
+  const auto items = [&](std::size_t item_bytes, std::uint64_t least, std::uint64_t most,
+                         auto read) {
+    const std::uint64_t count = bytes / item_bytes;
+    require(bytes % item_bytes == 0 && count >= least && count <= most,
+            "a section has the wrong length");
+    for (std::uint64_t i = 0; i < count; ++i) read();
+  };
+  const auto planes = [&](auto& records) {
+    const std::size_t blocks = map.blocks.size();
+    // Trusted further as data arrives, and never past the end: doubling could waste half.
+    items(sizeof(Planes), blocks, blocks, [&] {
+      if (records.size() == records.capacity()) {
+        const std::size_t trusted =
+            std::max<std::size_t>(8 * records.size() / kBlockVoxels, kBlocksReserved);
+        records.reserve(std::min(blocks, trusted) * kBlockVoxels);
+      }
+      append_planes(in, records);
+    });
+  };
+  if (tag == kGrid) {
+    items(2 * sizeof(double), 1, 1, [&] {
+      map.voxel_size = get<double>(in);
+      map.truncation = get<double>(in);
+    });
+  } else if (tag == kWorld) {
+    items(sizeof(map.world), 1, 1, [&] { map.world = get<std::uint64_t>(in); });
+  } else if (tag == kViewpoints) {
+    items(kPoseBytes, 0, kMaxViewpoints, [&] { map.viewpoints.push_back(read_viewpoint(in)); });
+  } else if (tag == kRemovable) {
+    items(sizeof(std::uint64_t), 0, kMaxRemovable,
+          [&] { map.removable.push_back(get<std::uint64_t>(in)); });
+  } else if (tag == kBlocks) {
+    items(sizeof(Block), 0, kMaxBlocks, [&] { map.blocks.push_back(read_block(in)); });
+  } else if (tag == kVoxels) {
+    planes(map.voxels);
+  } else if (tag == kColors) {
+    planes(map.colors);
+  } else {
+    pass_over(in, bytes);
+    return false;
+  }
+  return true;
+}
+
+Voxels read_version_2(ZstdReader& in) {
+  Voxels map;
+  std::set<Tag> seen;
+  std::string needed;
+  for (auto tag = get<Tag>(in); tag != kEnd; tag = get<Tag>(in)) {
+    require(seen.insert(tag).second, "a section appears twice");
+    require(seen.size() <= kMaxSections, "it has too many sections");
+    const bool is_known = read_section(in, tag, get<std::uint64_t>(in), map);
+    if (!is_known && tag[0] >= 'A' && tag[0] <= 'Z') needed.assign(tag.begin(), tag.end());
+  }
+  require(get<std::uint64_t>(in) == 0, "a section has the wrong length");
+  // The checksum tells a new tag from a damaged one.
+  in.finish();
+  if (!needed.empty()) {
+    throw Error(fmt::format(
+        "it needs the section '{}', which is newer than this voxweld; upgrade voxweld", needed));
+  }
+  require(seen.contains(kWorld) && map.voxels.size() == map.blocks.size() * kBlockVoxels,
+          "a section is missing");
   return map;
 }
 
@@ -161,26 +253,41 @@ void write_map(std::ostream& stream, const Voxels& map) {
   stream.write(reinterpret_cast<const char*>(&signature), sizeof(signature));
 
   ZstdWriter out(stream);
-  put(out, Header{map.voxel_size, map.truncation, map.colors.empty() ? 0 : kHasColor,
-                  map.viewpoints.size(), map.blocks.size()});
+  const auto section = [&out](const Tag& tag, std::uint64_t bytes) {
+    put(out, tag);
+    put(out, bytes);
+  };
+  const auto array = [&](const Tag& tag, const auto& values) {
+    section(tag, std::span(values).size_bytes());
+    out.write(std::as_bytes(std::span(values)));
+  };
+  const auto planes = [&](const Tag& tag, const auto& records) {
+    section(tag, records.size() * kRecordBytes);
+    for (std::size_t i = 0; i < records.size(); i += kBlockVoxels) put_planes(out, &records[i]);
+  };
+  array(kGrid, std::array{map.voxel_size, map.truncation});
+  array(kWorld, std::array{map.world});
+  section(kViewpoints, map.viewpoints.size() * kPoseBytes);
   for (const Pose& viewpoint : map.viewpoints) {
     const std::array<double, 16> matrix = viewpoint.matrix();
     out.write(std::as_bytes(std::span(matrix).first<kPoseNumbers>()));
   }
-  for (std::size_t i = 0; i < map.blocks.size(); ++i) {
-    put(out, map.blocks[i]);
-    put_planes(out, &map.voxels[i * kBlockVoxels]);
-    if (!map.colors.empty()) put_planes(out, &map.colors[i * kBlockVoxels]);
-  }
+  array(kRemovable, map.removable);
+  array(kBlocks, map.blocks);
+  planes(kVoxels, map.voxels);
+  if (!map.colors.empty()) planes(kColors, map.colors);
+  section(kEnd, 0);
   out.finish();
 }
 
 Voxels read_map(std::istream& stream, std::string_view source) {
   try {
-    read_signature(stream);
+    const std::uint32_t version = read_signature(stream);
     ZstdReader in(stream);
-    Voxels map = read_content(in);
-    in.finish();
+    Voxels map = version == 1 ? read_version_1(in) : read_version_2(in);
+    const auto is_length = [](double value) { return std::isfinite(value) && value > 0; };
+    require(is_length(map.voxel_size) && is_length(map.truncation),
+            "its voxel size or truncation is not a length");
     return map;
   } catch (const Error& error) {
     throw Error(fmt::format("cannot read the map {}: {}", source, error.what()));

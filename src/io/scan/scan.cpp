@@ -159,6 +159,27 @@ bool io::FolderSource::has_y_up() const {
   return info().has_poses() ? scan_.state_->survey.poses_have_y_up : info().layout == "ICL-NUIM";
 }
 
+std::vector<ScanFrame> io::FolderSource::sample(std::size_t count, bool unselected_too) const {
+  const scan_io::Survey& survey = scan_.state_->survey;
+  scan_io::FrameReader reader = survey.reader;
+  reader.wants_color = false;
+  const std::size_t total = unselected_too ? reader.listing.frames.size() : survey.frames.size();
+  count = std::min(count, total);
+  const auto pool = std::make_shared<PixelPool>(0);
+  scan_io::ReadAhead<Outcome, Scratch> outcomes(
+      count, survey.threads, count, [&](std::size_t index, Scratch& scratch) {
+        const std::size_t place = (2 * index + 1) * total / (2 * count);
+        return read_frame(reader,
+                          unselected_too ? scan_io::SelectedFrame{place} : survey.frames[place],
+                          *pool, scratch);
+      });
+  std::vector<ScanFrame> frames;
+  while (std::optional<Outcome> outcome = outcomes.take()) {
+    if (outcome->frame) frames.push_back(std::move(*outcome->frame));
+  }
+  return frames;
+}
+
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(folder, ignored)) {
