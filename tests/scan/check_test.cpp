@@ -146,8 +146,8 @@ TEST(Check, NeverCorrectsWhatIsStated) {
 
 // OpenGL's axes and the inverse both undo a turn on the spot, and only one is upright.
 TEST(Check, DoesNotChooseBetweenReadingsThatFitAlike) {
-  std::vector<Pose> path;
-  for (int i = 0; i < 12; ++i) path.push_back(Pose::from_rotation_vector({}, {0, 0.1 * i, 0}));
+  std::vector<Pose> path(12);
+  for (int i = 0; i < 12; ++i) path[i] = Pose::from_rotation_vector({}, {0, 0.1 * i, 0});
   Recording recording(simulate::furnished_room(), path);
   const CheckResult result = recording.change_poses(&Pose::inverse).check();
   EXPECT_TRUE(says(marked(result.refusal), {"<pose_convention> world-to-camera", "opengl"}));
@@ -172,8 +172,8 @@ TEST(Check, LeavesAloneWhatItCannotJudge) {
   EXPECT_FALSE(still.check().confirms_scale);
   const simulate::Scene wall{{simulate::box({0, 0, 2.5}, {100, 100, 1})}};
   for (const double step : {0.02, 0.5, 5.0}) {
-    std::vector<Pose> path;
-    for (int i = 0; i < 9; ++i) path.push_back(Pose::from_rotation_vector({step * i, 0, 0}, {}));
+    std::vector<Pose> path(9);
+    for (int i = 0; i < 9; ++i) path[i] = Pose::from_rotation_vector({step * i, 0, 0}, {});
     EXPECT_TRUE(is_left_alone(Recording(wall, path))) << step;
   }
   EXPECT_EQ(Recording({}, simulate::pan(5, 20)).check().finding, Finding::no_overlap);

@@ -47,6 +47,7 @@ TEST_P(BorrowedLayout, TakesItsOwnCameraInAnyUsualForm) {
            {"K.txt", "[[385.   0. 321.]\n [  0. 386. 241.]\n [  0.   0.   1.]]"},
            {"cam_K.txt", "385 386 321 241"},
            {"calib.csv", "cx,cy,fx,fy,width,height\n321,241,385,386,640,480\n"},
+           {"calib.csv", "cx [px],cy [px],fx (px),fy (px)\nleft,top,across,down\n321,241,385,386"},
            {"Intrinsics.txt", "# fx: 1\nfx = 385, fy = 386\ncx=321\ncy: 241\n"},
            {"orb.yaml",
             "%YAML:1.0\nCamera.fx: 385\nCamera.fy: 386\nCamera.cx: 321\nCamera.cy: 241"},
@@ -69,6 +70,8 @@ TEST_P(BorrowedLayout, TakesNoDefaultOverACalibrationThatItCannotUse) {
            {"ost.yaml", "camera_matrix:\n  rows: 3\n  data: [385, 0, 321, 0, 386, 241, 0, 0, 1]"},
            {"calibration.npz", "PK"},
            {"intrinsics.csv", "a,b,u0,v0\n385,386,321,241"},
+           {"intrinsics.csv", "centre_x,centre_y,focal_x,focal_y\n321,241,320,240"},
+           {"intrinsics.txt", "depth_scale: 1000\nfocal: 385"},
            {"stereo.ini", "fx = 385\nfy = 386\ncx = 321\ncy = 241\nfx = 600"},
            {"camera.json", R"({"fx": 385, "fy": 386, "cx": 321, "cy": 241, "k1": -0.2})"},
            {"K.txt", "770 772 642 482"}}) {

@@ -21,11 +21,9 @@ TEST(PoseHeaders, NameTheColumnsInManyWays) {
   for (const std::string header :
        {"time,px,py,pz,qw,qx,qy,qz", "stamp x y z q_w q_x q_y q_z", "t,x_m,y_m,z_m,w_q,x_q,y_q,z_q",
         "id;posX;posY;posZ;rotW;rotX;rotY;rotZ", "t,p[x],p[y],p[z],q[w],q[x],q[y],q[z]",
-        "time,position.x,position.y,position.z,orientation.w,orientation.x,orientation.y,"
-        "orientation.z",
-        "#timestamp [ns],p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m],q_RS_w [],q_RS_x [],q_RS_y "
-        "[],q_RS_z []",
-        R"csv("Time (s)","X (m)","Y (m)","Z (m)",QW,QX,QY,QZ)csv", "# t tx ty tz w x y z",
+        "t,pos.x,pos.y,pos.z,orientation.w,orientation.x,orientation.y,orientation.z",
+        "#time [ns],p_R_x [m],p_R_y [m],p_R_z [m],q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []",
+R"csv("Time (s)","X (m)","Y (m)","Z (m)",QW,QX,QY,QZ)csv", "# t tx ty tz w x y z",
         "t,x,y,z,qw,qx,qy,qz\ns,m,m,m,-,-,-,-\n# written on Monday"}) {
     expect_it(header + "\n7,1,2,3,0.8,0,0.6,0");
   }

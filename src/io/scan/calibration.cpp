@@ -55,7 +55,8 @@ struct Findings {
                  is_for_color};
       if (file.camera) file.camera->source = file.source;
       if (file.camera || file.depth_scale) saved.push_back(file);
-      if (!file.camera && (!file.depth_scale || speaks_of_camera(text))) {
+      const bool scale_is_enough = role == Role::searched || mentions(name, {"scale"});
+      if (!file.camera && (!file.depth_scale || !scale_is_enough || speaks_of_camera(text))) {
         throw Error("it holds no camera in a form that is read");
       }
     } catch (const Error& error) {

@@ -100,16 +100,27 @@ Values named_on_lines(std::string_view text) {
   return values;
 }
 
-// One row, under a header that names each of its columns.
-Values named_by_header(const Table& table) {
+// One row, under a header that names each of its columns, perhaps with units.
+Values named_by_header(const Heading& heading, const Row& row) {
+  std::vector<std::string> names;
+  for (const std::string& word : heading.words) {
+    const std::string name = bare_name(word.substr(0, word.find_first_of("( ")));
+    if (!name.empty() && name != "px" && name != "pixels") names.push_back(name);
+  }
   Values values;
-  if (table.rows.size() != 1 || table.headings.empty()) return values;
-  const Row& row = table.rows[0];
-  const std::vector<std::string>& names = table.headings.back().words;
   for (std::size_t i = 0; i < names.size() && names.size() == row.fields.size(); ++i) {
-    values[bare_name(names[i])] = {to_number(row.fields[i]).value_or(NAN)};
+    values[names[i]] = {to_number(row.fields[i]).value_or(NAN)};
   }
   return values;
+}
+
+// Tells the names of four columns from a title of four words.
+bool names_four_columns(const Heading& heading, const Values& columns) {
+  const auto is_name = [](const auto& column) {
+    return column.first.size() <= 3 || mentions(column.first, {"_"});
+  };
+  return columns.size() == 4 &&
+         (std::ranges::all_of(columns, is_name) || mentions(heading.line, {",", ";", "\t"}));
 }
 
 CameraFile from_values(const Values& values) {
@@ -136,13 +147,16 @@ CameraFile parse_text(std::string_view bytes, std::string_view name) {
     return file;
   }
   const Table table = parse_table(text);
-  const Values columns = named_by_header(table);
-  file = from_values(columns);
-  if (file.camera || file.depth_scale) return file;
-  const auto is_terse = [](const auto& column) { return column.first.size() <= 3; };
-  if (columns.size() == 4 && std::ranges::all_of(columns, is_terse)) {
-    throw Error(fmt::format("its header {} does not name fx, fy, cx and cy",
-                            quote(table.headings.back().line)));
+  std::string unknown_header;
+  for (std::size_t i = 0; i < table.headings.size() && table.rows.size() == 1; ++i) {
+    const Heading& heading = table.headings[i];
+    const Values columns = named_by_header(heading, table.rows[0]);
+    file = from_values(columns);
+    if (file.camera || file.depth_scale) return file;
+    if (names_four_columns(heading, columns)) unknown_header = quote(heading.line);
+  }
+  if (!unknown_header.empty()) {
+    throw Error(fmt::format("its header {} does not name fx, fy, cx and cy", unknown_header));
   }
   return from_numbers(table.numbers(), name);
 }

@@ -105,6 +105,7 @@ CheckResult check_scan(const Survey& survey, CheckInput input) {
   const bool may_be_local = whole.finding == Finding::poses || whole.finding == Finding::shift;
   if (!may_be_local || survey.frames.size() == input.poses.size()) return whole;
   std::vector<std::size_t> selected;
+  selected.reserve(survey.frames.size());
   for (const SelectedFrame& frame : survey.frames) selected.push_back(frame.position);
   input.among = selected;
   return check_frames(input);

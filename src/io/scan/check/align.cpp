@@ -8,10 +8,10 @@
 namespace voxweld::scan_io {
 namespace {
 
-// The robust weight's width, as a share of the depth, shrinks from the first to the last.
+// The robust weight's width, as a share of the depth, shrinks to 1% over the iterations.
 constexpr double kFirstWidth = 0.3;
-constexpr double kLastWidth = 0.01;
 constexpr double kShrinkage = 0.85;
+constexpr int kIterations = 21;
 // Of the weights' sum. It holds the directions that only noise would move.
 constexpr double kDamping = 0.002;
 
@@ -20,7 +20,8 @@ constexpr double kDamping = 0.002;
 Pose align(const DepthSample& a, const DepthSample& b, Pose a_to_b, const LensChange& lens) {
   using Vector6 = Eigen::Matrix<double, 6, 1>;
   Matches store;
-  for (double width = kFirstWidth; width > kLastWidth; width *= kShrinkage) {
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    const double width = kFirstWidth * std::pow(kShrinkage, iteration);
     Eigen::Matrix<double, 6, 6> hessian = Eigen::Matrix<double, 6, 6>::Zero();
     Vector6 gradient = Vector6::Zero();
     double weights = 0;

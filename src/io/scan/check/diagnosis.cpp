@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <variant>
 
@@ -82,10 +83,11 @@ std::optional<Verdict> likeliest_fault(const Contest& contest) {
 
 // The given one first, and then by how much they differ from it.
 std::vector<PoseConvention> conventions_near(const PoseConvention& given) {
-  std::vector<unsigned> changes;
-  for (unsigned bits = 0; bits < 16; ++bits) changes.push_back(bits);
+  std::array<unsigned, 16> changes{};
+  std::iota(changes.begin(), changes.end(), 0U);
   std::ranges::stable_sort(changes, {}, [](unsigned bits) { return std::popcount(bits); });
   std::vector<PoseConvention> all;
+  all.reserve(changes.size());
   for (const unsigned bits : changes) {
     const auto changed = [&](bool value, unsigned bit) { return value != ((bits & bit) != 0); };
     all.push_back({changed(given.world_to_camera, 1), changed(given.opengl, 2),
