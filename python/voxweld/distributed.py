@@ -192,7 +192,7 @@ def _fuse_whole(
     scan = open_scan(path, **options)
     run = fuse(scan, volume, track=bool(track))
     # Unlike warnings.warn, Dask's reaches the client.
-    for fault in [*scan.info.warnings, *run.problems]:
+    for fault in [*scan.info.corrections, *scan.info.warnings, *run.problems]:
         warn(f"{path}: {fault}", ScanWarning)
     if run.lost:
         warn(f"{run.lost} frames of {path} could not be tracked", FusionWarning)
