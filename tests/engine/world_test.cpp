@@ -41,7 +41,7 @@ class Worlds : public OnDevice {
   }
 
   template <class Change>
-  static bool is_refused(Volume volume, Change change) {
+  static bool is_refused(Volume volume, const Change& change) {
     const Voxels before = volume.export_voxels();
     try {
       change(volume);
