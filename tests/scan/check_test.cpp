@@ -115,6 +115,11 @@ TEST(Check, NamesTheLikeliestCause) {
                      r.intrinsics.fy *= 1.25;
                    }),
                    {"focal length"}));
+  EXPECT_TRUE(says(refusal([](Recording& r) {
+                     r.intrinsics.fx = r.intrinsics.fy *= 0.88;
+                     r.depth_scale = 5000;
+                   }),
+                   {"focal length"}));
   // Millimetres fit a usual depth scale of 1, but would make the room kilometres wide.
   for (const auto& [unit, factor] : {std::pair(2.5, "by 0.4"), {1000, "by 0.001"}}) {
     const auto in_unit = [unit = unit](const Pose& pose) {

@@ -6,10 +6,10 @@
 namespace voxweld::scan_io {
 namespace {
 
-// A clear gain is at least the first or, where the frames already agree as well as a sensor's do
-// and a mistake would do little harm, the second.
+// A clear gain is at least this. Real scans that are right give up to 0.12.
 constexpr double kLeastGain = 0.18;
-constexpr double kLeastFineGain = 0.33;
+// A real recording's clocks may be a frame apart and do no harm, so a shift must gain more.
+constexpr double kLeastShiftGain = 0.33;
 // To that comes this, over the root of the pairs' count: a few rough poses may fit a mistake.
 constexpr double kChanceGain = 1.2;
 // Among all scales of all conventions, one will bring some views together, but not most of many.
@@ -93,7 +93,7 @@ Trial Contest::measure(const Hypothesis& other, const Baseline& base) const {
   const double gain = sum / std::max({pairs, kKeptOverlap * overlap(base.fit), 1.0});
   const bool joins_all = pairs > std::max(kManyPairs, kMostPairs * static_cast<double>(fit.size()));
   const double chance = other.scale == base_.scale || joins_all ? kChanceGain : kChanceGainOfScale;
-  const double least = typical_gap(base.fit).value_or(1) > kSensorGap ? kLeastGain : kLeastFineGain;
+  const double least = other.shift == 0 ? kLeastGain : kLeastShiftGain;
   return {other, gain, pairs > 0 && gain > least + chance / std::sqrt(pairs)};
 }
 

@@ -19,6 +19,8 @@ constexpr double kTiedGain = 0.3;
 // Where fewer of the chosen pairs overlap, the poses may be pulling them apart.
 constexpr double kUsualOverlap = 0.25;
 
+// Of fitting the focal length and the scale in turn.
+constexpr int kJointRounds = 2;
 // More would take longer to start than they save.
 constexpr std::size_t kMostThreads = 8;
 
@@ -79,6 +81,27 @@ std::optional<Verdict> likeliest_fault(const Contest& contest) {
     }
   }
   return best;
+}
+
+// A second mistake, once the reading has mended the first. A wrong focal length also biases the
+// scale that fits best, as where a scan takes both from a layout that it only borrows.
+std::optional<Verdict> hidden_fault(const Evidence& evidence, const Hypothesis& reading) {
+  const Contest contest(evidence, reading);
+  if (std::optional<Verdict> alone = likeliest_fault(contest)) return alone;
+  if (reading.scale == 1) return std::nullopt;
+  Hypothesis both = reading;
+  Fault focal = kSuspects[0].fault;
+  focal.least = 0;
+  for (int round = 0; round < kJointRounds; ++round) {
+    const Trial trial = contest.refine(both, focal, std::log(both.lens.factor_x));
+    both = with_best_scale(evidence, trial.hypothesis);
+  }
+  const Trial trial = contest.fine(both);
+  // Where the reading fails anyway, only the cause is in question.
+  const bool is_likely = trial.is_clear || (trial.gain > kPromisingGain &&
+                                            !evidence.bears_out(reading, contest.fit()));
+  if (!is_likely || std::abs(std::log(both.lens.factor_x)) < kLensSlack) return std::nullopt;
+  return Verdict{Finding::focal_length, trial};
 }
 
 // The given one first, and then by how much they differ from it.
@@ -178,8 +201,7 @@ Diagnosis diagnose(const Evidence& evidence, const PoseConvention& given, bool h
   std::optional<Verdict> verdict = likeliest_fault(contest);
   const std::vector<Trial> readings = best_readings(evidence, contest, has_quaternions);
   if (!readings.empty() && (!verdict || readings[0].gain > verdict->trial.gain - kTiedGain)) {
-    // The reading may hide a second mistake.
-    verdict = likeliest_fault(Contest(evidence, readings[0].hypothesis))
+    verdict = hidden_fault(evidence, readings[0].hypothesis)
                   .value_or(Verdict{Finding::other_reading, readings[0]});
   }
   if (!verdict) {

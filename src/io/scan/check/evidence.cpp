@@ -9,8 +9,9 @@
 namespace voxweld::scan_io {
 namespace {
 
-// A pair contradicts its poses if its gap is above kSensorGap, aligning the frames
+// A pair contradicts its poses if its gap is above a consumer sensor's own, aligning the frames
 // closes most of it, and that moves them farther than the roughest real poses are off.
+constexpr double kSensorGap = 0.006;
 constexpr double kClosingFactor = 2.5;
 constexpr double kRoughDisplacement = 0.05;
 constexpr double kRoughShareOfMotion = 0.25;

@@ -22,8 +22,6 @@ struct Hypothesis {
   int shift = 0;
 };
 
-/// The most that a consumer sensor and good poses leave.
-inline constexpr double kSensorGap = 0.006;
 /// The typical gap of the roughest poses that still give a usable mesh.
 inline constexpr double kRoughGap = 0.015;
 
