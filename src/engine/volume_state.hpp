@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "engine/device.hpp"
+#include "engine/fair_mutex.hpp"
 #include "engine/world.hpp"
 
 namespace voxweld {
@@ -15,7 +16,7 @@ struct Volume::State {
   std::string device_note;
   engine::World world{*device, *map, grid, options};
   /// Guards the device, and all that is on it.
-  std::mutex mutex = {};
+  FairMutex mutex = {};
 };
 
 }  // namespace voxweld
