@@ -9,7 +9,7 @@ import voxweld
 
 ROOT = Path(__file__).parents[2]
 #: The examples that use these run only where they are installed.
-PEERS = {"torch": r"\btorch\b", "open3d": r"\bo3d\b"}
+PEERS = {"torch": r"\btorch\b", "open3d": r"\bo3d\b", "distributed": r"\bdistributed\b"}
 
 
 def peer_of(example):
