@@ -6,9 +6,8 @@
 #include <memory>
 #include <shared_mutex>
 
-#include "frame/checked_frame.hpp"
+#include "engine/checked_batch.hpp"
 #include "job/stopwatch.hpp"
-#include "map/voxels_check.hpp"
 
 namespace voxweld::python {
 namespace {
@@ -21,14 +20,6 @@ constexpr std::size_t kGpuFramesAtOnce = 256;
 // Shared by calls, which give it up before they wait for the GIL; a fork takes it with the GIL
 // held.
 std::shared_mutex calls;
-
-// So that a refused frame leaves all of its batch unfused.
-void check_all(std::span<const PosedFrame> frames, const VolumeOptions& options) {
-  for (const PosedFrame& posed : frames) {
-    check_position(posed.camera_to_world, {options.voxel_size, *options.truncation});
-    check_frame(posed.frame, options);
-  }
-}
 
 }  // namespace
 
@@ -45,7 +36,8 @@ FusionResult integrate(Volume& volume, std::span<const PosedFrame> frames, bool 
   const std::size_t at_once = volume.options().device == "cpu" ? 1 : kGpuFramesAtOnce;
   if (frames.size() > at_once) {
     const EngineCall call;
-    check_all(frames, volume.options());
+    // So that a refused frame leaves all of its batch unfused.
+    check_batch(frames, volume.options());
   }
   FusionResult total;
   while (true) {

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/joined.hpp"
+#include "engine/checked_batch.hpp"
 #include "engine/volume_state.hpp"
 #include "map/voxels_check.hpp"
 #include "voxweld/error.hpp"
@@ -49,16 +50,6 @@ void check_memory(Memory memory, const VolumeOptions& options) {
           "GPU memory was asked for, but the volume is on the CPU");
 }
 
-std::vector<FrameAtPose> check(std::span<const PosedFrame> frames, const VolumeOptions& options) {
-  std::vector<FrameAtPose> checked;
-  checked.reserve(frames.size());
-  for (const auto& [frame, camera_to_world] : frames) {
-    check_position(camera_to_world, {options.voxel_size, *options.truncation});
-    checked.push_back({check_frame(frame, options), camera_to_world});
-  }
-  return checked;
-}
-
 bool has_default_range(std::span<const PosedFrame> frames, const VolumeOptions& options) {
   return options.min_depth == 0 && options.max_depth == 0 &&
          std::ranges::none_of(
@@ -88,7 +79,7 @@ FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
 }
 
 FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionOptions& options) {
-  const std::vector<FrameAtPose> checked = check(frames, state_->options);
+  const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
   const std::lock_guard lock(state_->mutex);
   state_->world.admit(checked);
   const bool begins_map = state_->map->block_count() == 0;
@@ -112,7 +103,7 @@ FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {
 }
 
 FusionResult Volume::remove(std::span<const PosedFrame> frames) {
-  const std::vector<FrameAtPose> checked = check(frames, state_->options);
+  const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
   const std::lock_guard lock(state_->mutex);
   state_->map->check_removal(checked);
   return state_->map->fuse(checked, Change::remove);
@@ -173,7 +164,7 @@ void Volume::import_voxels(const Voxels& voxels) {
 }
 
 void Volume::check_world(std::span<const PosedFrame> frames) {
-  const std::vector<FrameAtPose> checked = check(frames, state_->options);
+  const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
   const std::lock_guard lock(state_->mutex);
   state_->world.check(checked);
 }
