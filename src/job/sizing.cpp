@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "io/pixel_value.hpp"
+
 namespace voxweld::job {
 namespace {
 
@@ -24,21 +26,6 @@ constexpr double kCoarsestShare = 1.0 / 125;
 // Under these, the default depth range keeps even noisy readings.
 constexpr double kAlwaysFusedDepth = 4;
 constexpr double kAlwaysFusedVoxels = 800;
-
-double element(const ImageView& image, int x, int y) {
-  const char* const address =
-      static_cast<const char*>(image.data) + y * image.row_stride + x * image.pixel_stride;
-  switch (image.type) {
-    case PixelType::uint16:
-      return *reinterpret_cast<const std::uint16_t*>(address);
-    case PixelType::float32:
-      return *reinterpret_cast<const float*>(address);
-    case PixelType::float64:
-      return *reinterpret_cast<const double*>(address);
-    default:
-      return *reinterpret_cast<const std::uint8_t*>(address);
-  }
-}
 
 /// The next size of 1, 2 or 5 times a power of ten.
 double rounded_up(double size) {
@@ -62,11 +49,11 @@ DepthSample::DepthSample(const std::vector<ScanFrame>& frames, const VolumeOptio
     const int step = std::max(frame.depth.width / kSamplesAcross, 1);
     for (int y = step / 2; y < frame.depth.height; y += step) {
       for (int x = step / 2; x < frame.depth.width; x += step) {
-        const double raw = element(frame.depth, x, y);
+        const double raw = io::pixel_value(frame.depth, x, y);
         const double z = raw / frame.depth_scale.value_or(1);
         if (raw == 65535 || !std::isfinite(z) || z <= options.min_depth ||
             (options.max_depth > 0 && z > options.max_depth) ||
-            (!frame.weight.empty() && !(element(frame.weight, x, y) > 0))) {
+            (!frame.weight.empty() && !(io::pixel_value(frame.weight, x, y) > 0))) {
           continue;
         }
         const double footprint = z / std::sqrt(k.fx * k.fy);

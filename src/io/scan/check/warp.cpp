@@ -4,9 +4,10 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <numbers>
 #include <span>
+
+#include "io/pixel_value.hpp"
 
 namespace voxweld::scan_io {
 namespace {
@@ -23,19 +24,6 @@ constexpr float kMostScaleNoise = 0.2F;
 // Shares of the warped points that lie in front. It is a half for two frames of the same view.
 constexpr double kLeastOverlap = 0.08;
 constexpr double kFullOverlap = 0.25;
-
-double pixel(const ImageView& image, int x, int y) {
-  const char* const at =
-      static_cast<const char*>(image.data) + y * image.row_stride + x * image.pixel_stride;
-  const auto load = [at]<class T>(T value) {
-    std::memcpy(&value, at, sizeof(value));
-    return static_cast<double>(value);
-  };
-  if (image.type == PixelType::uint16) return load(std::uint16_t{});
-  if (image.type == PixelType::float32) return load(float{});
-  if (image.type == PixelType::float64) return load(double{});
-  return load(std::uint8_t{});
-}
 
 template <class T>
 T median(std::span<T> values) {
@@ -93,11 +81,11 @@ DepthSample::DepthSample(const Frame& frame) {
   for (int cell = 0; cell < width * height; ++cell) {
     const int x = first + stride * (cell % width);
     const int y = first + stride * (cell / width);
-    const double value = pixel(depth, x, y);
+    const double value = io::pixel_value(depth, x, y);
     const double inverse = scale / value;
     // The bounds keep the warp's products within a float's range.
     if (!(inverse > 1e-12 && inverse < 1e12) || value == 65535) continue;
-    if (!frame.weight.empty() && !(pixel(frame.weight, x, y) > 0)) continue;
+    if (!frame.weight.empty() && !(io::pixel_value(frame.weight, x, y) > 0)) continue;
     inverse_depth[cell] = static_cast<float>(inverse);
     readings.push_back(cell);
   }
