@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/scan/files.hpp"
+#include "io/scan/pose_file.hpp"
 #include "io/scan/table.hpp"
 
 namespace voxweld::scan_io {
@@ -36,11 +37,7 @@ Pose to_camera_to_world(Pose stored, const PoseConvention& convention) {
     stored = Pose::from_matrix(matrix);
   }
   if (convention.world_to_camera) stored = stored.inverse();
-  if (convention.opengl) {
-    std::array<double, 16> matrix = stored.matrix();
-    for (const int entry : {1, 2, 5, 6, 9, 10}) matrix[entry] *= -1;
-    stored = Pose::from_matrix(matrix);
-  }
+  if (convention.opengl) stored = with_axes(stored, {1, -1, -1}, {1, 1, 1});
   return stored;
 }
 

@@ -52,8 +52,7 @@ Poses find_poses(Survey& survey, const ScanOptions& options) {
   } else if (!poses.unknown_header.empty()) {
     throw Error(compose(
         "{}: the header {} does not say which column is which: name them t tx ty tz qx qy qz qw, "
-        "in "
-        "their order, or give {} w-first or w-last if time, position and quaternion follow each "
+        "in their order, or give {} w-first or w-last if time, position and quaternion follow each "
         "other",
         poses.source, poses.unknown_header, option::kPoseConvention));
   }
