@@ -40,6 +40,61 @@ TEST(Simulator, EveryPixelIsTheFirstSurfaceOnItsRayAndHasItsColour) {
   }
 }
 
+TEST(Simulator, AMirrorShowsWhatIsBehindTheCameraAndKeepsItsOwnDepth) {
+  const Scene scene{{box({0, 0, 1.5}, {9, 9, 1}, {.base = {0, 0, 200}, .reflectance = 0.25}),
+                     box({0, 0, -2}, {20, 20, 1}, {{200, 0, 0}})}};
+  const Images images = render(scene, {.camera = kinect_camera(5, 5)}, {});
+  EXPECT_FLOAT_EQ(images.depth[12], 1);
+  EXPECT_EQ((Color{images.color[36], images.color[37], images.color[38]}), (Color{50, 0, 150}));
+}
+
+TEST(Simulator, AHighlightLiesWhereTheLampIsMirrored) {
+  const Scene scene{{box({0, 0, 1.5}, {9, 9, 1}, {.base = {50, 50, 50}, .gloss = 0.4})}};
+  const Images images = render(scene, {.camera = kinect_camera(5, 5)}, {});
+  EXPECT_EQ(images.color[36], 50 + 102);
+  EXPECT_EQ(images.color[0], 50);
+}
+
+TEST(Simulator, MotionBlursTheColourButNotTheDepth) {
+  const Scene scene{
+      {box({0, 0, 2}, {9, 9, 1}, {{0, 0, 0}}), box({2, 0, 1.5}, {4, 9, 1}, {{210, 210, 210}})}};
+  Sensor sensor{.camera = kinect_camera(40, 1)};
+  const Images sharp = render(scene, sensor, {});
+  sensor.blur = Pose::from_rotation_vector({}, {0, 0.2, 0});
+  const Images blurred = render(scene, sensor, {});
+  const auto is_grey = [](int level) { return level > 0 && level < 210; };
+  EXPECT_EQ(std::ranges::count_if(sharp.color, is_grey), 0);
+  // Seven views span 0.17 radians, which is about six pixels.
+  EXPECT_EQ(std::ranges::count_if(blurred.color, is_grey), 3 * 6);
+  EXPECT_EQ(blurred.depth, sharp.depth);
+}
+
+TEST(Simulator, AStereoCamerasErrorsAreSharedByNeighbours) {
+  const Scene scene{{box({0, 0, 2.5}, {9, 9, 1})}};
+  const Images images = render(scene, {.noise = true, .stereo = true}, {});
+  EXPECT_EQ(images.depth[0], 0);
+  double errors = 0;
+  double steps = 0;
+  for (std::size_t i = 0; i + 1 < images.depth.size(); ++i) {
+    if (images.depth[i] == 0 || images.depth[i + 1] == 0) continue;
+    errors += std::pow(images.depth[i] - 2, 2);
+    steps += std::pow(images.depth[i] - images.depth[i + 1], 2);
+  }
+  EXPECT_NEAR(std::sqrt(errors / static_cast<double>(images.depth.size())), 0.03, 0.012);
+  // Independent errors would give twice the sum.
+  EXPECT_LT(steps, 0.5 * errors);
+}
+
+TEST(Simulator, ASymmetricRoomDiffersFromItsHalfTurnOnlyInColour) {
+  const Scene scene = symmetric_room(2);
+  const Sensor sensor{.camera = kinect_camera(32, 24)};
+  const Images one = render(scene, sensor, look_at({0.1, 0, 0}, {1, 1, 2}));
+  const Images other = render(scene, sensor, look_at({-0.1, 0, 0}, {-1, 1, -2}));
+  for (std::size_t i = 0; i < one.depth.size(); ++i)
+    ASSERT_NEAR(one.depth[i], other.depth[i], 1e-4);
+  EXPECT_NE(one.color, other.color);
+}
+
 TEST(Simulator, AnOffsetColourCameraSeesFromItsOwnPlace) {
   const Scene scene = furnished_room();
   const Sensor rig{.camera = kinect_camera(32, 24),

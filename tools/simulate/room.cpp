@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include <numbers>
 #include <utility>
 
@@ -163,6 +164,42 @@ Scene furnished_room(std::uint64_t variant) {
     }
   }
   return scene;
+}
+
+Scene symmetric_room(std::uint64_t variant) {
+  const Scene whole = furnished_room(variant);
+  const Pose half_turn = Pose::from_rotation_vector({}, {0, std::numbers::pi, 0});
+  Scene scene;
+  for (Primitive piece : whole.primitives) {
+    const auto [x, y, z] = piece.local_to_world.translation();
+    if (x + z < 0) continue;
+    scene.primitives.push_back(piece);
+    piece.local_to_world = half_turn * piece.local_to_world;
+    if (x + z > 0) scene.primitives.push_back(piece);
+  }
+  return scene;
+}
+
+std::vector<Primitive> person(double x, double z, double metres_walked, std::uint64_t seed) {
+  constexpr double kStride = 1.4;
+  Random random(seed);
+  const auto level = [&random] { return static_cast<std::uint8_t>(random.uniform(50, 200)); };
+  const Paint clothes{{level(), level(), level()}, random.bits()};
+  std::vector<Primitive> parts{sphere({x, kFloor - 1.59, z}, 0.11, {{205, 160, 135}}),
+                               cylinder({x, kFloor - 1.15, z}, 0.17, 0.64, clothes)};
+  const double swing = 0.4 * std::sin(2 * std::numbers::pi * metres_walked / kStride);
+  const auto limb = [&](double height, double aside, double radius, double length, double angle) {
+    Primitive part = cylinder({0, length / 2, 0}, radius, length, clothes);
+    part.local_to_world =
+        Pose::from_rotation_vector({x, kFloor - height, z + aside}, {0, 0, angle}) *
+        part.local_to_world;
+    parts.push_back(part);
+  };
+  for (const double side : {-1, 1}) {
+    limb(0.86, 0.09 * side, 0.075, 0.86, swing * side);
+    limb(1.42, 0.22 * side, 0.045, 0.62, -swing * side);
+  }
+  return parts;
 }
 
 }  // namespace voxweld::simulate

@@ -1,5 +1,7 @@
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "simulate/random.hpp"
 #include "simulate/simulate.hpp"
@@ -27,14 +29,42 @@ float with_kinect_noise(float z, float incidence, Random& random) {
   return kDisparityStepsAtOneMetre / static_cast<float>(static_cast<int>(steps));
 }
 
-void record_depth(const std::vector<Hit>& hits, int row, Random random, Images& images) {
+// Smooth noise over the image, with features of about a thirtieth of its width.
+float patch_noise(std::uint64_t seed, const Camera& camera, int column, int row) {
+  const float per_pixel = 30.0F / static_cast<float>(camera.width);
+  const float x = static_cast<float>(column) * per_pixel;
+  const float y = static_cast<float>(row) * per_pixel;
+  const auto knot = [&](int right, int down) {
+    return Random(seed, (static_cast<std::uint64_t>(y) + down + 1) << 32 |
+                            (static_cast<std::uint64_t>(x) + right))
+        .normal();
+  };
+  const float across = x - std::floor(x);
+  return std::lerp(std::lerp(knot(0, 0), knot(1, 0), across),
+                   std::lerp(knot(0, 1), knot(1, 1), across), y - std::floor(y));
+}
+
+// A baseline of 50 mm, a focal length of 380 pixels, and disparities that err by 0.15 pixels.
+float with_stereo_noise(float z, float patch, float share_of_width, Random& random) {
+  constexpr float kDisparityAtOneMetre = 380 * 0.05F;
+  const float disparity = kDisparityAtOneMetre / z + 0.15F * patch + 0.04F * random.normal();
+  return disparity > 0 && disparity < 640 * share_of_width ? kDisparityAtOneMetre / disparity : 0;
+}
+
+void record_depth(const std::vector<Hit>& hits, int row, std::uint64_t seed, Images& images) {
   const Sensor& sensor = images.sensor;
+  Random random(seed, 2 * row);
   const std::size_t first = row * hits.size();
   for (int column = 0; column < sensor.camera.width; ++column) {
     auto [z, target] = hits[column];
     if (target == nullptr) continue;
-    if (sensor.noise)
+    if (sensor.noise && sensor.stereo) {
+      z = with_stereo_noise(z, patch_noise(seed, sensor.camera, column, row),
+                            static_cast<float>(column) / static_cast<float>(sensor.camera.width),
+                            random);
+    } else if (sensor.noise) {
       z = with_kinect_noise(z, target->incidence(target->ray(column, row), z), random);
+    }
     if (!sensor.depth_scale) {
       images.depth[first + column] = z;
     } else if (const double units = z * *sensor.depth_scale + 0.5; units < 65535) {
@@ -43,7 +73,8 @@ void record_depth(const std::vector<Hit>& hits, int row, Random random, Images& 
   }
 }
 
-void record_color(const std::vector<Hit>& hits, int row, Random random, Images& images) {
+void record_color(const View& view, const std::vector<Hit>& hits, int row, Random random,
+                  Images& images) {
   const auto exposure = static_cast<float>(images.sensor.exposure);
   const bool noise = images.sensor.noise;
   const auto exposed = [&](float level) {
@@ -51,9 +82,8 @@ void record_color(const std::vector<Hit>& hits, int row, Random random, Images& 
   };
   std::uint8_t* pixel = &images.color[3 * hits.size() * row];
   for (int column = 0, end = static_cast<int>(hits.size()); column < end; ++column, pixel += 3) {
-    const auto [z, target] = hits[column];
-    if (target == nullptr) continue;
-    const Float3 color = target->texture.at(target->point(target->ray(column, row), z));
+    if (hits[column].target == nullptr) continue;
+    const Float3 color = view.color(hits[column], column, row);
     pixel[0] = exposed(color.x);
     pixel[1] = exposed(color.y);
     pixel[2] = exposed(color.z);
@@ -62,6 +92,26 @@ void record_color(const std::vector<Hit>& hits, int row, Random random, Images& 
 
 std::size_t pixel_count(const Camera& camera) {
   return static_cast<std::size_t>(camera.width) * camera.height;
+}
+
+// The mean of views along the shutter's motion, which is centred on the frame's pose.
+std::vector<std::uint8_t> blurred_color(const Scene& scene, Sensor sensor,
+                                        const Pose& camera_to_world, std::uint64_t seed) {
+  constexpr int kViews = 7;
+  const Pose motion = std::exchange(sensor.blur, {});
+  std::vector<int> sums(3 * pixel_count(sensor.color_camera.value_or(sensor.camera)), kViews / 2);
+  for (int i = 0; i < kViews; ++i) {
+    const auto part = [share = (i + 0.5) / kViews - 0.5](const Vec3& v) {
+      return Vec3{share * v[0], share * v[1], share * v[2]};
+    };
+    const Pose then =
+        Pose::from_rotation_vector(part(motion.translation()), part(motion.rotation_vector()));
+    // One seed for all, so that the noise does not average out.
+    const Images sharp = render(scene, sensor, camera_to_world * then, seed);
+    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += sharp.color[k];
+  }
+  for (int& sum : sums) sum /= kViews;
+  return {sums.begin(), sums.end()};
 }
 
 }  // namespace
@@ -96,7 +146,12 @@ Images render(const Scene& scene, const Sensor& sensor, const Pose& camera_to_wo
   } else {
     images.depth.resize(pixel_count(sensor.camera));
   }
-  if (sensor.color) images.color.resize(3 * pixel_count(color_camera));
+  const bool sharp_color = sensor.color && sensor.blur == Pose();
+  if (sharp_color) {
+    images.color.resize(3 * pixel_count(color_camera));
+  } else if (sensor.color) {
+    images.color = blurred_color(scene, sensor, camera_to_world, seed);
+  }
 
   // Each row of each image has its own random stream, so the thread count does not matter.
   const bool same_rays = !sensor.color_camera && sensor.depth_to_color == Pose();
@@ -104,15 +159,15 @@ Images render(const Scene& scene, const Sensor& sensor, const Pose& camera_to_wo
 #pragma omp parallel for schedule(dynamic, 8)
   for (int row = 0; row < sensor.camera.height; ++row) {
     const std::vector<Hit> hits = view.trace(row);
-    record_depth(hits, row, Random(seed, 2 * row), images);
-    if (sensor.color && same_rays) record_color(hits, row, Random(seed, 2 * row + 1), images);
+    record_depth(hits, row, seed, images);
+    if (sharp_color && same_rays) record_color(view, hits, row, Random(seed, 2 * row + 1), images);
   }
-  if (!sensor.color || same_rays) return images;
+  if (!sharp_color || same_rays) return images;
 
   const View color_view(scene, color_camera, camera_to_world * sensor.depth_to_color.inverse());
 #pragma omp parallel for schedule(dynamic, 8)
   for (int row = 0; row < color_camera.height; ++row) {
-    record_color(color_view.trace(row), row, Random(seed, 2 * row + 1), images);
+    record_color(color_view, color_view.trace(row), row, Random(seed, 2 * row + 1), images);
   }
   return images;
 }

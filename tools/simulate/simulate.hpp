@@ -21,6 +21,10 @@ struct Paint {
   Color base{150, 150, 150};
   /// The texture's seed; without one the surface is bare.
   std::optional<std::uint64_t> texture = std::nullopt;
+  /// The share of the colour that is a mirror image of the scene, as on glass. Depth ignores it.
+  double reflectance = 0;
+  /// The strength, from 0 to 1, of the highlight that a lamp at the origin leaves.
+  double gloss = 0;
 };
 
 enum class Shape {
@@ -58,6 +62,13 @@ struct Scene {
 /// along every wall. A metre round the y axis is free. Each variant is another room.
 Scene furnished_room(std::uint64_t variant = 0);
 
+/// Such a room, whose furniture looks the same after a half turn about the y axis. Only the texture
+/// of its walls and floor tells the halves apart.
+Scene symmetric_room(std::uint64_t variant = 0);
+
+/// A person of 1.7 m who stands on that floor at (x, z), faces along x, and has walked so far.
+std::vector<Primitive> person(double x, double z, double metres_walked, std::uint64_t seed = 0);
+
 struct Camera {
   int width = 320;
   int height = 240;
@@ -74,6 +85,9 @@ struct Sensor {
   /// A Kinect's faults: axial noise that grows with the square of depth, disparity steps,
   /// dropouts at grazing angles, and noise in the colour.
   bool noise = false;
+  /// With `noise`, a stereo camera's faults instead: errors four times as large, which bend whole
+  /// patches alike, and no depth along the left edge.
+  bool stereo = false;
 
   bool color = true;
   /// By default the depth camera.
@@ -81,6 +95,8 @@ struct Sensor {
   Pose depth_to_color = {};
   /// Multiplies the colours.
   double exposure = 1;
+  /// How the camera moves while its shutter is open, which blurs the colour.
+  Pose blur = {};
 };
 
 /// Owns one frame's images. Pixels that meet no surface are 0.

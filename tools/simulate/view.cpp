@@ -14,6 +14,21 @@ Float3 to_float(double x, double y, double z) {
   return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
 }
 
+Float3 to_float(const Vec3& v) { return to_float(v[0], v[1], v[2]); }
+
+Float3 mix(Float3 a, float a_share, Float3 b, float b_share) {
+  return {a.x * a_share + b.x * b_share, a.y * a_share + b.y * b_share,
+          a.z * a_share + b.z * b_share};
+}
+
+template <class Work>
+auto for_shape(Shape shape, Work work) {
+  if (shape == Shape::box) return work.template operator()<Shape::box>();
+  if (shape == Shape::room) return work.template operator()<Shape::room>();
+  if (shape == Shape::sphere) return work.template operator()<Shape::sphere>();
+  return work.template operator()<Shape::cylinder>();
+}
+
 float dot(Float3 a, Float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 // The depths between which a ray is inside a solid.
@@ -112,8 +127,12 @@ void set_pixel_bounds(Target& target, const Vec3& half, const Pose& local_to_cam
 Target::Target(const Primitive& primitive, const Camera& camera, const Pose& camera_to_world)
     : shape(primitive.shape),
       texture(primitive.paint),
-      half_size(to_float(primitive.half_size[0], primitive.half_size[1], primitive.half_size[2])) {
-  const Pose camera_to_local = primitive.local_to_world.inverse() * camera_to_world;
+      reflectance(static_cast<float>(primitive.paint.reflectance)),
+      gloss(static_cast<float>(primitive.paint.gloss)),
+      local_to_world(primitive.local_to_world),
+      world_to_local(local_to_world.inverse()),
+      half_size(to_float(primitive.half_size)) {
+  const Pose camera_to_local = world_to_local * camera_to_world;
   const auto m = camera_to_local.matrix();
   const auto rotated = [&m](double x, double y, double z) {
     return to_float(m[0] * x + m[1] * y + m[2] * z, m[4] * x + m[5] * y + m[6] * z,
@@ -127,50 +146,75 @@ Target::Target(const Primitive& primitive, const Camera& camera, const Pose& cam
   set_pixel_bounds(*this, primitive.half_size, camera_to_local.inverse(), camera);
 }
 
-float Target::incidence(Float3 along, float z) const {
-  const Float3 p = point(along, z);
+Float3 Target::normal(Float3 p) const {
+  const float radius = half_size.x;
+  if (shape == Shape::sphere) return {p.x / radius, p.y / radius, p.z / radius};
   const float off_y = std::abs(p.y) - half_size.y;
-  float along_normal = along.y;
-  if (shape == Shape::sphere) {
-    along_normal = dot(along, p) / half_size.x;
-  } else if (shape == Shape::cylinder) {
-    if (std::sqrt(p.x * p.x + p.z * p.z) - half_size.x > off_y) {
-      along_normal = (along.x * p.x + along.z * p.z) / half_size.x;
-    }
-  } else {
-    const float off_x = std::abs(p.x) - half_size.x;
-    const float off_z = std::abs(p.z) - half_size.z;
-    if (std::max(off_x, off_z) > off_y) along_normal = off_x > off_z ? along.x : along.z;
+  if (shape == Shape::cylinder) {
+    const bool on_side = std::sqrt(p.x * p.x + p.z * p.z) - radius > off_y;
+    return on_side ? Float3{p.x / radius, 0, p.z / radius} : Float3{0, 1, 0};
   }
-  return std::abs(along_normal) / std::sqrt(dot(along, along));
+  const float off_x = std::abs(p.x) - half_size.x;
+  const float off_z = std::abs(p.z) - half_size.z;
+  if (std::max(off_x, off_z) <= off_y) return {0, 1, 0};
+  return off_x > off_z ? Float3{1, 0, 0} : Float3{0, 0, 1};
+}
+
+float Target::incidence(Float3 along, float z) const {
+  return std::abs(dot(along, normal(point(along, z)))) / std::sqrt(dot(along, along));
 }
 
 View::View(const Scene& scene, const Camera& camera, const Pose& camera_to_world)
     : width_(camera.width) {
   for (const Primitive& primitive : scene.primitives) {
-    const Target target(primitive, camera, camera_to_world);
-    if (target.left < target.right && target.top < target.bottom) targets_.push_back(target);
+    targets_.emplace_back(primitive, camera, camera_to_world);
   }
+}
+
+Float3 View::color(const Hit& hit, int column, int row) const {
+  const Target& target = *hit.target;
+  const Float3 ray = target.ray(column, row);
+  const Float3 p = target.point(ray, hit.z);
+  const Float3 own = target.texture.at(p);
+  if (target.reflectance == 0 && target.gloss == 0) return own;
+
+  const Float3 normal = target.normal(p);
+  const Float3 mirrored = mix(ray, 1, normal, -2 * dot(ray, normal));
+  const Float3 next = mix(p, 1, mirrored, 1e-3F / std::sqrt(dot(mirrored, mirrored)));
+  const Vec3 from = target.local_to_world * Vec3{next.x, next.y, next.z};
+  const Float3 far = mix(next, 1, mirrored, 1);
+  const Vec3 towards = target.local_to_world * Vec3{far.x, far.y, far.z};
+  const Float3 to_lamp = mix(to_float(target.world_to_local.translation()), 1, p, -1);
+  const float cosine =
+      dot(to_lamp, mirrored) / std::sqrt(dot(to_lamp, to_lamp) * dot(mirrored, mirrored));
+  constexpr float kSharpness = 60;
+  const float highlight = 255 * target.gloss * std::pow(std::max(cosine, 0.0F), kSharpness);
+  const Float3 image = target.reflectance > 0 ? color_along(from, towards) : Float3{};
+  return mix(mix(own, 1 - target.reflectance, image, target.reflectance), 1, {1, 1, 1}, highlight);
+}
+
+Float3 View::color_along(const Vec3& from, const Vec3& towards) const {
+  float nearest = kMiss;
+  Float3 color;
+  for (const Target& target : targets_) {
+    const Float3 eye = to_float(target.world_to_local * from);
+    const Float3 ray = mix(to_float(target.world_to_local * towards), 1, eye, -1);
+    const float z = for_shape(target.shape, [&]<Shape kShape>() {
+      return depth_of_hit<kShape>(eye, ray, target.half_size);
+    });
+    if (z >= nearest) continue;
+    nearest = z;
+    color = target.texture.at(mix(eye, 1, ray, z));
+  }
+  return color;
 }
 
 std::vector<Hit> View::trace(int row) const {
   std::vector<Hit> hits(width_, Hit{kMiss, nullptr});
   for (const Target& target : targets_) {
     if (row < target.top || row >= target.bottom) continue;
-    switch (target.shape) {
-      case Shape::box:
-        keep_nearer_hits<Shape::box>(target, row, hits.data());
-        break;
-      case Shape::room:
-        keep_nearer_hits<Shape::room>(target, row, hits.data());
-        break;
-      case Shape::sphere:
-        keep_nearer_hits<Shape::sphere>(target, row, hits.data());
-        break;
-      case Shape::cylinder:
-        keep_nearer_hits<Shape::cylinder>(target, row, hits.data());
-        break;
-    }
+    for_shape(target.shape,
+              [&]<Shape kShape>() { keep_nearer_hits<kShape>(target, row, hits.data()); });
   }
   return hits;
 }

@@ -24,11 +24,17 @@ struct Target {
     return {eye.x + z * along.x, eye.y + z * along.y, eye.z + z * along.z};
   }
 
+  /// At a point of its surface, facing either way.
+  [[nodiscard]] Float3 normal(Float3 p) const;
   /// The cosine of the angle between a ray and the normal where it hits, at depth z.
   [[nodiscard]] float incidence(Float3 along, float z) const;
 
   Shape shape;
   Texture texture;
+  float reflectance;
+  float gloss;
+  Pose local_to_world;
+  Pose world_to_local;
   Float3 half_size;
   Float3 eye;
   Float3 first_ray;
@@ -52,8 +58,13 @@ class View {
   View(const Scene& scene, const Camera& camera, const Pose& camera_to_world);
 
   [[nodiscard]] std::vector<Hit> trace(int row) const;
+  /// What the pixel shows, in 8-bit levels. It has hit something.
+  [[nodiscard]] Float3 color(const Hit& hit, int column, int row) const;
 
  private:
+  /// The unlit colour that a ray in the world meets first.
+  [[nodiscard]] Float3 color_along(const Vec3& from, const Vec3& towards) const;
+
   int width_;
   std::vector<Target> targets_;
 };
