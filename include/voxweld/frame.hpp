@@ -85,6 +85,8 @@ struct Frame {
   /// Allows a principal point over 10% of the image from its centre, as in a cropped image.
   /// Otherwise that is refused, since it mostly means intrinsics for another image size.
   bool cropped = false;
+  /// In any unit. After a gap in time, a Scanner does not trust where the camera last was.
+  std::optional<double> timestamp = std::nullopt;
 };
 
 struct PosedFrame {

@@ -11,7 +11,7 @@
 namespace voxweld {
 
 enum class TrackStatus {
-  started,      ///< The map was empty, and this frame began it.
+  started,      ///< It began the map, or began it anew: any earlier poses then no longer hold.
   tracked,      ///< The frame fits the map.
   degenerate,   ///< It fits, but leaves a direction free; there the pose follows the prior.
   relocalized,  ///< It fits again, after frames that were lost or in a map that was loaded.
@@ -31,6 +31,8 @@ struct TrackResult {
   /// RMS point-to-plane distance of those inliers, in metres.
   double residual = 0;
   FusionResult fusion;
+  /// Of the frame's surface, the share that was moving, and so was left out.
+  double moving_share = 0;
 };
 
 struct ScannerOptions {
@@ -49,7 +51,8 @@ class Scanner {
   ~Scanner();
 
   /// Losing the camera is a status, never an exception. `hint` is a guess at the frame's
-  /// camera-to-world pose, as from odometry, and replaces the motion prior.
+  /// camera-to-world pose, as from odometry, which replaces the motion prior and rules out poses
+  /// far from it.
   TrackResult track(const Frame& frame, const std::optional<Pose>& hint = std::nullopt);
 
  private:

@@ -46,6 +46,7 @@ class HeldFrame {
     frame.depth_scale = nb::cast<std::optional<double>>(get("depth_scale"));
     frame.max_depth = nb::cast<std::optional<double>>(get("max_depth"));
     frame.cropped = get("cropped").ptr() == Py_True;
+    frame.timestamp = nb::cast<std::optional<double>>(get("timestamp"));
     frame.cuda_stream = as_stream(stream);
 
     Matrix depth_camera = matrix("intrinsics");

@@ -200,8 +200,8 @@ void bind_scanner(nb::module_& module) {
         const TrackResult result =
             without_gil([&] { return scanner.track(held.frame, held.camera_to_world); });
         return nb::make_tuple(std::string(to_string(result.status)), result.camera_to_world,
-                              result.inlier_share, result.residual, result.fusion.readings,
-                              result.fusion.dropped);
+                              result.inlier_share, result.residual, result.moving_share,
+                              result.fusion.readings, result.fusion.dropped);
       });
 }
 

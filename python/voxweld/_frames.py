@@ -86,6 +86,7 @@ class FrameArguments(TypedDict, total=False):
         depth_to_color: The pose of the depth camera in the colour camera's frame.
         cropped: Allows a principal point over 10% of the image from its centre. Otherwise that
             is refused, since it mostly means intrinsics for another image size.
+        timestamp: In any unit. After a gap in time, a Scanner does not trust its last pose.
     """
 
     color: Annotated[Array, _COLOR]
@@ -96,6 +97,7 @@ class FrameArguments(TypedDict, total=False):
     color_intrinsics: Annotated[Array, _MATRIX]
     depth_to_color: Annotated[Array, _MATRIX]
     cropped: Annotated[bool | None, _FLAG]
+    timestamp: Annotated[float | None, _NUMBER]
 
 
 _TYPES = {name: get_args(hint)[0] for name, hint in FrameArguments.__annotations__.items()}

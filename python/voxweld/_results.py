@@ -35,11 +35,13 @@ class TrackResult:
     """The outcome of tracking one frame.
 
     Attributes:
-        status: "started" (the frame began the map), "tracked", "degenerate" (it fits, but leaves
-            a direction free), "relocalized", "lost" or "no_depth". The last two are not fused.
+        status: "started" (the frame began the map, or began it anew), "tracked", "degenerate" (it
+            fits, but leaves a direction free), "relocalized", "lost" or "no_depth". The last two
+            are not fused.
         camera_to_world: 4x4, or None if the frame was not fused.
         inlier_share: Of the pixels that the frame and the map's view both have, those that agree.
         residual: The RMS point-to-plane distance of those inliers, in metres.
+        moving_share: Of the frame's surface, what was moving, and so was left out.
     """
 
     status: TrackStatus
@@ -47,6 +49,7 @@ class TrackResult:
     inlier_share: float
     residual: float
     fusion: FusionResult
+    moving_share: float = 0.0
 
 
 @dataclass(eq=False)

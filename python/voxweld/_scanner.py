@@ -48,13 +48,14 @@ class Scanner:
         The arguments are those of Volume.integrate. A ScanFrame's own pose is not used.
 
         Args:
-            hint: A guess at camera_to_world, as from odometry. It replaces the motion prior.
+            hint: A guess at camera_to_world, as from odometry. It replaces the motion prior,
+                and rules out poses that are far from it.
         """
         arguments = gather("track", depth, intrinsics, frame)
         inputs = Inputs(self._volume._gpu, self._volume._unchecked)
         shared = to_frame(arguments, inputs, "hint", hint)
-        status, pose, inlier_share, residual, readings, dropped = self._engine.track(shared)
-        fusion = FusionResult(readings, dropped)
+        status, pose, inlier_share, residual, moving_share, *counts = self._engine.track(shared)
+        fusion = FusionResult(*counts)
         self._volume._review(arguments, inputs, fusion)
         matrix = None if pose is None else pose_matrix(pose)
-        return TrackResult(status, matrix, inlier_share, residual, fusion)
+        return TrackResult(status, matrix, inlier_share, residual, fusion, moving_share)

@@ -43,8 +43,8 @@ concept Executor = requires(E& executor, Word64* to, const Word64* from, std::si
   { executor.template temporary<Word64>(count) } -> std::same_as<Array<Word64>>;
   // Temporaries that are done with may be kept for reuse, up to this many bytes.
   executor.allow_spare(count);
-  // One value that a loop writes and the host reads.
-  { executor.template mailbox<Word64>() } -> std::same_as<Array<Word64>>;
+  // Values that a loop writes and the host reads.
+  { executor.template mailbox<Word64>(count) } -> std::same_as<Array<Word64>>;
   executor.copy(to, from, count);
   executor.upload(to, from, count);
   executor.download(to, from, count);

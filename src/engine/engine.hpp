@@ -143,6 +143,7 @@ class MapOn final : public Map {
     voxels_.note_weight(heaviest);
   }
 
+  [[nodiscard]] const Grid& grid() const override { return voxels_.grid; }
   [[nodiscard]] const Viewpoints& viewpoints() const override { return viewpoints_; }
   [[nodiscard]] std::size_t block_count() const override { return voxels_.store.count(); }
   [[nodiscard]] std::size_t memory_bytes() const override { return voxels_.store.bytes(); }
@@ -181,7 +182,8 @@ class TrackerOn final : public Tracker {
 
   void load_frame(const CheckedFrame& frame) override {
     const auto scope = executor_.enter();
-    reading_counts_ = 0;
+    reading_counts_.reset();
+    is_masked_ = false;
     aligner_.load(frame);
   }
 
@@ -204,7 +206,9 @@ class TrackerOn final : public Tracker {
       const bool done = fuse_placed(target, change);
       const Alignment alignment = read_report(view);
       if (!done) continue;
-      if (alignment.fit.confident()) record(target, alignment.fit.world_from_camera, change);
+      if (alignment.fit.needs_no_second_look()) {
+        record(target, alignment.fit.world_from_camera, change);
+      }
       return alignment;
     }
   }
@@ -219,6 +223,18 @@ class TrackerOn final : public Tracker {
     }
     record(target, world_from_camera, change);
   }
+
+  FusionResult readings() override {
+    return ReadingCounts(aligner_.images().readings).unpack(reading_counts());
+  }
+
+  void mask_frame(const MotionMask& mask) override {
+    const auto scope = executor_.enter();
+    aligner_.mask(mask);
+    is_masked_ = true;
+  }
+
+  [[nodiscard]] int thumbnail_factor() const override { return aligner_.thumbnail_factor(); }
 
   Thumbnail frame_thumbnail() override {
     const auto scope = executor_.enter();
@@ -245,7 +261,7 @@ class TrackerOn final : public Tracker {
       if (aligner_.images().colors.data != nullptr) target.voxels_.store.add_color();
     } catch (const OutOfMemory&) {
       // The caller may free the frame's pixels next.
-      aligner_.discard_frame();
+      aligner_.take_reading_counts();
       throw;
     }
     return target;
@@ -258,22 +274,31 @@ class TrackerOn final : public Tracker {
   void record(MapOn<E>& map, const Affine3d& world_from_camera, Change change) {
     const Pose pose = to_pose(world_from_camera);
     map.viewpoints_.add(pose);
-    Fuser<E>::record(map.voxels_, aligner_.images(), reading_counts_, pose, change);
+    // With another checksum, a masked frame cannot be removed as if it had gone in whole.
+    const Word64 counts = reading_counts() ^ (is_masked_ ? Word64{1} << 63 : 0);
+    Fuser<E>::record(map.voxels_, aligner_.images(), counts, pose, change);
+  }
+
+  Word64 reading_counts() {
+    if (!reading_counts_) {
+      const auto scope = executor_.enter();
+      reading_counts_ = aligner_.take_reading_counts();
+    }
+    return *reading_counts_;
   }
 
   Alignment read_report(const Affine3d& world_from_view) {
     const AlignReport& report = aligner_.report();
-    reading_counts_ += report.reading_counts;
-    return {report.fit,
-            information_of(report.hessian.values,
-                           world_from_view.rigid_inverse() * report.fit.world_from_camera),
-            ReadingCounts(aligner_.images().readings).unpack(reading_counts_)};
+    if (!reading_counts_) reading_counts_ = report.reading_counts;
+    return {report.fit, information_of(report.hessian.values, world_from_view.rigid_inverse() *
+                                                                  report.fit.world_from_camera)};
   }
 
   std::shared_ptr<Engine<E>> engine_;
   E& executor_;
   Aligner<E> aligner_;
-  Word64 reading_counts_ = 0;
+  std::optional<Word64> reading_counts_;
+  bool is_masked_ = false;
 };
 
 template <Executor E>

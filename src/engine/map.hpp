@@ -48,6 +48,7 @@ class Map {
   virtual Voxels export_voxels() = 0;
   virtual void import_voxels(const Voxels& voxels) = 0;
 
+  [[nodiscard]] virtual const Grid& grid() const = 0;
   [[nodiscard]] virtual const Viewpoints& viewpoints() const = 0;
   [[nodiscard]] virtual std::size_t block_count() const = 0;
   [[nodiscard]] virtual std::size_t memory_bytes() const = 0;

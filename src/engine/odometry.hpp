@@ -7,27 +7,65 @@
 #include "engine/device.hpp"
 #include "engine/search.hpp"
 #include "tracking/history.hpp"
+#include "tracking/motion.hpp"
 #include "voxweld/scanner.hpp"
 
 namespace voxweld::engine {
+
+struct TrackedFrame {
+  TrackResult result;
+  /// What was left out of the frame when it was fused.
+  MotionMask mask;
+};
 
 /// The map is of that device, and outlives this. Whenever it is empty, a new path begins.
 class Odometry {
  public:
   Odometry(Device& device, Map& map, Change change);
+  Odometry(const Odometry&) = delete;
+  Odometry& operator=(const Odometry&) = delete;
 
-  TrackResult track(const CheckedFrame& frame, const std::optional<Pose>& hint);
+  TrackedFrame track(const CheckedFrame& frame, const std::optional<Pose>& hint);
 
  private:
+  /// What has been found out about the current frame.
+  struct Attempt {
+    std::optional<Pose> hint;
+    AlignOptions options;
+    /// The latest from the prior, if there is one.
+    Fit fit = {};
+    std::optional<Thumbnail> thumbnail = {};
+    MotionFinder::Finding motion = {};
+  };
+
+  void forget_path();
+  TrackedFrame start(Attempt& attempt);
+  std::optional<TrackedFrame> follow(Attempt& attempt, const Pose& guess);
+  TrackedFrame recover(Attempt& attempt, int alignments);
+  MotionFinder::Finding find_motion(Attempt& attempt, const Affine3d& pose);
+  /// False, with nothing done, if that is no more than is masked already, or too much to believe.
+  bool mask(Attempt& attempt, MotionFinder::Finding found);
+  /// Whether the map should be given up for this frame, which is then sure to begin a new one.
+  [[nodiscard]] bool began_poorly(Attempt& attempt) const;
+
+  const Thumbnail& thumbnail_of(Attempt& attempt) const;
+  Search::Context context_of(Attempt& attempt) const;
+  /// False if the hint contradicts the fit, or if it leans on a guess that cannot be trusted.
+  [[nodiscard]] bool allows(const Attempt& attempt, const Fit& fit) const;
   [[nodiscard]] TrackStatus status_of(const Fit& fit) const;
-  TrackResult accept(const Fit& fit, const FusionResult& readings, TrackStatus status);
-  TrackResult reject(const Alignment& first, TrackStatus status);
+  TrackedFrame fuse(Attempt& attempt, const Fit& fit, TrackStatus status);
+  TrackedFrame accept(Attempt& attempt, const Fit& fit, TrackStatus status);
+  TrackedFrame reject(const Attempt& attempt, TrackStatus status);
 
   Map& map_;
   Change change_;
   std::unique_ptr<Tracker> tracker_;
+  Places places_;
   Search search_;
+  MotionFinder motion_;
   History history_;
+  /// The map's after the last frame. Any other shows that someone else has changed it.
+  Revision revision_ = 0;
 };
 
 }  // namespace voxweld::engine

@@ -7,6 +7,9 @@
 namespace voxweld {
 
 struct Scanner::State {
+  State(const std::shared_ptr<Volume::State>& shared, Change change)
+      : volume(shared), odometry(*shared->device, *shared->map, change) {}
+
   std::shared_ptr<Volume::State> volume;
   engine::Odometry odometry;
 };
@@ -18,10 +21,9 @@ std::string_view to_string(TrackStatus status) {
 }
 
 Scanner::Scanner(Volume& volume, const ScannerOptions& options) {
-  Volume::State& shared = *volume.state_;
   const Change change = options.carve ? Change::add_and_carve : Change::add;
-  const std::lock_guard lock(shared.mutex);
-  state_ = std::make_unique<State>(State{volume.state_, {*shared.device, *shared.map, change}});
+  const std::lock_guard lock(volume.state_->mutex);
+  state_ = std::make_unique<State>(volume.state_, change);
 }
 
 Scanner::Scanner(Scanner&&) noexcept = default;
@@ -33,9 +35,9 @@ TrackResult Scanner::track(const Frame& frame, const std::optional<Pose>& hint) 
   const CheckedFrame checked = check_frame(frame, volume.options);
   if (hint) check_position(*hint, volume.grid);
   const std::lock_guard lock(volume.mutex);
-  const TrackResult result = state_->odometry.track(checked, hint);
-  if (result.status == TrackStatus::started) volume.world.begin_tracking(hint.has_value());
-  return result;
+  const engine::TrackedFrame tracked = state_->odometry.track(checked, hint);
+  if (tracked.result.status == TrackStatus::started) volume.world.begin_tracking(hint.has_value());
+  return tracked.result;
 }
 
 }  // namespace voxweld

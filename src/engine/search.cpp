@@ -1,21 +1,13 @@
 #include "engine/search.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
 
 namespace voxweld::engine {
 namespace {
 
 AlignOptions depth_first(AlignOptions options) {
-  return {ColorRole::supporting, options.dynamic_scene};
-}
-
-/// Metres, with a radian counted as one.
-double separation(const Pose& a, const Pose& b) {
-  const Pose between = a.inverse() * b;
-  const auto length = [](const std::array<double, 3>& v) { return std::hypot(v[0], v[1], v[2]); };
-  return length(between.translation()) + length(between.rotation_vector());
+  options.color_role = ColorRole::supporting;
+  return options;
 }
 
 }  // namespace
@@ -24,79 +16,123 @@ Fit Search::align(const Pose& guess, AlignOptions options) {
   return tracker_.align(map_, guess, options).fit;
 }
 
-std::optional<Fit> Search::settle(Fit fit, AlignOptions options) {
-  for (int i = 0;
-       i < Thresholds::kMaxRealignments && fit.correction >= Thresholds::kSettledCorrection; ++i) {
-    if (!fit.promising()) return std::nullopt;
-    fit = align(to_pose(fit.world_from_camera), options);
-  }
-  return fit.correction < Thresholds::kSettledCorrection ? std::optional(fit) : std::nullopt;
+bool Search::respects_free_space(const Context& context, const Fit& fit, float limit) const {
+  return places_.intrusion({fit.world_from_camera, context.frame}, context.options.noise,
+                           context.depth) < limit;
 }
 
-std::optional<Fit> Search::nearby(const Fit& first, AlignOptions options,
-                                  const std::vector<Pose>& expected) {
-  std::optional<Fit> best;
-  const auto consider = [&](const Pose& guess, AlignOptions own) {
-    const std::optional<Fit> fit = settle(align(guess, own), own);
-    if (fit && fit->holds_nearby() && (!best || fit->inlier_share > best->inlier_share)) best = fit;
-    return best && best->confident();
+bool Search::holds_without_prior(const Context& context, const Fit& fit) const {
+  return fit.holds_anywhere() && context.usual.is_like(fit) &&
+         respects_free_space(context, fit, Thresholds::Anywhere::kIntrusion);
+}
+
+std::optional<Fit> Search::nearby(const Context& context, const Fit& first, const Pose& last) {
+  int alignments = Thresholds::kNearbyAlignments;
+  // Aligns again from each result, with a fresh view of the map, until the pose stays put.
+  const auto settle = [&](Pose pose, AlignOptions options) -> std::optional<Fit> {
+    while (alignments > 0) {
+      --alignments;
+      const Fit fit = align(pose, options);
+      if (fit.confident() || fit.correction < Thresholds::kSettledCorrection) {
+        const bool jumped =
+            separation(fit.world_from_camera, to_affine(last), context.depth) > Thresholds::kJump;
+        const bool holds =
+            context.is_allowed(fit) &&
+            (jumped ? holds_without_prior(context, fit)
+                    : fit.holds_nearby() &&
+                          respects_free_space(context, fit, Thresholds::Nearby::kIntrusion));
+        return holds ? std::optional(fit) : std::nullopt;
+      }
+      if (!fit.promising()) break;
+      pose = to_pose(fit.world_from_camera);
+    }
+    return std::nullopt;
   };
-  const Pose reached = to_pose(first.world_from_camera);
-  if (consider(reached, options)) return best;
   // In a fast turn colour and depth, taken at different moments, cannot both fit.
-  const bool color_led = options.color_role == ColorRole::leading;
-  if (color_led && consider(reached, depth_first(options))) return best;
-
-  const Thumbnail frame = tracker_.frame_thumbnail();
-  for (const Pose& pose : expected) {
-    const Likeness likeness = compare(frame, tracker_.map_thumbnail(map_, pose));
-    if (likeness.score > 0 && consider(pose * likeness.view_from_frame, depth_first(options)))
-      break;
+  const AlignOptions options = depth_first(context.options);
+  if (first.promising()) {
+    const Pose reached = to_pose(first.world_from_camera);
+    if (const auto fit = settle(reached, context.options)) return fit;
+    if (context.options.color_role == ColorRole::leading) {
+      if (const auto fit = settle(reached, options)) return fit;
+    }
   }
-  return best;
+  if (alignments == 0) return std::nullopt;
+  const auto voxel_size = static_cast<float>(map_.grid().voxel_size);
+  const Likeness likeness = Signature(context.frame, voxel_size)
+                                .compare({tracker_.map_thumbnail(map_, last), voxel_size});
+  // Without a turn, this would only repeat the first alignment.
+  if (likeness.score < Thresholds::kLeastLikeness || likeness.view_from_frame == Pose())
+    return std::nullopt;
+  return settle(last * likeness.view_from_frame, options);
 }
 
-const Thumbnail& Search::view_from(const Pose& viewpoint, const Thumbnail& frame) {
-  if (std::exchange(views_revision_, map_.revision()) != map_.revision()) views_.clear();
-  Thumbnail& view = views_[viewpoint.matrix()];
-  if (view.width != frame.width || view.height != frame.height ||
-      std::abs(view.camera.fx - frame.camera.fx) > Thresholds::kFocalDrift * frame.camera.fx) {
-    view = tracker_.map_thumbnail(map_, viewpoint);
-  }
-  return view;
+bool Search::advance(const Context& context, Hypothesis& hypothesis) {
+  AlignOptions options = depth_first(context.options);
+  options.position_prior = 0;
+  const Fit fit = align(hypothesis.pose * hypothesis.step, options);
+  if (!fit.worth_following() || !context.is_allowed(fit)) return false;
+  const Pose pose = to_pose(fit.world_from_camera);
+  const bool passes = holds_without_prior(context, fit);
+  hypothesis = {pose, passes && hypothesis.passes > 0 ? hypothesis.pose.inverse() * pose : Pose(),
+                fit, passes ? hypothesis.passes + 1 : 0, passes ? 0 : hypothesis.failures + 1};
+  return hypothesis.failures <= Thresholds::kMostFailures;
 }
 
-std::optional<Fit> Search::anywhere(const Pose& last_seen, AlignOptions options) {
-  struct Candidate {
-    double rank;
-    Pose pose;
+bool Search::is_followed(const Pose& pose, float depth) const {
+  return std::ranges::any_of(hypotheses_, [&](const Hypothesis& other) {
+    return separation(to_affine(pose), to_affine(other.pose), depth) < Thresholds::kSamePose;
+  });
+}
+
+std::optional<Fit> Search::anywhere(const Context& context, const Pose& last_seen, int alignments) {
+  const auto follow = [&](Hypothesis hypothesis) {
+    --alignments;
+    if (advance(context, hypothesis) && !is_followed(hypothesis.pose, context.depth)) {
+      hypotheses_.push_back(hypothesis);
+    }
   };
-  const auto by_rank = [](const Candidate& a, const Candidate& b) { return a.rank < b.rank; };
-  std::vector<Candidate> candidates;
-  for (const Pose& pose : map_.viewpoints().poses())
-    candidates.push_back({separation(pose, last_seen), pose});
-  std::stable_sort(candidates.begin(), candidates.end(), by_rank);
-  if (candidates.size() > Thresholds::kViewpointsPerFrame) {
-    const auto others = candidates.begin() + Thresholds::kNearestViewpoints;
-    next_viewpoint_ %= candidates.size() - Thresholds::kNearestViewpoints;
-    std::rotate(others, others + static_cast<std::ptrdiff_t>(next_viewpoint_), candidates.end());
-    next_viewpoint_ += Thresholds::kViewpointsPerFrame - Thresholds::kNearestViewpoints;
-    candidates.resize(Thresholds::kViewpointsPerFrame);
-  }
+  for (const Hypothesis& hypothesis : std::exchange(hypotheses_, {})) follow(hypothesis);
 
-  const Thumbnail frame = tracker_.frame_thumbnail();
-  for (Candidate& candidate : candidates) {
-    const Likeness likeness = compare(frame, view_from(candidate.pose, frame));
-    candidate = {-likeness.score, candidate.pose * likeness.view_from_frame};
+  places_.render_missing(tracker_, map_, context.frame, last_seen, context.depth);
+  const auto candidates = places_.recognise(context.frame, last_seen, context.depth);
+  const bool has_favourite =
+      std::ranges::any_of(hypotheses_, [](const Hypothesis& own) { return own.passes > 0; });
+  const std::size_t tried_before = tried_.size();
+  for (const Places::Candidate& candidate : candidates) {
+    if (alignments <= 0) break;
+    // Only a place that looks about as like could be a rival.
+    if (has_favourite && candidate.score < Thresholds::kRivalLikeness * candidates[0].score) break;
+    if (std::ranges::find(tried_, candidate.place) != tried_.end()) continue;
+    if (is_followed(candidate.pose, context.depth)) continue;
+    tried_.push_back(candidate.place);
+    follow({candidate.pose});
   }
-  std::stable_sort(candidates.begin(), candidates.end(), by_rank);
-  candidates.resize(std::min(candidates.size(), Thresholds::kCandidatesPerFrame));
-  for (const Candidate& candidate : candidates) {
-    const std::optional<Fit> fit =
-        settle(align(candidate.pose, depth_first(options)), depth_first(options));
-    if (fit && fit->holds_anywhere()) return fit;
+  if (tried_.size() == tried_before && alignments > 0) tried_.clear();
+  while (tried_.size() > Thresholds::kRestingPlaces) tried_.erase(tried_.begin());
+
+  std::ranges::stable_sort(hypotheses_, std::greater(), [](const Hypothesis& own) {
+    return std::pair(own.passes, own.fit.inlier_share);
+  });
+  if (hypotheses_.size() > Thresholds::kHypotheses) hypotheses_.resize(Thresholds::kHypotheses);
+  return winner();
+}
+
+std::optional<Fit> Search::winner() const {
+  for (const Hypothesis& own : hypotheses_) {
+    const auto is_rival = [&](const Hypothesis& other) {
+      return &other != &own && other.passes > 0 && !own.fit.stands_out_from(other.fit);
+    };
+    if (own.passes >= Thresholds::kFramesToHold && std::ranges::none_of(hypotheses_, is_rival)) {
+      return own.fit;
+    }
   }
   return std::nullopt;
+}
+
+void Search::reset() {
+  hypotheses_.clear();
+  tried_.clear();
 }
 
 }  // namespace voxweld::engine

@@ -3,6 +3,7 @@
 #include "engine/map.hpp"
 #include "tracking/fit.hpp"
 #include "tracking/information.hpp"
+#include "tracking/motion_mask.hpp"
 #include "tracking/thumbnail.hpp"
 
 namespace voxweld::engine {
@@ -10,8 +11,6 @@ namespace voxweld::engine {
 struct Alignment {
   Fit fit;
   Information information;
-  /// The frame's.
-  FusionResult readings;
 };
 
 /// Holds one frame at a time, and aligns it with any map of its Device. For a map of another it
@@ -20,20 +19,27 @@ class Tracker {
  public:
   virtual ~Tracker() = default;
 
-  /// Starts to prepare a frame, whose pixels stay in use until it has been aligned.
+  /// Starts to prepare a frame, whose pixels stay in use until align() or frame_thumbnail().
   virtual void load_frame(const CheckedFrame& frame) = 0;
 
   /// Aligns the frame with the map's view from `guess`, and leaves the map as it is.
   virtual Alignment align(Map& map, const Pose& guess, AlignOptions options) = 0;
-  /// Also adds the frame if the fit is confident, without coming back to the host in between.
+  /// Also adds the frame if the fit needs no second look, without coming back to the host in
+  /// between.
   virtual Alignment align_and_fuse(Map& map, const Pose& guess, AlignOptions options,
                                    Change change) = 0;
 
-  // The rest is for a frame that has been aligned at least once.
+  virtual Thumbnail frame_thumbnail() = 0;
+  /// The side of its pixels, in the depth image's.
+  [[nodiscard]] virtual int thumbnail_factor() const = 0;
 
+  // The rest is for a frame that has been aligned, or has given its thumbnail.
+
+  virtual FusionResult readings() = 0;
+  /// Leaves what moves out of the frame, which must then be aligned again.
+  virtual void mask_frame(const MotionMask& mask) = 0;
   /// Adds the frame.
   virtual void fuse(Map& map, const Affine3d& world_from_camera, Change change) = 0;
-  virtual Thumbnail frame_thumbnail() = 0;
   /// The map through the frame's camera.
   virtual Thumbnail map_thumbnail(Map& map, const Pose& camera_to_world) = 0;
 };

@@ -148,6 +148,8 @@ void check_intrinsics(const char* name, const Intrinsics& k, int width, int heig
 CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options) {
   check_depth(frame, options);
   if (!frame.weight.empty()) check_weight(frame, options);
+  if (!std::isfinite(frame.timestamp.value_or(0)))
+    refuse("timestamp must be finite, not {}", *frame.timestamp);
 
   CheckedFrame checked{};
   checked.depth = frame.depth;
@@ -158,6 +160,7 @@ CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options) {
       frame.depth_scale.value_or(frame.depth.type == PixelType::uint16 ? 1000 : 1));
   set_depth_range(checked, frame, options);
   checked.cuda_stream = frame.cuda_stream;
+  checked.timestamp = frame.timestamp;
   if (!frame.color.empty()) {
     checked.color_from_depth = checked_color_camera(frame, options).projection() *
                                to_affine(frame.depth_to_color).as<float>() *

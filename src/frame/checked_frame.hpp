@@ -27,6 +27,7 @@ struct CheckedFrame {
   /// The greatest second difference of depth on such a surface.
   float max_roughness;
   void* cuda_stream;
+  std::optional<double> timestamp;
 };
 
 /// The farthest reading or rendered surface, in voxels. Floats still resolve a voxel there.

@@ -9,6 +9,7 @@ template struct Compiled<kThisSet, PackRun<IngestColor>>;
 template struct Compiled<kThisSet, PackRun<IngestDepth>>;
 template struct Compiled<kThisSet, PackRun<SampleFrame>>;
 template struct Compiled<kThisSet, PackRun<Shrink<Sample>>>;
+template struct Compiled<kThisSet, PackRun<MakeShading>>;
 template struct Compiled<kThisSet, PackRun<MakeSurfels>>;
 
 }  // namespace voxweld

@@ -3,6 +3,7 @@
 
 #include "core/lanes.hpp"
 #include "frame/ingest.hpp"
+#include "frame/shading.hpp"
 
 namespace voxweld {
 
@@ -25,7 +26,8 @@ template <class Float>
 struct alignas(kRecordAlignment<Float>) SurfelOf {
   Vec3<Float> normal;
   Float depth;
-  Float intensity;               ///< kNoIntensity where it has no gradient.
+  /// 1 plus its intensity less the shading, or kNoIntensity where it has no gradient.
+  Float detail;
   Float gradient_x, gradient_y;  ///< Per pixel.
   Float confidence;
 };
@@ -40,6 +42,8 @@ struct Level {
 /// Level 0 is the finest.
 struct Pyramid {
   Level levels[kLevels];
+  /// Empty without colour.
+  Shading shading;
 };
 
 template <class Float>
@@ -244,9 +248,47 @@ class SampleFrame {
   float factor_;
 };
 
+/// From a lattice of the samples of level 0.
+struct MakeShading {
+  Image<Sample> samples;
+  /// Only pixels that have an intensity here too count, so that two images share their holes.
+  Image<Sample> support;
+  Shading shading;
+
+  template <class Lanes>
+  VOXWELD_INLINE void run(int left, int y) const {
+    using Float = typename Lanes::Float;
+    using Int = typename Lanes::Int;
+    constexpr int kSide = Shading::kCellSide;
+    constexpr int kStep = 4;
+    constexpr int kTaps = 2 * kSide / kStep;
+    const Int first_x = columns_from<Lanes>(left, shading.cells.cols) * kSide - kSide / 2;
+    ShadeOf<Float> shade{};
+    VOXWELD_GPU_UNROLL
+    for (int tap = 0; tap < kTaps * kTaps; ++tap) {
+      // Staggered, so that every row and every column has its part.
+      const Int column = first_x + (tap % kTaps * kStep + tap / kTaps % kStep);
+      const int row = y * kSide - kSide / 2 + tap / kTaps * kStep + tap % kStep;
+      const auto intensity_in = [&](const Image<Sample>& image) {
+        return Lanes::read(image, clamped(column, Int{}, splat<Int>(image.cols - 1)),
+                           splat<Int>(clamped(row, 0, image.rows - 1)))
+            .intensity;
+      };
+      const Float intensity = intensity_in(samples);
+      const Int counts = lesser(intensity, intensity_in(support)) >= 0.0F;
+      shade.total += counts ? intensity : Float{};
+      shade.count += counts ? splat<Float>(1.0F) : Float{};
+    }
+    Lanes::write(shading.cells, left, y, shade);
+  }
+};
+
 /// Normals and intensity gradients, by central differences that never cross an edge.
 struct MakeSurfels {
   Level level;
+  Shading shading;
+  /// The side of its pixels, in those of level 0.
+  float scale;
 
   template <class Lanes>
   VOXWELD_INLINE void run(int left, int y) const {
@@ -281,10 +323,18 @@ struct MakeSurfels {
                                camera.pixel_ray<Lanes>(x - 1, y) * left.depth;
     const Vec3<Float> along = camera.pixel_ray<Lanes>(x, y + 1) * down.depth -
                               camera.pixel_ray<Lanes>(x, y - 1) * up.depth;
+    Float detail = none;
+    if (Lanes::any(colored)) {
+      const Float shade = shading.at<Lanes>((Lanes::to_float(x) + 0.5F) * scale,
+                                            (Lanes::to_float(y) + 0.5F) * scale, centre.intensity);
+      detail = colored & (centre.intensity >= 0.0F)
+                   ? 1.0F + centre.intensity - shading.share * shade
+                   : none;
+    }
     const auto if_smooth = [&](Float value) { return smooth ? value : Float{}; };
     return {each(normalized<Lanes>(cross(along, across)), if_smooth),
             if_smooth(centre.depth),
-            colored ? centre.intensity : none,
+            detail,
             colored ? 0.5F * (right.intensity - left.intensity) : Float{},
             colored ? 0.5F * (down.intensity - up.intensity) : Float{},
             if_smooth(centre.confidence)};

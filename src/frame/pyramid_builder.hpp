@@ -20,12 +20,18 @@ class PyramidMemory {
       pyramid.levels[i] = {frame.camera.shrunk(factor), samples_[i].get(executor, width, height),
                            surfels_[i].get(executor, width, height)};
     }
+    if (frame.color.data != nullptr) {
+      const Image<Sample>& finest = pyramid.levels[0].samples;
+      pyramid.shading.cells = shading_.get(executor, ceil_div(finest.cols, Shading::kCellSide),
+                                           ceil_div(finest.rows, Shading::kCellSide));
+    }
     return pyramid;
   }
 
  private:
   std::array<ScratchImage<Sample>, kLevels> samples_;
   std::array<ScratchImage<Surfel>, kLevels> surfels_;
+  ScratchImage<ShadeOf<float>> shading_;
 };
 
 template <Executor E, class T, class Job>
@@ -33,9 +39,10 @@ auto over_pixels(const E& executor, const Image<T>& image, const Job& job) {
   return executor.in_lanes(image.cols, image.rows, job);
 }
 
-/// Both come straight from level 0, so that they need not wait for each other.
+/// These and the shading come straight from level 0, so that they need not wait for each other.
+/// `frame` is the pyramid itself, or that of the frame which it is to be aligned with.
 template <Executor E>
-auto coarser_samples(const E& executor, const Pyramid& pyramid) {
+auto coarser_samples(const E& executor, const Pyramid& pyramid, const Pyramid& frame) {
   static_assert(kLevels == 3);
   const auto shrink = [&](int level) {
     const Level& finest = pyramid.levels[0];
@@ -43,13 +50,16 @@ auto coarser_samples(const E& executor, const Pyramid& pyramid) {
     return over_pixels(executor, target,
                        Shrink<Sample>(finest.samples, finest.camera, 1 << level, target));
   };
-  return Both(shrink(1), shrink(2));
+  const MakeShading shade{pyramid.levels[0].samples, frame.levels[0].samples, pyramid.shading};
+  return Both(over_pixels(executor, pyramid.shading.cells, shade), Both(shrink(1), shrink(2)));
 }
 
 template <Executor E>
 auto all_surfels(const E& executor, const Pyramid& pyramid) {
   const auto make = [&](int level) {
-    return over_pixels(executor, pyramid.levels[level].surfels, MakeSurfels{pyramid.levels[level]});
+    return over_pixels(
+        executor, pyramid.levels[level].surfels,
+        MakeSurfels{pyramid.levels[level], pyramid.shading, static_cast<float>(1 << level)});
   };
   return Both(make(0), Both(make(1), make(2)));
 }

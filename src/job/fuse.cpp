@@ -112,10 +112,9 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
   run.triangles = mesh->triangles.size();
   outputs.stage_surface(*mesh, files.surface);
   outputs.stage(option::kPreview, files.preview, [&](const fs::path& file) {
-    std::vector<Pose> path;
-    for (const io::PathEntry& entry : run.log.path) {
-      if (entry.camera_to_world) path.push_back(*entry.camera_to_world);
-    }
+    std::vector<std::optional<Pose>> path;
+    path.reserve(run.log.path.size());
+    for (const io::PathEntry& entry : run.log.path) path.push_back(entry.camera_to_world);
     io::write_preview(file, *mesh, path);
   });
   outputs.commit(is_whole);

@@ -13,11 +13,13 @@ namespace {
 
 // With fewer, the alignment hides most of the error.
 constexpr std::size_t kLeastPosesCompared = 3;
+// The tracker takes no place in a loaded map until so many frames have shown it before.
+constexpr std::size_t kFramesToResume = 2;
 
 class Fusion {
  public:
   Fusion(Volume& volume, const FusionPlan& plan, Observer& observer)
-      : volume_(volume), plan_(plan), observer_(observer) {
+      : volume_(volume), plan_(plan), observer_(observer), resumes_(volume.block_count() > 0) {
     if (plan.track) scanner_.emplace(volume, ScannerOptions{.carve = plan.carve});
   }
 
@@ -74,10 +76,18 @@ class Fusion {
     if (!scanner_ && result.fusion.readings == result.fusion.dropped) {
       return skip_empty(frame, result.fusion);
     }
+    if (scanner_) {
+      if (result.status == TrackStatus::started && log_.fused > 0) give_up_start();
+      log_.fits.push_back({frame.position, result.status, result.inlier_share, result.residual,
+                           result.moving_share});
+    }
     log_.path.push_back({frame.position, frame.timestamp, result.camera_to_world});
     const bool was_lost = std::exchange(is_lost_, !result.camera_to_world);
     if (is_lost_) {
-      if (plan_.strict) {
+      if (resumes_ && log_.fused == 0 && log_.lost < kFramesToResume &&
+          result.status == TrackStatus::lost) {
+        ++log_.lost_to_resume;
+      } else if (plan_.strict) {
         throw Error(compose("{}: {}", frame.name,
                             result.status == TrackStatus::no_depth
                                 ? "it has too few readings in range to track"
@@ -96,6 +106,19 @@ class Fusion {
       tracked_.push_back(*result.camera_to_world);
       reference_.push_back(*frame.camera_to_world);
     }
+  }
+
+  /// The tracker has begun the map anew, so the frames so far are no part of it.
+  void give_up_start() {
+    for (io::PathEntry& entry : log_.path) entry.camera_to_world.reset();
+    for (FrameFit& fit : log_.fits) {
+      if (fit.status != TrackStatus::no_depth) fit.status = TrackStatus::lost;
+    }
+    log_.lost += std::exchange(log_.fused, 0);
+    log_.degenerate = log_.relocalized = 0;
+    log_.lost_stretches = {{log_.fits.front().position, log_.fits.back().position, log_.lost}};
+    tracked_.clear();
+    reference_.clear();
   }
 
   void skip_empty(const ScanFrame& frame, const FusionResult& readings) {
@@ -121,6 +144,7 @@ class Fusion {
   Volume& volume_;
   FusionPlan plan_;
   Observer& observer_;
+  bool resumes_;
   std::optional<Scanner> scanner_;
   FusionLog log_;
   bool is_lost_ = false;

@@ -7,7 +7,7 @@
 #include "io/frame_source.hpp"
 #include "io/output/trajectory.hpp"
 #include "job/observer.hpp"
-#include "voxweld/volume.hpp"
+#include "voxweld/scanner.hpp"
 
 namespace voxweld::job {
 
@@ -24,11 +24,24 @@ struct LostStretch {
   std::size_t frames = 0;
 };
 
+/// How one frame fared with the tracker.
+struct FrameFit {
+  std::size_t position = 0;
+  TrackStatus status = TrackStatus::lost;
+  double inlier_share = 0;
+  double residual = 0;
+  double moving_share = 0;
+};
+
 struct FusionLog {
   /// One for each frame, fused or not.
   std::vector<io::PathEntry> path;
+  /// One for each frame that the tracker was given.
+  std::vector<FrameFit> fits;
   std::size_t fused = 0;
   std::size_t lost = 0;
+  /// Those among them that any scan spends on proving its place in a loaded map.
+  std::size_t lost_to_resume = 0;
   std::size_t skipped = 0;
   /// Those among the skipped whose readings all lay outside the depth range.
   std::size_t out_of_range = 0;

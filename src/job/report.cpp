@@ -38,6 +38,14 @@ std::string report_json(const Run& run, const Observer& observer) {
                         {"cause", observer.spell(problem.cause)},
                         {"skipped", problem.skipped}});
   }
+  Json tracking = Json::array();
+  for (const FrameFit& fit : log.fits) {
+    tracking.push_back({{"frame", fit.position},
+                        {"status", to_string(fit.status)},
+                        {"inlier_share", fit.inlier_share},
+                        {"residual", fit.residual},
+                        {"moving_share", fit.moving_share}});
+  }
   const Intrinsics& camera = run.scan.intrinsics;
   const Json report = {
       {"version", version()},
@@ -75,6 +83,7 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"problems", problems},
       {"warnings", spelled(run.outputs.warnings())},
       {"errors", spelled(run.outputs.errors())},
+      {"tracking", tracking},
   };
   // A file's name need not be UTF-8.
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -1,10 +1,19 @@
+#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "io/message.hpp"
 #include "job/steps.hpp"
 
 namespace voxweld::job {
 namespace {
+
+// Half a second of coasting is a few centimetres at most.
+constexpr std::size_t kLongDegenerate = 15;
+// Real scans with the right calibration stay above the first, and below the second, a share of the
+// depth, in their median frame.
+constexpr double kPoorInlierShare = 0.9;
+constexpr double kPoorResidual = 0.015;
 
 Message dropped_readings_advice(const Run& run) {
   return compose(
@@ -32,6 +41,53 @@ Message lost_frames_advice(const Run& run) {
   add(true, compose("for a large or distant scene, raise {}", option::kVoxelSize));
   add(true, "scan again more slowly, and after a loss go back to a place that was seen");
   return advice;
+}
+
+void judge_degenerate_stretches(Run& run) {
+  const std::vector<FrameFit>& fits = run.log.fits;
+  std::size_t longest = 0;
+  std::size_t end = 0;
+  for (std::size_t i = 0, length = 0; i < fits.size(); ++i) {
+    length = fits[i].status == TrackStatus::degenerate ? length + 1 : 0;
+    if (length > longest) std::tie(longest, end) = std::pair(length, i);
+  }
+  if (longest < kLongDegenerate) return;
+  run.outputs.warn(compose(
+      "frames {} to {} show too little shape or texture to hold the camera in every direction, so "
+      "the path and the model may be wrong from there on. Keep a corner, furniture or a pattern in "
+      "view{}",
+      fits[end + 1 - longest].position, fits[end].position,
+      run.scan.has_poses() ? compose(", or use the scan's own poses, with {}", option::kGivenPoses)
+                           : Message()));
+}
+
+void judge_overall_fit(Run& run) {
+  std::vector<double> inlier_shares;
+  std::vector<double> residuals;
+  for (const FrameFit& fit : run.log.fits) {
+    if (fit.status == TrackStatus::started || fit.status == TrackStatus::lost ||
+        fit.status == TrackStatus::no_depth)
+      continue;
+    inlier_shares.push_back(fit.inlier_share);
+    residuals.push_back(fit.residual);
+  }
+  if (residuals.empty()) return;
+  const auto median = [](std::vector<double>& values) {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+  };
+  const double inliers = median(inlier_shares);
+  const double residual = median(residuals);
+  const double depth = run.scan.median_depth;
+  if (inliers >= kPoorInlierShare && (depth == 0 || residual <= kPoorResidual * depth)) return;
+  run.outputs.warn(
+      compose("the frames fit the model poorly, so it may be bent or doubled: in a typical frame "
+              "{:.0f}% of "
+              "the pixels agree with it, to {:.3g} m. Check the camera, set {} if it is wrong, and "
+              "undistort "
+              "the images if the lens bends them",
+              100 * inliers, residual, option::kIntrinsics));
 }
 
 Message why_nothing_was_fused(const Run& run) {
@@ -77,7 +133,9 @@ void judge_fusion(Run& run) {
                              counted(log.out_of_range, "frame"), option::kMinDepth,
                              option::kMaxDepth));
   }
-  if (2 * log.lost > log.frames()) run.outputs.warn(lost_frames_advice(run));
+  if (log.lost > log.lost_to_resume) run.outputs.warn(lost_frames_advice(run));
+  judge_degenerate_stretches(run);
+  judge_overall_fit(run);
 }
 
 }  // namespace voxweld::job

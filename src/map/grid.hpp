@@ -24,6 +24,8 @@ struct Box {
   VOXWELD_INLINE bool contains(const Vec3d& point) const { return meets(point, point); }
 };
 
+inline constexpr Box kEverywhere{{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL, HUGE_VAL}};
+
 // These two also take SIMD packs.
 template <class Int>
 VOXWELD_INLINE Vec3<Int> block_of(const Vec3<Int>& voxel) {

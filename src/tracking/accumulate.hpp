@@ -14,11 +14,14 @@ enum Sum : int {
   kDepth,         ///< Their depths.
   kOverlap,       ///< Those that fall on the map's surface.
   kConfidence,    ///< The map's, at those.
-  kEvidence,      ///< The same pixels, each counted by its reliability, as the next three are.
+  kEvidence,      ///< The same pixels, each counted by its reliability, as the next six are.
   kInliers,       ///< Those that agree with it.
   kOccluders,     ///< Those well in front of it, as a passer-by is.
-  kSquaredError,  ///< Of the inliers.
-  kColored,       ///< Pairs of intensities, then their moments about mid-grey.
+  kSeenThrough,   ///< Those well behind it, which nothing in front explains.
+  kSquaredError,  ///< Of the inliers, as the next two are.
+  kAbsoluteError,
+  kSquaredDepth,
+  kColored,  ///< Pairs of intensities, then their moments.
   kMapMean,
   kFrameMean,
   kMapSquare,
@@ -86,6 +89,9 @@ VOXWELD_INLINE void accumulate_evidence(const Correspondence<Lanes>& pair,
   sums[kEvidence] += reliability;
   sums[kInliers] += only(assessed.inlier, reliability);
   sums[kSquaredError] += only(assessed.inlier, reliability * pair.distance * pair.distance);
+  sums[kAbsoluteError] += only(assessed.inlier, reliability * magnitude(pair.distance));
+  sums[kSquaredDepth] += only(assessed.inlier, reliability * squared(pair.own.depth));
+  sums[kSeenThrough] += only(assessed.seen_through, reliability);
   sums[kOccluders] += only(assessed.occluder, reliability);
 }
 

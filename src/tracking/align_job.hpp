@@ -35,7 +35,7 @@ struct AlignJob {
   VOXWELD_INLINE void add_residuals(const Estimate& estimate, int left, int y,
                                     SumsOf<Float>& sums) const {
     voxweld::add_residuals<Lanes>(frame.levels[estimate.level], view.levels[estimate.level],
-                                  estimate, static_cast<float>(grid.voxel_size), left, y, sums);
+                                  estimate, options.noise, left, y, sums);
   }
 
   /// Whether add_outline() is to run over the frame's level too.
@@ -43,7 +43,7 @@ struct AlignJob {
     return estimate.level == 0 && images.colors.data != nullptr;
   }
 
-  /// Reports the fit, and places the frame for fusion if that is confident.
+  /// Reports the fit, and places the frame for fusion if it needs no second look.
   VOXWELD_INLINE void finish(const Solver& solver, const Sums& sums) const {
     const Image<Surfel>& finest = frame.levels[0].surfels;
     Hessian hessian{};
@@ -51,7 +51,7 @@ struct AlignJob {
     for (int i = 0; i < kGradient - kHessian; ++i) hessian.values[i] = sums[kHessian + i];
     report->hessian = hessian;
     const Fit fit = solver.fit(sums, guess, finest.cols * finest.rows);
-    *placed = fit.confident()
+    *placed = fit.needs_no_second_look()
                   ? PlacedFrame::from(images, GridPose::from(fit.world_from_camera, grid))
                   : PlacedFrame{};
     report->fit = fit;

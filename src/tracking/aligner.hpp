@@ -7,15 +7,25 @@
 #include "frame/pyramid_builder.hpp"
 #include "render/renderer.hpp"
 #include "tracking/align_job.hpp"
+#include "tracking/motion_mask.hpp"
 #include "tracking/thumbnail.hpp"
 
 namespace voxweld {
+
+/// Copies a dense image's samples.
+struct CopySamples {
+  std::uint32_t count;
+  const Sample* from;
+  Sample* to;
+
+  VOXWELD_INLINE void operator()(std::uint32_t index) const { to[index] = from[index]; }
+};
 
 /// Holds one frame, and aligns it with any map of its executor.
 template <Executor E>
 class Aligner {
  public:
-  /// Each alignment leaves the frame in `placed` if it fits with confidence.
+  /// Each alignment leaves the frame in `placed` if it needs no second look.
   Aligner(E& executor, Renderer<E>& renderer, PlacedFrame* placed)
       : executor_(executor),
         renderer_(renderer),
@@ -27,12 +37,13 @@ class Aligner {
     job_.report = report_.data();
   }
 
-  /// Starts to ingest the frame. The next call must be load() or align().
+  /// Starts to ingest the frame.
   void load(const CheckedFrame& frame) {
-    if (std::exchange(frame_pyramid_due_, false)) discard_frame();
+    if (counts_due_) take_reading_counts();
     factor_ = shrink_factor(frame.depth);
     job_.frame = frame_memory_.get(executor_, frame, factor_);
     job_.view = view_memory_.get(executor_, frame, factor_);
+    job_.frame.shading.share = job_.view.shading.share = Thresholds::kShadingWhileStill;
     max_depth_ = Thresholds::kViewRange * frame.max_depth;
     executor_.aside([&] {
       const auto [images, ingest] = intake_.take(executor_, frame);
@@ -40,7 +51,7 @@ class Aligner {
       executor_.sum(over_cells(executor_, images.readings, ingest), job_.reading_counts);
       executor_.end_stage("ingest");
     });
-    frame_pyramid_due_ = true;
+    frame_pyramid_due_ = counts_due_ = true;
   }
 
   [[nodiscard]] const Images& images() const { return job_.images; }
@@ -51,18 +62,12 @@ class Aligner {
     render(map, job_.view.levels[0], guess);
     executor_.end_stage("raycast");
     if (std::exchange(frame_pyramid_due_, false)) {
-      executor_.aside([&] {
-        const Image<Sample>& finest = job_.frame.levels[0].samples;
-        executor_.for_each(
-            over_pixels(executor_, finest, SampleFrame(job_.images, factor_, finest)));
-      });
-      executor_.rejoin();
-      executor_.for_each(
-          Both(coarser_samples(executor_, job_.frame), coarser_samples(executor_, job_.view)));
-      executor_.for_each(
-          Both(all_surfels(executor_, job_.frame), all_surfels(executor_, job_.view)));
+      sample_frame();
+      executor_.for_each(Both(coarser_samples(executor_, job_.frame, job_.frame),
+                              coarser_samples(executor_, job_.view, job_.frame)));
+      executor_.for_each(Both(finish_frame(), all_surfels(executor_, job_.view)));
     } else {
-      executor_.for_each(coarser_samples(executor_, job_.view));
+      executor_.for_each(coarser_samples(executor_, job_.view, job_.frame));
       executor_.for_each(all_surfels(executor_, job_.view));
     }
     executor_.end_stage("pyramids");
@@ -70,23 +75,56 @@ class Aligner {
     job_.options = options;
     job_.grid = map.grid;
     runner_.run(job_);
+    counts_due_ = false;
     executor_.end_stage("align");
   }
 
   [[nodiscard]] const AlignReport& report() const { return *report_.data(); }
 
-  Thumbnail frame_thumbnail() { return download(job_.frame.levels[kLevels - 1]); }
+  Thumbnail frame_thumbnail() {
+    if (std::exchange(frame_pyramid_due_, false)) {
+      sample_frame();
+      executor_.for_each(coarser_samples(executor_, job_.frame, job_.frame));
+      executor_.for_each(finish_frame());
+    }
+    executor_.wait();
+    Thumbnail thumbnail = blank_thumbnail();
+    std::copy_n(frame_samples_.data(), thumbnail.samples.size(), thumbnail.samples.begin());
+    return thumbnail;
+  }
+
+  [[nodiscard]] int thumbnail_factor() const { return factor_ << (kLevels - 1); }
 
   Thumbnail map_thumbnail(VoxelMap<E>& map, const Affine3d& world_from_camera) {
     render(map, job_.view.levels[kLevels - 1], world_from_camera);
-    return download(job_.view.levels[kLevels - 1]);
+    Thumbnail thumbnail = blank_thumbnail();
+    executor_.download(thumbnail.samples.data(), job_.view.levels[kLevels - 1].samples.data,
+                       thumbnail.samples.size());
+    return thumbnail;
   }
 
-  /// Waits until a frame that was never aligned is out of use, and forgets its counts.
-  void discard_frame() {
+  /// Waits for the frame, and gives its reading counts if no alignment has reported them.
+  Word64 take_reading_counts() {
+    Word64 counts = 0;
     executor_.rejoin();
+    executor_.download(&counts, reading_counts_.data(), 1);
     executor_.zero(reading_counts_.data(), 1);
     executor_.wait();
+    counts_due_ = false;
+    return counts;
+  }
+
+  /// The next alignment samples the frame again.
+  void mask(const MotionMask& moving) {
+    const Image<DepthInterval> cells = mask_.get(executor_, moving.width, moving.height());
+    const Image<Reading>& readings = job_.images.readings;
+    executor_.aside([&] {
+      executor_.upload(cells.data, moving.cells.data(), moving.cells.size());
+      executor_.for_each(OverPixels(readings.cols / kCellSide, readings.rows,
+                                    ApplyMask{readings, cells, moving.cell_side}));
+    });
+    job_.frame.shading.share = job_.view.shading.share = Thresholds::kShadingAmidMotion;
+    frame_pyramid_due_ = true;
   }
 
  private:
@@ -96,15 +134,31 @@ class Aligner {
     return factor;
   }
 
+  void sample_frame() {
+    executor_.aside([&] {
+      const Image<Sample>& finest = job_.frame.levels[0].samples;
+      executor_.for_each(over_pixels(executor_, finest, SampleFrame(job_.images, factor_, finest)));
+    });
+    executor_.rejoin();
+  }
+
+  /// The thumbnail goes to the host with the surfels, since fetching it later would cost a wait.
+  auto finish_frame() {
+    const Image<Sample>& coarsest = job_.frame.levels[kLevels - 1].samples;
+    const auto count = static_cast<std::uint32_t>(coarsest.cols * coarsest.rows);
+    if (count > frame_samples_.size()) frame_samples_ = executor_.template mailbox<Sample>(count);
+    return Both(CopySamples{count, coarsest.data, frame_samples_.data()},
+                all_surfels(executor_, job_.frame));
+  }
+
   void render(VoxelMap<E>& map, const Level& level, const Affine3d& world_from_camera) {
     renderer_.sample(map, level, world_from_camera, max_depth_, job_.images.colors.data != nullptr);
   }
 
-  Thumbnail download(const Level& level) {
-    Thumbnail thumbnail{level.camera, level.samples.cols, level.samples.rows, {}};
-    thumbnail.samples.resize(static_cast<std::size_t>(thumbnail.width) * thumbnail.height);
-    executor_.download(thumbnail.samples.data(), level.samples.data, thumbnail.samples.size());
-    return thumbnail;
+  [[nodiscard]] Thumbnail blank_thumbnail() const {
+    const Level& level = job_.frame.levels[kLevels - 1];
+    const auto count = static_cast<std::size_t>(level.samples.cols) * level.samples.rows;
+    return {level.camera, level.samples.cols, level.samples.rows, std::vector<Sample>(count)};
   }
 
   E& executor_;
@@ -113,12 +167,16 @@ class Aligner {
   FrameIntake<E> intake_;
   Array<Word64> reading_counts_;
   Array<AlignReport> report_;
+  /// Of its thumbnail, where the host can read them.
+  Array<Sample> frame_samples_;
+  ScratchImage<DepthInterval> mask_;
   PyramidMemory frame_memory_;
   PyramidMemory view_memory_;
   AlignJob job_{};
   float max_depth_ = 0;
   int factor_ = 1;
   bool frame_pyramid_due_ = false;
+  bool counts_due_ = false;
 };
 
 }  // namespace voxweld

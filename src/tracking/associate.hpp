@@ -62,7 +62,7 @@ VOXWELD_INLINE Correspondence<Lanes> associate(const Level& frame, const Level& 
   return pair;
 }
 
-/// The two intensities of a pair, about mid-grey.
+/// The two intensities of a pair, less their shading.
 template <class Lanes>
 struct IntensityPair {
   typename Lanes::Int colored;  ///< Where both exist.
@@ -76,7 +76,7 @@ VOXWELD_INLINE IntensityPair<Lanes> associate_intensity(const Level& view,
                                                         typename Lanes::Int wanted) {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
-  const Int colored = wanted & (pair.own.intensity >= 0.0F) & (pair.match.intensity >= 0.0F);
+  const Int colored = wanted & (pair.own.detail >= 0.0F) & (pair.match.detail >= 0.0F);
   if (!Lanes::any(colored)) return {Int{}, Float{}, Float{}};
   // The match has a gradient, so it is not on the border and these four pixels exist.
   const Float from_left = only(colored, pair.u - 0.5F);
@@ -90,9 +90,13 @@ VOXWELD_INLINE IntensityPair<Lanes> associate_intensity(const Level& view,
   const Float right_share = from_left - Lanes::to_float(left);
   const Float upper = a + (b - a) * right_share;
   const Float lower = c + (d - c) * right_share;
+  const Float lower_share = from_top - Lanes::to_float(top);
+  // The shading hardly changes within a pixel, so the match's will do.
+  const Float of_match =
+      lower_share < 0.5F ? (right_share < 0.5F ? a : b) : (right_share < 0.5F ? c : d);
   return {colored & (lesser(lesser(a, b), lesser(c, d)) >= 0.0F),
-          upper + (lower - upper) * (from_top - Lanes::to_float(top)) - 0.5F,
-          pair.own.intensity - 0.5F};
+          upper + (lower - upper) * lower_share - of_match + (pair.match.detail - 1.0F),
+          pair.own.detail - 1.0F};
 }
 
 }  // namespace voxweld

@@ -1,9 +1,11 @@
 // The loops of this stage that are compiled once for each instruction set.
 #include "device/cpu/pack.hpp"
 #include "tracking/align_cpu.hpp"
+#include "tracking/occupancy.hpp"
 
 namespace voxweld {
 
 template struct Compiled<kThisSet, SumRow>;
+template struct Compiled<kThisSet, TestOccupancy>;
 
 }  // namespace voxweld

@@ -37,11 +37,11 @@ VOXWELD_INLINE Term<Float> intensity_term(const Correspondence<Lanes>& pair,
 /// Adds the pixels of a row from `left` on, one to each lane of the sums.
 template <class Lanes, class Float>
 VOXWELD_INLINE void add_residuals(const Level& frame, const Level& view, const Estimate& estimate,
-                                  float voxel_size, int left, int y, SumsOf<Float>& sums) {
+                                  const DepthNoise& noise, int left, int y, SumsOf<Float>& sums) {
   const auto pair = associate<Lanes>(frame, view, estimate.view_from_frame, left, y);
   accumulate_coverage(pair, sums);
   if (!Lanes::any(pair.overlaps)) return;
-  const auto assessed = assess(pair, estimate, voxel_size);
+  const auto assessed = assess(pair, estimate, noise);
   accumulate_evidence(pair, assessed, sums);
   if (!Lanes::any(assessed.accepted)) return;
 

@@ -16,11 +16,14 @@ class Solver {
     estimate.gain = 1;
     estimate.bias = 0;
     estimate.intensity_weight = 0;
-    estimate.color_weight = options.color_role == ColorRole::leading ? Thresholds::kLeadingColor
-                                                                     : Thresholds::kSupportingColor;
+    estimate.gradient_variance = 1;
+    estimate.color_weight = options.color_scale * (options.color_role == ColorRole::leading
+                                                       ? Thresholds::kLeadingColor
+                                                       : Thresholds::kSupportingColor);
     estimate.cauchy_scale = Thresholds::kCauchyScale;
     estimate.wanted_confidence = 0;
     dynamic_scene_ = options.dynamic_scene;
+    position_prior_ = options.position_prior;
     rotation_ = {0, 0, 0};
     rotation_w_ = 1;
     level_steps_ = 0;
@@ -81,6 +84,10 @@ class Solver {
     fit.overlap_share = share(sums[kOverlap], sums[kUsable]);
     fit.inlier_share = share(sums[kInliers], sums[kEvidence]);
     fit.occluder_share = share(sums[kOccluders], sums[kEvidence]);
+    fit.seen_through_share = share(sums[kSeenThrough], sums[kEvidence]);
+    fit.depth = share(sums[kDepth], sums[kUsable]);
+    fit.mean_error = share(sums[kAbsoluteError], sums[kInliers]);
+    fit.mean_squared_depth = share(sums[kSquaredDepth], sums[kInliers]);
     fit.agreement = agreement(sums);
     fit.residual = sqrtf(share(sums[kSquaredError], sums[kInliers]));
     fit.correlation = Moments(sums).correlation();
@@ -88,12 +95,14 @@ class Solver {
     fit.on_outlines = share(sums[kOnOutlines], static_cast<float>(pixels));
     fit.off_outlines = share(sums[kOffOutlines], static_cast<float>(pixels));
     fit.iterations = steps_;
-    fit.degenerate = true;
+    fit.degenerate = fit.coasts = true;
     if (sums[kWeight] > 0) {
       const System system(sums);
       fit.correction =
           sqrtf(4 * dot(rotation_, rotation_) + dot(shift, shift) / squared(system.depth));
       fit.degenerate = !Cholesky6(system.hessian, -Thresholds::kDegenerateShare).positive();
+      fit.coasts =
+          fit.degenerate && !Cholesky6(system.hessian, -Thresholds::kCoastShare).positive();
     }
     return fit;
   }
@@ -122,6 +131,16 @@ class Solver {
           hessian[index] = sums[kHessian + index] * (j < 3 ? row_scale * inverse_depth : row_scale);
         }
         gradient[i] = sums[kGradient + i] * (row_scale * inverse_depth);
+      }
+    }
+
+    /// Adds the cost of `offset`, the way from the guess.
+    VOXWELD_INLINE void hold(const float* offset, float weight) {
+      VOXWELD_UNROLL
+      for (int i = 0; i < 6; ++i) {
+        const float own = i < 3 ? Thresholds::kRotationPrior * weight : weight;
+        hessian[Cholesky6::index(i, i)] += own;
+        gradient[i] += own * offset[i];
       }
     }
   };
@@ -164,15 +183,18 @@ class Solver {
     const float variance = m.map_variance + gain * (gain * m.frame_variance - 2 * m.covariance);
     estimate.gain = gain;
     estimate.bias = m.map_mean - gain * m.frame_mean;
-    estimate.intensity_weight = quick_divide(1, greater(variance, 0.0F) + kNoiseVariance);
+    const float difference_variance = greater(variance, 0.0F) + kNoiseVariance;
+    estimate.intensity_weight = quick_divide(1, difference_variance);
+    estimate.gradient_variance = greater(squared(Thresholds::kGradientNoise) * difference_variance,
+                                         squared(Thresholds::kLeastGradientNoise));
   }
 
   VOXWELD_INLINE bool lean_on_color_if_weak(const Sums& sums) {
-    if (estimate.color_weight >= Thresholds::kLeadingColor ||
+    if (estimate.color_weight >= Thresholds::kMostColor ||
         Cholesky6(System(sums).hessian, -Thresholds::kWantsColorShare).positive()) {
       return false;
     }
-    estimate.color_weight = lesser(4 * estimate.color_weight, Thresholds::kLeadingColor);
+    estimate.color_weight = lesser(4 * estimate.color_weight, Thresholds::kMostColor);
     return true;
   }
 
@@ -182,9 +204,10 @@ class Solver {
   VOXWELD_INLINE void step(const Sums& sums) {
     System system(sums);
     constexpr float kDamping = Thresholds::kWeakShare;
-    const Cholesky6 damped(system.hessian, kDamping);
     const Vec3f shift = estimate.view_from_frame.origin * quick_divide(1, system.depth);
     float pull[6] = {2 * rotation_.x, 2 * rotation_.y, 2 * rotation_.z, shift.x, shift.y, shift.z};
+    system.hold(pull, position_prior_);
+    const Cholesky6 damped(system.hessian, kDamping);
     damped.solve(pull);
     damped.solve(pull);
     float* delta = system.gradient;
@@ -216,6 +239,7 @@ class Solver {
   int steps_;
   float last_step_;
   bool dynamic_scene_;
+  float position_prior_;
 };
 
 }  // namespace voxweld

@@ -1,6 +1,7 @@
-// Recognises a view by its coarsest pyramid level.
+// A pyramid's coarsest level, on the host.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "frame/pyramid.hpp"
@@ -14,15 +15,23 @@ struct Thumbnail {
   std::vector<Sample> samples;
 };
 
-struct Likeness {
-  /// From 0 to 1.
-  float score = 0;
-  /// The rotation that would show the frame to the view's camera.
-  Pose view_from_frame;
-};
+inline float surface_pixels(const Thumbnail& thumbnail) {
+  return static_cast<float>(
+      std::ranges::count_if(thumbnail.samples, [](const Sample& own) { return own.depth > 0; }));
+}
 
-/// Slides a frame over a view of the same camera, which stands for turning that camera, and
-/// returns the best match.
-Likeness compare(const Thumbnail& frame, const Thumbnail& view);
+/// 0 if it has none.
+inline float mean_depth(const Thumbnail& thumbnail) {
+  float total = 0;
+  for (const Sample& sample : thumbnail.samples) total += sample.depth;
+  return total / std::max(surface_pixels(thumbnail), 1.0F);
+}
+
+/// Of its surface, as if that faced the camera.
+inline float area_of(const Thumbnail& thumbnail) {
+  float total = 0;
+  for (const Sample& sample : thumbnail.samples) total += squared(sample.depth);
+  return total * thumbnail.camera.inverse_fx * thumbnail.camera.inverse_fy;
+}
 
 }  // namespace voxweld

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracking/associate.hpp"
-#include "tracking/thresholds.hpp"
+#include "tracking/fit.hpp"
 
 namespace voxweld {
 
@@ -10,10 +10,12 @@ namespace voxweld {
 struct Estimate {
   Affine3f view_from_frame;
   int level;
-  /// Take the frame's intensities, about mid-grey, to the map's exposure.
+  /// Take the frame's intensities to the map's exposure.
   float gain, bias;
   /// The inverse variance of the intensity differences; 0 while the exposure is unknown.
   float intensity_weight;
+  /// What those differences alone would give a gradient, per pixel.
+  float gradient_variance;
   /// What colour counts for beside depth, at equal errors.
   float color_weight;
   /// The distance, in sigmas, at which a pair's weight halves.
@@ -21,13 +23,6 @@ struct Estimate {
   /// Surface that the map is less sure of than this counts for next to nothing.
   float wanted_confidence;
 };
-
-/// A depth camera's error at a depth, plus the map's own.
-template <class Float>
-VOXWELD_INLINE Float depth_sigma(Float depth, float voxel_size) {
-  return Thresholds::kMapSigmaVoxels * greater(voxel_size, Thresholds::kFinestVoxel) +
-         Thresholds::kDepthSigmaGrowth * depth * depth;
-}
 
 /// How a pair compares with the noise, and with what the map knows.
 template <class Lanes>
@@ -37,14 +32,14 @@ struct Assessment {
   typename Lanes::Float maturity;
   /// What the pair counts for as evidence, from 0 to 1. It is 0 off the map's surface.
   typename Lanes::Float reliability;
-  typename Lanes::Int inlier, occluder;
+  typename Lanes::Int inlier, occluder, seen_through;
   /// Near and alike enough to enter the cost.
   typename Lanes::Int accepted;
 };
 
 template <class Lanes>
 VOXWELD_INLINE Assessment<Lanes> assess(const Correspondence<Lanes>& pair, const Estimate& estimate,
-                                        float voxel_size) {
+                                        const DepthNoise& noise) {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
   const Float confidence = pair.match.confidence;
@@ -53,7 +48,7 @@ VOXWELD_INLINE Assessment<Lanes> assess(const Correspondence<Lanes>& pair, const
     const Float share = quick_divide(confidence, splat<Float>(estimate.wanted_confidence));
     maturity = unsure ? squared(squared(share)) : maturity;
   }
-  const Float sigma = depth_sigma(pair.own.depth, voxel_size);
+  const Float sigma = noise.sigma(pair.own.depth);
   const Float tolerance = Thresholds::kInlierSigmas * sigma;
   const Float reach = static_cast<float>(1 << estimate.level) *
                       (Thresholds::kReachPerMetre * pair.own.depth + tolerance);
@@ -62,6 +57,7 @@ VOXWELD_INLINE Assessment<Lanes> assess(const Correspondence<Lanes>& pair, const
           only(pair.overlaps, maturity * confidence),
           (magnitude(pair.distance) < tolerance) & (pair.facing > Thresholds::kMinFacing),
           pair.distance > Thresholds::kOccluderSigmas * sigma,
+          pair.distance < -Thresholds::kOccluderSigmas * sigma,
           pair.overlaps & (pair.facing >= Thresholds::kMinFacing) &
               (magnitude(pair.depth_gap) <= reach)};
 }
@@ -104,7 +100,7 @@ VOXWELD_INLINE Float weigh_intensity(const Correspondence<Lanes>& pair, Float sa
       quick_divide(greater(own_x * match.gradient_x + own_y * match.gradient_y, Float{}),
                    0.5F * (squared(own_x) + squared(own_y) + squared(match.gradient_x) +
                            squared(match.gradient_y)) +
-                       squared(Thresholds::kGradientNoise));
+                       estimate.gradient_variance);
   // Cauchy's weight, which halves at two sigmas.
   return quick_divide(
       estimate.color_weight * same_point * squared(coherence) * estimate.intensity_weight,

@@ -149,19 +149,6 @@ def test_carving_removes_a_passer_by(own_scan):
     assert has_ghost("--poses", "track", "--no-carve")
 
 
-def test_lost_stretches_are_listed(own_scan):
-    blank(own_scan, [3, 4, 8])
-    run = fuse(own_scan, "--poses", "track", "--trajectory", "path.txt")
-    assert (run["frames"], run["fused"], run["lost"]) == (FRAMES, FRAMES - 3, 3)
-    assert run["lost_stretches"] == [
-        {"first": 3, "last": 4, "frames": 2},
-        {"first": 8, "last": 8, "frames": 1},
-    ]
-    assert "frames 3 to 4, 8" in run["text"]
-    assert set(range(FRAMES)) - set(np.loadtxt("path.txt")[:, 0]) == {3, 4, 8}
-    assert run["warnings"] == []
-
-
 def test_frames_that_add_nothing_do_not_count_as_fused(own_scan):
     blank(own_scan, [3, 4])
     too_near = np.full((HEIGHT, WIDTH), 5, np.uint16)
@@ -179,23 +166,6 @@ def test_strict_fails_on_a_blank_frame(own_scan, poses):
     blank(own_scan, [3])
     text = voxweld("fuse", own_scan, *COARSE, "--poses", poses, "--strict", "-o", "a.ply", status=1)
     assert "error: frame-000003" in text and os.listdir() == ["scan"]
-
-
-def test_strict_fails_on_a_lost_frame(own_scan):
-    noise = np.random.default_rng(0).integers(500, 900, (HEIGHT // 8, WIDTH // 8), np.uint16)
-    Image.fromarray(noise.repeat(8, 0).repeat(8, 1)).save(frame_file(own_scan, 5, "depth.png"))
-    flags = ["--poses", "track", "-o", "mesh.ply"]
-    text = voxweld("fuse", own_scan, *COARSE, *flags, "--strict", status=1)
-    assert "frame-000005.depth.png: the tracker lost the camera" in text
-    assert os.listdir() == ["scan"]
-    assert fuse(own_scan, *flags)["lost"] == 1
-
-
-def test_losing_most_frames_warns_with_advice(own_scan):
-    blank(own_scan, range(3, FRAMES))
-    run = fuse(own_scan, "--poses", "track")
-    assert f"warning: the tracker lost 9 of {FRAMES} frames" in run["text"]
-    assert "--poses given" in run["warnings"][0] and "--intrinsics" in run["warnings"][0]
 
 
 def test_dropping_most_readings_warns(scan):

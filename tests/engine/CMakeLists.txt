@@ -9,9 +9,11 @@ voxweld_test(engine_tests
   fusion_test.cpp
   instruction_set_test.cpp
   map_test.cpp
+  motion_test.cpp
   one_lane_test.cpp
   real_scan_test.cpp
   recycler_test.cpp
+  relocalization_test.cpp
   removal_test.cpp
   solver_test.cpp
   support.cpp
@@ -20,6 +22,7 @@ voxweld_test(engine_tests
   tracker_test.cpp
   tracking_test.cpp
   visible_test.cpp
+  weighing_test.cpp
   world_test.cpp)
 # These instantiate the engine's arithmetic, which must round as it does in the library.
 target_compile_options(engine_tests PRIVATE -ffp-contract=off)

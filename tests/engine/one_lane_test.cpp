@@ -139,7 +139,8 @@ TEST_F(OneLaneForms, AlignAlikeButForTheOrderOfTheirSums) {
   const auto aligned = [&](Side& side) {
     const auto tracker = side.device->make_tracker();
     tracker->load_frame(checked(pan.frames)[2].frame);
-    return tracker->align(*side.map, truth * moved(0.02, -0.01, 0.02), {ColorRole::leading, true});
+    return tracker->align(*side.map, truth * moved(0.02, -0.01, 0.02),
+                          {kAlignOptions.noise, 1, ColorRole::leading, true, 0.1F});
   };
   const engine::Alignment ours = aligned(one_lane);
   const engine::Alignment expected = aligned(packs);

@@ -6,6 +6,8 @@
 
 namespace voxweld::test {
 
+inline constexpr AlignOptions kAlignOptions{.noise = {0.008F, 0.003F}};
+
 inline std::vector<FrameAtPose> checked(std::span<const PosedFrame> frames) {
   std::vector<FrameAtPose> all;
   for (const PosedFrame& posed : frames) {

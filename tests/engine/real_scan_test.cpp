@@ -54,6 +54,16 @@ TEST_P(RealScans, FastRotation) {
   expect_tracked(0.03);
 }
 
+TEST_P(RealScans, APictureThatMirrorsAWindow) {
+  load("icl-nuim-kt2");
+  expect_tracked(0.0015);
+}
+
+TEST_P(RealScans, Crowd) {
+  load("bonn-crowd");
+  expect_tracked(0.03);
+}
+
 TEST_P(RealScans, KitchenFromGivenPoses) {
   load("7scenes-kitchen", {.color = false});
   Volume volume = make();

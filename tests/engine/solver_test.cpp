@@ -39,13 +39,13 @@ class Jacobians : public testing::Test {
         const float intensity =
             0.4F + 0.012F * static_cast<float>(x) - 0.007F * static_cast<float>(y);
         at(level.samples, x, y) = {depth, intensity};
-        at(level.surfels, x, y) = {normal, depth, intensity, 0.012F, -0.007F, 1};
+        at(level.surfels, x, y) = {normal, depth, 0.5F + intensity, 0.012F, -0.007F, 1};
       }
     }
   }
 
   [[nodiscard]] std::array<Term<float>, 2> terms_at(const Pose& pose, int x, int y) const {
-    const Estimate estimate{to_affine(pose).as<float>(), 0, 1.2F, 0.03F, 1, 1, 1, 0};
+    const Estimate estimate{to_affine(pose).as<float>(), 0, 1.2F, 0.03F, 1, 1, 1, 1, 0};
     const auto pair = associate<OneLane>(level, level, estimate.view_from_frame, x, y);
     const auto intensities = associate_intensity(level, pair, pair.overlaps);
     EXPECT_TRUE(intensities.colored);

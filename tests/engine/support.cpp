@@ -32,6 +32,13 @@ simulate::Scene wall(double distance, const simulate::Paint& paint) {
 
 Pose moved(double x, double y, double z) { return Pose::from_rotation_vector({x, y, z}, {}); }
 
+std::vector<Pose> line(int frames, const Vec3& step) {
+  std::vector<Pose> path;
+  path.reserve(frames);
+  for (int i = 0; i < frames; ++i) path.push_back(moved(i * step[0], i * step[1], i * step[2]));
+  return path;
+}
+
 Voxels geometry_of(const Volume& volume) {
   Voxels voxels = volume.export_voxels();
   voxels.colors.clear();
@@ -103,6 +110,11 @@ std::vector<TrackResult> track_all(Scanner& scanner, const std::vector<PosedFram
 int count_status(const std::vector<TrackResult>& results, TrackStatus status) {
   return static_cast<int>(std::count_if(results.begin(), results.end(),
                                         [&](const TrackResult& r) { return r.status == status; }));
+}
+
+double pose_error(const TrackResult& result, const Pose& first, const Pose& truth) {
+  if (!result.camera_to_world) return INFINITY;
+  return separation(first * *result.camera_to_world, truth);
 }
 
 int count_poses(const std::vector<TrackResult>& results) {

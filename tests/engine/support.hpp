@@ -47,6 +47,9 @@ simulate::Sensor kinect(int width = 160, int height = 120);
 /// A wall across the z axis, `distance` from the origin.
 simulate::Scene wall(double distance, const simulate::Paint& paint = {});
 Pose moved(double x, double y, double z);
+/// Poses from the identity on, each a step further.
+std::vector<Pose> line(int frames, const Vec3& step);
+inline const simulate::Paint kTextured{{150, 140, 130}, 5};
 
 /// The blocks and distances, without the colours, which depend on the order of frames.
 Voxels geometry_of(const Volume& volume);
@@ -76,6 +79,8 @@ MeshShape shape_of(const Mesh& mesh);
 std::vector<TrackResult> track_all(Scanner& scanner, const std::vector<PosedFrame>& frames);
 int count_status(const std::vector<TrackResult>& results, TrackStatus status);
 int count_poses(const std::vector<TrackResult>& results);
+/// How far a tracked pose is from the truth, in a map that began at `first`: metres plus radians.
+double pose_error(const TrackResult& result, const Pose& first, const Pose& truth);
 /// The RMS error of the tracked positions, in metres, after the best rigid alignment.
 double ate(const std::vector<TrackResult>& results, const std::vector<PosedFrame>& truth);
 

@@ -33,10 +33,11 @@ TEST_P(Trackers, OneFrameAlignsWithAnyMapAndChangesNone) {
     const Voxels before = map->export_voxels();
     const Revision revision = map->revision();
     const Pose truth = world * pan.frames[4].camera_to_world;
-    const engine::Alignment result = tracker->align(*map, truth * moved(0.03, 0, -0.02), {});
+    const engine::Alignment result =
+        tracker->align(*map, truth * moved(0.03, 0, -0.02), kAlignOptions);
     EXPECT_TRUE(result.fit.confident());
     EXPECT_LT(separation(to_pose(result.fit.world_from_camera), truth), 0.01);
-    EXPECT_EQ(result.readings.readings, make().integrate(pan.frames[4].frame, {}).readings);
+    EXPECT_EQ(tracker->readings().readings, make().integrate(pan.frames[4].frame, {}).readings);
     EXPECT_EQ(map->revision(), revision);
     EXPECT_TRUE(map->export_voxels() == before);
   }
@@ -55,7 +56,7 @@ TEST_P(Trackers, ABareWallInformsOfThreeDirectionsInTheCamerasFrame) {
   const auto tracker = device->make_tracker();
   tracker->load_frame(checked(views.frames)[1].frame);
   const Pose guess = slanted * Pose::from_rotation_vector({}, {0, 0.05, 0});
-  const engine::Alignment result = tracker->align(*map_of(views.frames), guess, {});
+  const engine::Alignment result = tracker->align(*map_of(views.frames), guess, kAlignOptions);
   const Matrix6 information(result.information.data());
   EXPECT_TRUE(information.isApprox(information.transpose()));
 
@@ -89,9 +90,9 @@ TEST_P(Trackers, DistantBlocksChangeNothingThoughTheyBringInTheIndex) {
   const Recording ghost({{simulate::sphere({0, 0.2, 1}, 0.1)}}, kinect(), {Pose()});
   for (engine::Map* map : {small.get(), large.get()}) map->fuse(checked(ghost.frames), Change::add);
   for (const FrameAtPose& posed : checked(pan.frames)) {
-    const auto pose = in_small.track(posed.frame, posed.camera_to_world).camera_to_world;
+    const auto pose = in_small.track(posed.frame, posed.camera_to_world).result.camera_to_world;
     ASSERT_TRUE(pose);
-    EXPECT_EQ(in_large.track(posed.frame, posed.camera_to_world).camera_to_world, pose);
+    EXPECT_EQ(in_large.track(posed.frame, posed.camera_to_world).result.camera_to_world, pose);
   }
   const std::vector<Point> on_ghost{{0, 0.2F, 0.92F}};
   EXPECT_FALSE(large->query(on_ghost, Memory::host, nullptr).distances.host()[0] < 0);

@@ -7,21 +7,6 @@
 namespace voxweld::test {
 namespace {
 
-const simulate::Paint kTextured{{150, 140, 130}, 5};
-
-/// How far a tracked pose is from the truth, in the first frame's coordinates: metres plus radians.
-double pose_error(const TrackResult& result, const Pose& first, const Pose& truth) {
-  if (!result.camera_to_world) return INFINITY;
-  return separation(first * *result.camera_to_world, truth);
-}
-
-std::vector<Pose> line(int frames, const Vec3& step) {
-  std::vector<Pose> path;
-  path.reserve(frames);
-  for (int i = 0; i < frames; ++i) path.push_back(moved(i * step[0], i * step[1], i * step[2]));
-  return path;
-}
-
 class Tracking : public OnDevice {
  protected:
   void SetUp() override {
@@ -113,6 +98,24 @@ TEST_P(Tracking, OnABareWallTheCameraCoasts) {
   EXPECT_LT(pose_error(results.back(), {}, slide.frames.back().camera_to_world), 0.015);
 }
 
+TEST_P(Tracking, CoastingEndsBeforeAnUnsteadyCameraIsFarOff) {
+  // The wall shows that the camera lurches towards it, and hides that it lurches along it too.
+  std::vector<Pose> path{Pose()};
+  for (int i = 1; i < 30; ++i) path.push_back(moved(0.001 * i * i, 0, 0.015 * (i % 2)));
+  const Recording slide(wall(1.2), kinect(), path);
+  Pose first;
+  int lost = 0;
+  for (const PosedFrame& posed : slide.frames) {
+    const TrackResult result = scanner->track(posed.frame);
+    if (result.status == TrackStatus::started) first = posed.camera_to_world;
+    lost += result.camera_to_world ? 0 : 1;
+    if (result.camera_to_world) {
+      EXPECT_LT(pose_error(result, first, posed.camera_to_world), 0.2);
+    }
+  }
+  EXPECT_GT(lost, 0);
+}
+
 TEST_P(Tracking, RoughlyRegisteredColorDoesNoHarm) {
   simulate::Sensor sensor = kinect();
   sensor.color_camera = sensor.camera;
@@ -143,70 +146,6 @@ TEST_P(Tracking, AJerkIsCaughtByTheWiderSearch) {
   path.push_back(path.back() * Pose::from_rotation_vector({0.05, 0, 0}, {0.05, -0.4, 0}));
   const auto results = track_all(*scanner, Recording(room, kinect(), path).frames);
   EXPECT_LT(pose_error(results.back(), path[0], path.back()), 0.02);
-}
-
-TEST_P(Tracking, BlankFramesAndAnotherRoomLeaveTheMapAloneThenItRelocalises) {
-  const Recording pan(room, kinect(), simulate::pan(50, 130));
-  ASSERT_EQ(count_poses(track_all(*scanner, pan.frames)), 50);
-  const Voxels before = volume->export_voxels();
-
-  const Recording elsewhere(simulate::furnished_room(1), kinect(), simulate::full_turn(12));
-  EXPECT_EQ(count_status(track_all(*scanner, elsewhere.frames), TrackStatus::lost), 12);
-  const Recording blank({}, kinect(), {Pose()});
-  EXPECT_EQ(scanner->track(blank.frames[0].frame).status, TrackStatus::no_depth);
-  EXPECT_TRUE(volume->export_voxels() == before);
-
-  const auto back = track_all(*scanner, {pan.frames.begin() + 7, pan.frames.begin() + 10});
-  EXPECT_EQ(back[0].status, TrackStatus::relocalized);
-  EXPECT_EQ(back[2].status, TrackStatus::tracked);
-  EXPECT_LT(pose_error(back[2], pan.frames[0].camera_to_world, pan.frames[9].camera_to_world),
-            0.02);
-}
-
-TEST_P(Tracking, ResumesInAMapMadeFromGivenPoses) {
-  const std::vector<Pose> turn = simulate::full_turn(30);
-  Volume given = make({.voxel_size = 0.02});
-  given.integrate(Recording(room, kinect(), turn).frames);
-  volume->merge(given);
-  const Pose pose = turn[17] * Pose::from_rotation_vector({0.08, 0.03, -0.1}, {0.04, 0.1, 0.05});
-  const TrackResult result = scanner->track(simulate::render(room, kinect(), pose).frame());
-  EXPECT_EQ(result.status, TrackStatus::relocalized);
-  EXPECT_LT(pose_error(result, {}, pose), 0.01);
-}
-
-TEST_P(Tracking, APasserByLeavesNoGhost) {
-  std::vector<Pose> path = simulate::pan(45, 10);
-  // The camera turns back, since only what it sees through again can fade.
-  for (int i = 42; i >= 0; i -= 2) path.push_back(path[i]);
-  path.insert(path.end(), 4, Pose(path[0]));
-  simulate::Scene scene = room;
-  scene.primitives.push_back(simulate::box({}, {0.3, 0.6, 0.2}, kTextured));
-  for (int i = 0; i < std::ssize(path); ++i) {
-    scene.primitives.back().local_to_world = moved(i < 35 ? -0.9 + 0.055 * i : 99, 0.2, 0.9);
-    const TrackResult result =
-        scanner->track(simulate::render(scene, kinect(), path[i], i).frame());
-    EXPECT_LT(pose_error(result, path[0], path[i]), 0.02) << i;
-  }
-  const Mesh mesh = volume->extract_mesh();
-  EXPECT_EQ(
-      std::count_if(mesh.vertices.host().begin(), mesh.vertices.host().end(),
-                    [&](const Point& p) { return room.distance(path[0] * widened(p)) > 0.15; }),
-      0);
-}
-
-TEST_P(Tracking, APasserByDoesNotDragTheCameraAlong) {
-  for (const int variant : {2, 3, 4, 5}) {
-    simulate::Scene scene = simulate::furnished_room(variant);
-    scene.primitives.push_back(simulate::box({}, {0.3, 0.6, 0.2}, kTextured));
-    const std::vector<Pose> path = simulate::pan(45, 10, variant);
-    Volume map = make({.voxel_size = 0.02});
-    Scanner own(map);
-    for (int i = 0; i < 35; ++i) {
-      scene.primitives.back().local_to_world = moved(-0.9 + 0.055 * i, 0.2, 0.9);
-      const TrackResult result = own.track(simulate::render(scene, kinect(), path[i], i).frame());
-      ASSERT_LT(pose_error(result, path[0], path[i]), 0.02) << variant << ", frame " << i;
-    }
-  }
 }
 
 TEST_P(Tracking, RunsRepeatExactlyAndTheirPosesReproduceTheMap) {

@@ -129,12 +129,23 @@ TEST_F(Files, APreviewLeavesOutWhatFacesAway) {
   const auto preview = [this](Triangle triangle) {
     Mesh mesh = one_triangle();
     mesh.triangles = std::vector{triangle};
-    io::write_preview(folder / "preview.png", mesh, std::vector<Pose>(1));
+    io::write_preview(folder / "preview.png", mesh, std::vector<std::optional<Pose>>{Pose()});
     return content(folder / "preview.png");
   };
   const std::string nothing = preview({0, 0, 0});
   EXPECT_TRUE(preview({0, 1, 2}) != nothing);
   EXPECT_TRUE(preview({0, 2, 1}) == nothing);
+}
+
+TEST_F(Files, APreviewDrawsNoLineAcrossAGap) {
+  const auto preview = [this](const std::vector<std::optional<Pose>>& path) {
+    io::write_preview(folder / "preview.png", one_triangle(), path);
+    return content(folder / "preview.png");
+  };
+  const Pose far = Pose::from_rotation_vector({1, 0, 0}, {});
+  const std::string joined = preview({Pose(), far});
+  EXPECT_TRUE(preview({Pose(), std::nullopt, far}) != joined);
+  EXPECT_TRUE(preview({std::nullopt, Pose(), far, std::nullopt}) == joined);
 }
 
 TEST_F(Files, ATrajectoryKeepsEveryDigitOfATimestamp) {

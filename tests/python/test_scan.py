@@ -136,6 +136,15 @@ def test_the_scanner_follows_the_camera_and_reports_a_blank_frame(scan, device):
     assert (blank.status, blank.camera_to_world, blank.fusion.readings) == ("no_depth", None, 0)
 
 
+def test_a_gap_in_the_frames_own_times_makes_the_scanner_prove_its_place(scan):
+    scanner = voxweld.Scanner(voxweld.Volume(0.02, device="cpu"))
+    frames = list(voxweld.open_scan(scan))
+    assert [scanner.track(frame).moving_share for frame in frames[:4]] == [0] * 4
+    later = [dataclasses.replace(frame, timestamp=frame.timestamp + 100) for frame in frames[4:7]]
+    assert [scanner.track(frame).status for frame in later] == ["lost", "lost", "relocalized"]
+    assert scanner.track(frames[7], timestamp=1000).status == "lost"
+
+
 def test_the_command_keeps_its_exit_statuses():
     assert voxweld.__version__ in command("--version")
     assert "absent" in command("fuse", "absent", "-o", "mesh.ply", status=1)

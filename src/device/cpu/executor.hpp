@@ -37,8 +37,8 @@ class CpuExecutor {
   }
   void allow_spare(std::size_t bytes) { recycler_.keep_up_to(bytes); }
   template <class T>
-  Array<T> mailbox() {
-    return allocate<T>(1);
+  Array<T> mailbox(std::size_t count = 1) {
+    return allocate<T>(count);
   }
 
   template <class T>

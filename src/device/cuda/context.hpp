@@ -55,8 +55,8 @@ class CudaContext {
     return typed<T>(pool_bytes(count * sizeof(T)), count, Memory::cuda);
   }
   template <class T>
-  Array<T> mailbox() {
-    return typed<T>(pinned_bytes(sizeof(T)), 1, Memory::host);
+  Array<T> mailbox(std::size_t count = 1) {
+    return typed<T>(pinned_bytes(count * sizeof(T)), count, Memory::host);
   }
 
   template <class T>

@@ -132,12 +132,17 @@ void draw_mesh(Canvas& canvas, const Projection& project, const Mesh& mesh) {
   }
 }
 
-void draw_path(Canvas& canvas, const Projection& project, std::span<const Pose> path, float radius,
-               Color color) {
+void draw_steps(Canvas& canvas, const Projection& project,
+                std::span<const std::optional<Pose>> path, float radius, Color color) {
   for (std::size_t i = 1; i < path.size(); ++i) {
-    canvas.draw_line(project(path[i - 1].translation()), project(path[i].translation()),
+    if (!path[i - 1] || !path[i]) continue;
+    canvas.draw_line(project(path[i - 1]->translation()), project(path[i]->translation()),
                      radius + 1.5F, color);
   }
+}
+
+void draw_cameras(Canvas& canvas, const Projection& project, std::span<const Pose> path,
+                  float radius, Color color) {
   const double size = 0.022 * kWidth / project.pixels_per_metre();
   for (std::size_t i = 0; i < path.size(); i += (path.size() + kCamerasShown - 1) / kCamerasShown) {
     const auto corner = [&](int k) {
@@ -154,12 +159,18 @@ void draw_path(Canvas& canvas, const Projection& project, std::span<const Pose> 
 }  // namespace
 
 void write_preview(const std::filesystem::path& file, const Mesh& mesh,
-                   std::span<const Pose> camera_path) {
-  const Projection project(mesh.vertices.host(), camera_path);
+                   std::span<const std::optional<Pose>> camera_path) {
+  std::vector<Pose> cameras;
+  for (const std::optional<Pose>& pose : camera_path) {
+    if (pose) cameras.push_back(*pose);
+  }
+  const Projection project(mesh.vertices.host(), cameras);
   Canvas canvas(kWidth, kHeight, kBackground);
   draw_mesh(canvas, project, mesh);
-  draw_path(canvas, project, camera_path, 3.5F, kPathEdge);
-  draw_path(canvas, project, camera_path, 1.8F, kPathColor);
+  for (const auto& [radius, color] : {std::pair(3.5F, kPathEdge), {1.8F, kPathColor}}) {
+    draw_steps(canvas, project, camera_path, radius, color);
+    draw_cameras(canvas, project, cameras, radius, color);
+  }
   write_rgb_png(file, canvas.halved(), kWidth / 2, kHeight / 2);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 
 #include "voxweld/geometry.hpp"
@@ -9,8 +10,9 @@
 namespace voxweld::io {
 
 /// Writes a PNG of the shaded mesh with the camera's path over it, seen from above and behind the
-/// cameras. Surfaces that face away are left out, so a room is seen as a doll's house.
+/// cameras. Surfaces that face away are left out, so a room is seen as a doll's house. No line
+/// crosses a frame without a pose.
 void write_preview(const std::filesystem::path& file, const Mesh& mesh,
-                   std::span<const Pose> camera_path);
+                   std::span<const std::optional<Pose>> camera_path);
 
 }  // namespace voxweld::io

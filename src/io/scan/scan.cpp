@@ -74,6 +74,7 @@ Outcome read_frame(const scan_io::FrameReader& reader, const scan_io::SelectedFr
     Frame frame = reader.read(position, *pixels, scratch, color_problem);
     // The survey has judged the camera, by what the files say of their image size.
     frame.cropped = true;
+    frame.timestamp = files.timestamp;
     outcome.frame = {frame, position, files.timestamp, name, selected.pose, pixels};
     if (!color_problem.empty()) {
       outcome.problem = {position, name, compose("no colour: {}", color_problem), false};
