@@ -21,7 +21,11 @@ CASES = [
     (RPY, []),
     (KITCHEN, []),
     (KITCHEN, ["--no-color"]),
+    ("icl-nuim-kt2", []),
+    ("bonn-crowd", []),
+    ("hololens", []),
 ]
+KITCHEN_SCALES = (0.02, 37)
 ROTATION_SPAN = 30
 
 
@@ -75,7 +79,7 @@ def interrupted(kitchen: Path, folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help=f"the folder of {KITCHEN}, {XYZ} and {RPY}")
+    parser.add_argument("data", type=Path, help="the folder of the scans that CASES names")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--program", type=Path, default=Path("build/voxweld"))
     arguments = parser.parse_args()
@@ -83,15 +87,19 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         command = Command(arguments.program, arguments.device, Path(scratch))
-        cases = [(data / name, flags) for name, flags in CASES]
-        cases.append((interrupted(data / KITCHEN, Path(scratch, "interrupted-kitchen")), []))
+        cases = [(data / name, flags, 1.0) for name, flags in CASES]
+        for scale in KITCHEN_SCALES:
+            scaled = ["--depth-scale", f"{1000 / scale:g}", "--voxel", f"{0.01 * scale:g}"]
+            cases.append((data / KITCHEN, [*scaled, "--no-check"], scale))
+        cases.append((interrupted(data / KITCHEN, Path(scratch, "interrupted-kitchen")), [], 1))
         print("| Scan | ATE | Rotation error | Poses |\n|---|---|---|---|")
-        for scan, flags in cases:
+        for scan, flags, scale in cases:
             reference, _ = command.fuse(scan, "--poses", "given", "--no-color")
             tracked, report = command.fuse(scan, "--poses", "track", *flags)
+            tracked[:, 1:4] /= scale
             ate, rotation = errors(tracked, reference)
             poses = f"{len(tracked)} of {report['frames']}"
-            print(f"| {' '.join([scan.name, *flags])} | {ate:.2f} cm | {rotation:.2f}° | {poses} |")
+            print(f"| {' '.join([scan.name, *flags])} | {ate:.3g} cm | {rotation:.2f}° | {poses} |")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ void measure_corridor(const VolumeOptions& options) {
   std::vector<double> erase_times(1000);
   for (int frame = 1; frame <= 10000; ++frame) {
     const auto pose =
-        odometry.track(check_frame(bay[frame % kBayFrames], options), {}).camera_to_world;
+        odometry.track(check_frame(bay[frame % kBayFrames], options), {}).result.camera_to_world;
     if (!pose) throw Error("the tracker lost a frame");
     const double z = pose->translation()[2];
     erase_times[frame % erase_times.size()] = time_ms(options, [&] {

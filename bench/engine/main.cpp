@@ -17,6 +17,10 @@ int main(int argc, char** argv) try {
     VolumeOptions fine = options();
     fine.voxel_size = std::stod(words[3]);
     bench::measure_hundred_rooms(fine);
+  } else if (what == "passers-by" && words.size() == 4) {
+    bench::measure_passers_by(options(), std::stoi(words[3]));
+  } else if (what == "cuts" && words.size() == 5) {
+    bench::measure_cuts(words[3], options(), std::stoi(words[4]));
   } else if (what == "corridor") {
     bench::measure_corridor(options());
   } else if (what == "splat" && bench::on_gpu(options())) {
@@ -24,6 +28,7 @@ int main(int argc, char** argv) try {
   } else {
     std::fputs(
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
+        "passers-by STEP | cuts DATA STEP | "
         "splat)\n",
         stderr);
     return 2;

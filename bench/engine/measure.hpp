@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
+#include <numbers>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -29,10 +32,26 @@ inline double percentile(std::vector<double> values, std::size_t percent) {
   return values[(values.size() - 1) * percent / 100];
 }
 
+inline double mean(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
 inline void report(const std::string& name, double value) {
   fmt::print("{}\t{:.5g}\n", name, value);
   std::fflush(stdout);
 }
+
+/// How far a pose is from the truth.
+struct PoseError {
+  PoseError(const Pose& pose, const Pose& truth) {
+    const auto length = [](const std::array<double, 3>& v) { return std::hypot(v[0], v[1], v[2]); };
+    const Pose between = truth.inverse() * pose;
+    metres = length(between.translation());
+    degrees = length(between.rotation_vector()) * 180 / std::numbers::pi;
+  }
+
+  double metres, degrees;
+};
 
 /// Meshes stay where the volume is.
 inline MeshOptions in_place(const VolumeOptions& options) {
@@ -53,6 +72,9 @@ inline double mesh_ms(const Volume& volume, int repeats) {
 void measure_real_scan(const std::filesystem::path& folder, const VolumeOptions& options, int runs);
 void measure_scale(const VolumeOptions& options);
 void measure_hundred_rooms(const VolumeOptions& options);
+/// These two run every `step`th of their cases.
+void measure_passers_by(const VolumeOptions& options, int step);
+void measure_cuts(const std::filesystem::path& data, const VolumeOptions& options, int step);
 void measure_corridor(const VolumeOptions& options);
 void measure_splat_scene(const VolumeOptions& options);
 

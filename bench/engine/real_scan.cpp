@@ -77,6 +77,7 @@ void measure(const std::string& name, const Job& job, const VolumeOptions& optio
     if (percentile(times, 50) < percentile(best, 50)) best = std::move(times);
   }
   report(name, percentile(best, 50));
+  report(name + "/mean", mean(best));
   report(name + "/p99", percentile(best, 99));
 }
 
