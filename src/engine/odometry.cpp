@@ -117,7 +117,8 @@ TrackedFrame Odometry::recover(Attempt& attempt, int alignments) {
 
 bool Odometry::began_poorly(Attempt& attempt) const {
   const std::optional<Start>& start = history_.start;
-  return start && start->is_poor(history_.lost_frames + 1, area_of(thumbnail_of(attempt))) &&
+  return start && attempt.motion.mask.empty() &&
+         start->is_poor(history_.lost_frames + 1, area_of(thumbnail_of(attempt))) &&
          tracker_->align(map_, history_.prior.last(), attempt.options).fit.has_depth();
 }
 
@@ -161,7 +162,7 @@ TrackedFrame Odometry::accept(Attempt& attempt, const Fit& fit, TrackStatus stat
   if (history_.fused_frames % Thresholds::kKeyframeInterval == 0) {
     const Keyframe keyframe{fit.world_from_camera, thumbnail_of(attempt)};
     if (history_.start) history_.start->observe(area_of(keyframe.image));
-    if (!had_motion) places_.add(keyframe, fit.depth);
+    had_motion ? places_.pass_over() : places_.add(keyframe, attempt.options.noise, fit.depth);
     motion_.remember(keyframe);
   }
   history_.observe(fit, pose, attempt.hint, status != TrackStatus::relocalized,

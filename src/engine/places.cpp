@@ -1,7 +1,7 @@
 #include "engine/places.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace voxweld::engine {
 
@@ -12,9 +12,28 @@ bool Places::has_one_near(const Affine3d& pose, float depth) const {
   });
 }
 
-void Places::add(const Keyframe& frame, float depth) {
-  if (has_one_near(frame.world_from_camera, depth)) return;
+void Places::keep(const Keyframe& frame) {
   places_.push_back({frame, Signature(frame.image, voxel_size_)});
+}
+
+void Places::add(const Keyframe& frame, const DepthNoise& noise, float depth) {
+  if (std::exchange(may_be_stale_, false)) {
+    std::vector<std::size_t> near =
+        nearest_first(frame.world_from_camera, depth, Thresholds::kWitnessPlaces);
+    std::ranges::sort(near, std::greater());
+    const float limit = Thresholds::Anywhere::kIntrusion * surface_pixels(frame.image);
+    for (const std::size_t place : near) {
+      const auto answers = occupancy_in(places_[place].keyframe, frame, noise);
+      if (static_cast<float>(std::ranges::count(answers, Occupancy::free)) < limit) continue;
+      places_.erase(places_.begin() + static_cast<std::ptrdiff_t>(place));
+    }
+  }
+  if (!has_one_near(frame.world_from_camera, depth)) keep(frame);
+}
+
+void Places::pass_over() {
+  may_be_stale_ = true;
+  missing_.reset();
 }
 
 void Places::clear() {
@@ -40,7 +59,7 @@ void Places::render_missing(Tracker& tracker, Map& map, const Thumbnail& frame, 
        missing_->pop_back()) {
     const Affine3d& pose = missing_->back();
     if (has_one_near(pose, depth)) continue;
-    add({pose, tracker.map_thumbnail(map, to_pose(pose))}, depth);
+    keep({pose, tracker.map_thumbnail(map, to_pose(pose))});
     ++rendered;
   }
 }

@@ -22,7 +22,10 @@ class Places {
   explicit Places(float voxel_size) : voxel_size_(voxel_size) {}
 
   /// Keeps the frame unless a keyframe is near it already. `depth` is the scene's, here and below.
-  void add(const Keyframe& frame, float depth);
+  /// After frames that were passed over, it first drops the keyframes that this one contradicts.
+  void add(const Keyframe& frame, const DepthNoise& noise, float depth);
+  /// Call instead for a frame in which something moves.
+  void pass_over();
   /// Forgets all. Call when the map has changed in other ways than by the frames added here.
   void clear();
   /// Renders some of the viewpoints that have no keyframe yet, those nearest to `near` first.
@@ -46,6 +49,7 @@ class Places {
     Signature signature;
   };
 
+  void keep(const Keyframe& frame);
   [[nodiscard]] bool has_one_near(const Affine3d& pose, float depth) const;
   /// The numbers of the `count` nearest places.
   [[nodiscard]] std::vector<std::size_t> nearest_first(const Affine3d& pose, float depth,
@@ -56,6 +60,7 @@ class Places {
   /// The viewpoints still to render, the next at the end, once they have been listed.
   std::optional<std::vector<Affine3d>> missing_;
   std::size_t next_place_ = 0;
+  bool may_be_stale_ = false;
 };
 
 }  // namespace voxweld::engine

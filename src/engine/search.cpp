@@ -98,6 +98,8 @@ std::optional<Fit> Search::anywhere(const Context& context, const Pose& last_see
   const auto candidates = places_.recognise(context.frame, last_seen, context.depth);
   const bool has_favourite =
       std::ranges::any_of(hypotheses_, [](const Hypothesis& own) { return own.passes > 0; });
+  // No favourite may win for want of a rival that was tried.
+  if (has_favourite) alignments = std::max(alignments, 1);
   const std::size_t tried_before = tried_.size();
   for (const Places::Candidate& candidate : candidates) {
     if (alignments <= 0) break;

@@ -32,8 +32,8 @@ class Search {
   std::optional<Fit> nearby(const Context& context, const Fit& first, const Pose& last);
 
   /// For a camera that may be anywhere. It follows a few hypotheses from call to call, and gives
-  /// one that has passed every check in several frames running, and has no rival. A call makes at
-  /// most `alignments`.
+  /// one that has passed every check in several frames running, and has no rival. A call aligns
+  /// each hypothesis, and then new candidates until it has made `alignments`.
   std::optional<Fit> anywhere(const Context& context, const Pose& last_seen, int alignments);
 
   /// Adds a hypothesis for anywhere().

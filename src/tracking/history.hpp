@@ -78,7 +78,8 @@ class Start {
   [[nodiscard]] bool is_poor(int lost_frames, float area) const {
     return lost_frames >= Thresholds::kFramesToRestart &&
            (area > Thresholds::kRestartArea * area_ ||
-            lost_frames > Thresholds::kRestartRatio * frames);
+            (area > Thresholds::kLeastRestartArea * area_ &&
+             lost_frames > Thresholds::kRestartRatio * frames));
   }
 
   int frames = 0;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -92,17 +94,19 @@ class Clock {
     const std::optional<double> last = std::exchange(last_, timestamp);
     if (!last || !timestamp || *timestamp == *last) return false;
     const double step = std::abs(*timestamp - *last);
-    if (interval_ == 0) interval_ = step;
-    const bool is_late = step > Thresholds::kGapIntervals * interval_;
-    // A gap must not pass for the usual interval, but a slower rate soon does.
-    interval_ =
-        std::lerp(std::min(step, 3 * interval_), interval_, double{Thresholds::kRecentMemory});
+    const auto known = static_cast<double>(steps_.size());
+    // Against their mean, since frames may come in bursts.
+    const bool is_late =
+        steps_.size() >= Thresholds::kLeastIntervals &&
+        step * known > Thresholds::kGapIntervals * std::reduce(steps_.begin(), steps_.end());
+    if (steps_.size() == Thresholds::kRecentIntervals) steps_.pop_front();
+    steps_.push_back(step);
     return is_late;
   }
 
  private:
   std::optional<double> last_;
-  double interval_ = 0;
+  std::deque<double> steps_;
 };
 
 /// Rules out the poses that the caller's odometry contradicts.

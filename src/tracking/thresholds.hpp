@@ -152,18 +152,22 @@ struct Thresholds {
   // A poor start.
 
   /// A map of at most a second's frames is given up after this many lost ones, if those each show
-  /// several times its surface, or outnumber its frames several times.
+  /// several times its surface, or show nearly as much and outnumber its frames several times.
   static constexpr int kStartFrames = 30;
   static constexpr int kFramesToRestart = 3;
   static constexpr float kRestartArea = 4;
+  static constexpr float kLeastRestartArea = 0.5F;
   static constexpr int kRestartRatio = 4;
 
   // The motion prior.
 
   /// After more, the camera may be anywhere.
   static constexpr int kMaxMissedFrames = 3;
-  /// A longer wait for a frame, in the usual intervals, is a gap. Sensors drop two or three.
-  static constexpr double kGapIntervals = 6;
+  /// A longer wait for a frame, in the usual intervals, is a gap. Sensors drop several.
+  static constexpr double kGapIntervals = 10;
+  /// The usual interval is the mean of the last ones, and unknown before the first few.
+  static constexpr std::size_t kRecentIntervals = 16;
+  static constexpr std::size_t kLeastIntervals = 8;
   /// Odometry errs by less between two frames that were fused, in radians plus distance over depth.
   static constexpr double kHintReach = 0.5;
   /// Coasting ends when the guesses' errors could add up to this separation: 6 degrees, or 20 cm at

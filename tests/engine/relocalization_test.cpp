@@ -81,6 +81,18 @@ TEST_P(Relocalization, ATwinOfAMappedPlaceIsToldApartByItsColor) {
   EXPECT_EQ(count_status(track(twin, 5, 20), lost), 20);
 }
 
+TEST_P(Relocalization, OfTwoMappedPlacesThatLookAlikeNeitherIsTaken) {
+  simulate::Sensor sensor = kinect();
+  sensor.color = false;
+  std::vector<Pose> path;
+  for (int i = 0; i < 100; ++i)
+    path.push_back(Pose::from_rotation_vector({}, {0, 0.052 * i, 0}) *
+                   Pose::from_rotation_vector({}, {-0.35, 0, 0}));
+  const Recording turn(simulate::symmetric_room(), sensor, path);
+  ASSERT_EQ(count_poses(track(turn, 0, 100)), 100);
+  EXPECT_EQ(count_poses(track(turn, 10, 12)), 0);
+}
+
 TEST_P(Relocalization, AFrameAfterAGapInTimeMustHoldLikeAnyOther) {
   Recording pan(room, kinect(), simulate::pan(14, 15));
   // Two dropped frames are no gap, but a second is.
@@ -91,6 +103,30 @@ TEST_P(Relocalization, AFrameAfterAGapInTimeMustHoldLikeAnyOther) {
 
   pan.frames[0].frame.timestamp = NAN;
   EXPECT_THAT(refusal([&] { track(pan, 0, 1); }), testing::HasSubstr("timestamp must be finite"));
+}
+
+TEST_P(Relocalization, FramesThatComeInBurstsLeaveNoGaps) {
+  Recording pan(room, kinect(), simulate::pan(24, 20));
+  for (int i = 0; i < 24; ++i) pan.frames[i].frame.timestamp = (i - i % 4) / 30.0 + 1e-4 * i;
+  EXPECT_EQ(count_poses(track(pan, 0, 24)), 24);
+}
+
+TEST_P(Relocalization, APlaceIsStillFoundAfterSomethingWasPutThere) {
+  simulate::Scene with_box = room;
+  with_box.primitives.push_back(simulate::box({0, 0.3, 1.1}, {0.5, 0.5, 0.2}, kTextured));
+  const Recording before(room, kinect(), {Pose()});
+  const Recording after(with_box, kinect(), {Pose()});
+  const Recording blank({}, kinect(), {Pose()});
+  for (int i = 0; i < 110; ++i) track(i < 10 ? before : after, 0, 1);
+  for (int i = 0; i < 5; ++i) track(blank, 0, 1);
+  for (const TrackStatus status : {lost, lost, relocalized})
+    EXPECT_EQ(track(after, 0, 1)[0].status, status);
+}
+
+TEST_P(Relocalization, AHandOverTheLensDoesNotReplaceAGoodStart) {
+  track(Recording(room, kinect(), simulate::pan(2, 2)), 0, 2);
+  const Recording hand(wall(0.15), kinect(), std::vector(12, Pose()));
+  EXPECT_EQ(count_status(track(hand, 0, 12), lost), 12);
 }
 
 TEST_P(Relocalization, AHintRulesOutAPlaceThatFits) {
