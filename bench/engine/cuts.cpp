@@ -12,7 +12,7 @@
 namespace voxweld::bench {
 namespace {
 
-constexpr int kCases = 210;
+constexpr int kCases = 420;
 constexpr double kWrongMetres = 0.2;
 constexpr double kWrongDegrees = 10;
 constexpr int kLastFrames = 40;

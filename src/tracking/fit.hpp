@@ -110,7 +110,7 @@ struct Fit {
 
   [[nodiscard]] bool holds_anywhere() const {
     using Limit = Thresholds::Anywhere;
-    return overlap_share > Limit::kOverlap && inlier_share > Limit::kInliers &&
+    return overlap_share > Limit::kOverlap && occluder_share < Limit::kOccluders &&
            agreement > Limit::kAgreement && correlation > Limit::kCorrelation &&
            seen_through_share < Limit::kSeenThrough && correction < Limit::kCorrection &&
            last_step < Thresholds::Confident::kLastStep && !coasts;

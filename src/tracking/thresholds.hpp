@@ -201,14 +201,14 @@ struct Thresholds {
     static constexpr float kIntrusion = 0.1F;
     static constexpr float kCorrelation = 0.4F;
   };
-  /// With no prior, where a similar corner could pass for this one. Occluders are excused
-  /// only where no keyframe saw empty space, as the backs of things are.
+  /// With no prior, where a similar corner could pass for this one. A few occluders are excused
+  /// where no keyframe saw empty space, as the backs of things are. More are another desk's things.
   struct Anywhere {
     static constexpr float kOverlap = 0.4F;
     static constexpr float kSeenThrough = 0.03F;
     static constexpr float kIntrusion = 0.03F;
     static constexpr float kCorrection = 0.15F;
-    static constexpr float kInliers = 0.65F;
+    static constexpr float kOccluders = 0.06F;
     static constexpr float kAgreement = 0.88F;
     static constexpr float kCorrelation = 0.65F;
   };
