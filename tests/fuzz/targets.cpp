@@ -4,6 +4,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "io/eval/ply_reader.hpp"
+#include "io/eval/surface_error.hpp"
 #include "io/scan/frame_lists.hpp"
 #include "io/scan/json_files.hpp"
 #include "io/scan/layouts/stray_scanner.hpp"
@@ -112,6 +114,18 @@ int pcd(std::string_view bytes) {
     require(color.view().empty() || color.size() == depth.size());
     const std::optional<Intrinsics> fitted = fit_intrinsics(points);
     require(!fitted || is_valid(*fitted));
+  });
+}
+
+int ply(std::string_view bytes) {
+  return accepts([&] {
+    const eval::Surface surface = eval::parse_ply(bytes);
+    require(!surface.vertices.empty());
+    for (const eval::Corners& corners : surface.triangles) {
+      require(std::ranges::max(corners) < surface.vertices.size());
+    }
+    // A surface's own samples lie on it.
+    require(eval::distances_to(surface, eval::sample_surface(surface, 16), 0.1).share_within == 1);
   });
 }
 

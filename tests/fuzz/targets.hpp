@@ -14,5 +14,7 @@ int json(std::string_view bytes);
 /// NumPy arrays, and the code round libpng and libjpeg.
 int image(std::string_view bytes);
 int pcd(std::string_view bytes);
+/// PLY, and the measuring of what it holds.
+int ply(std::string_view bytes);
 
 }  // namespace voxweld::fuzz

@@ -126,7 +126,8 @@ TEST(Property, DamagedSeedsGiveAResultOrAnError) {
   for (const auto& [name, target] : {std::pair("text", &fuzz::text),
                                      {"json", &fuzz::json},
                                      {"image", &fuzz::image},
-                                     {"pcd", &fuzz::pcd}}) {
+                                     {"pcd", &fuzz::pcd},
+                                     {"ply", &fuzz::ply}}) {
     const Paths seeds = Folder(fmt::format("{}/{}", VOXWELD_SEED_DIR, name)).files_ending({""});
     ASSERT_FALSE(seeds.empty());
     for (const std::string& path : seeds) {
