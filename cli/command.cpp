@@ -167,6 +167,8 @@ CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
   declare_scan(input, arguments.scan);
   input.toggle("--strict", "Fail on a damaged, blank or lost frame, instead of going on",
                [&arguments] { arguments.scan.strict = true; });
+  input.path("--reference", "FILE", "A camera path to print the ATE against, not the scan's own",
+             arguments.reference);
   Flags output(command, "Output");
   declare_surface(output, arguments.surface);
   output.path("--trajectory", "FILE", "The camera path: .log, .csv, .kitti, or else TUM rows",
@@ -223,6 +225,31 @@ CLI::App* declare_merge(CLI::App& app, job::MergeOptions& arguments) {
   return command;
 }
 
+CLI::App* declare_eval(CLI::App& app, job::EvalOptions& arguments) {
+  CLI::App* const command =
+      app.add_subcommand("eval", "Measure a camera path or a mesh against a reference");
+  command->footer(
+      "Examples:\n  voxweld eval path.txt groundtruth.txt\n  voxweld eval path.txt scan\n"
+      "  voxweld eval mesh.ply reference.ply --threshold 0.05");
+  Flags flags(command, "Options");
+  flags.path("INPUT", "", "A trajectory file, or a .ply mesh or cloud", arguments.input)
+      ->required();
+  flags
+      .path("REFERENCE", "", "One of the same kind, or for a path a scan's folder",
+            arguments.reference)
+      ->required();
+  flags.value("--span", "FRAMES",
+              fmt::format("Of a path's relative error (default {})", job::kDefaultSpan),
+              [&arguments](Text text) {
+                arguments.span = parse_count(text, 1, std::numeric_limits<int>::max());
+              });
+  flags.value("--threshold", "METRES",
+              fmt::format("Of a mesh's precision and recall (default {})", job::kDefaultThreshold),
+              arguments.threshold, parse_positive);
+  flags.path("--report", "FILE.json", "The figures and warnings", arguments.report);
+  return command;
+}
+
 void declare_simulate(CLI::App& app, simulate::RoomScan& arguments) {
   CLI::App* const command =
       app.add_subcommand("simulate", "Write a scan of a furnished room, with exact poses");
@@ -256,11 +283,13 @@ bool parse_and_run(int argc, const char* const* argv) {
   InfoOptions info_arguments;
   job::MeshMapOptions mesh_arguments;
   job::MergeOptions merge_arguments;
+  job::EvalOptions eval_arguments;
   simulate::RoomScan simulate_arguments;
   const CLI::App* const fuse_command = declare_fuse(app, fuse_arguments);
   const CLI::App* const info_command = declare_info(app, info_arguments);
   const CLI::App* const mesh_command = declare_mesh(app, mesh_arguments);
   const CLI::App* const merge_command = declare_merge(app, merge_arguments);
+  const CLI::App* const eval_command = declare_eval(app, eval_arguments);
   declare_simulate(app, simulate_arguments);
   app.footer(kExamples);
 
@@ -274,7 +303,7 @@ bool parse_and_run(int argc, const char* const* argv) {
   }
 
   if (app.get_subcommands().empty()) {
-    throw InvalidOption("name a subcommand: fuse, info, mesh, merge or simulate");
+    throw InvalidOption("name a subcommand: fuse, info, mesh, merge, eval or simulate");
   }
   if (fuse_command->parsed()) {
     fuse_arguments.track = fuse_arguments.scan.poses == PoseUse::optional;
@@ -285,6 +314,8 @@ bool parse_and_run(int argc, const char* const* argv) {
     info(info_arguments);
   } else if (merge_command->parsed()) {
     merge(merge_arguments);
+  } else if (eval_command->parsed()) {
+    cli::evaluate(eval_arguments);
   } else {
     write_simulated_scan(simulate_arguments);
   }

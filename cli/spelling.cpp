@@ -10,6 +10,8 @@ namespace {
 
 // Any other flag is its option's name, with dashes.
 constexpr std::pair<Option, const char*> kFlags[] = {
+    {option::kEvalInput, "INPUT"},
+    {option::kEvalReference, "REFERENCE"},
     {option::kExtractMesh, "`voxweld mesh`"},
     {option::kGivenPoses, "--poses given"},
     {option::kInterrupt, "Ctrl-C"},

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/console.hpp"
+#include "cli/scores.hpp"
 #include "cli/signals.hpp"
 #include "cli/spelling.hpp"
 #include "cli/summary.hpp"
@@ -75,6 +76,13 @@ void require_an_output(const std::vector<job::NamedFile>& outputs) {
 }
 
 }  // namespace
+
+void evaluate(const job::EvalOptions& options) {
+  ConsoleObserver console;
+  const job::Evaluation evaluation = job::evaluate(options, console);
+  std::visit([](const auto& score) { print_score(score); }, evaluation.score);
+  job::write_report(evaluation, options, console);
+}
 
 bool fuse(const job::FuseOptions& options) {
   require_an_output(options.outputs());

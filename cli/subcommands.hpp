@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "job/eval.hpp"
 #include "job/fuse.hpp"
 #include "job/maps.hpp"
 #include "simulate/write_scan.hpp"
@@ -16,6 +17,7 @@ struct InfoOptions {
   ScanOptions scan;
 };
 
+void evaluate(const job::EvalOptions& options);
 bool fuse(const job::FuseOptions& options);
 void info(const InfoOptions& options);
 bool mesh(const job::MeshMapOptions& options);

@@ -88,8 +88,9 @@ void print_counts(const job::Run& run) {
   print_row("Readings", fmt::format("{:.1f}% dropped as too far or too near",
                                     100 * log.readings.dropped_share()));
   if (log.trajectory_error) {
-    print_row("ATE", fmt::format("{:.2f} cm, against {}", 100 * *log.trajectory_error,
-                                 with_flags(run.scan.poses_source)));
+    const std::string reference = run.options.reference.empty() ? with_flags(run.scan.poses_source)
+                                                                : run.options.reference.string();
+    print_row("ATE", fmt::format("{:.2f} cm, against {}", 100 * *log.trajectory_error, reference));
   }
 }
 

@@ -19,6 +19,7 @@ class FolderSource : public FrameSource {
   [[nodiscard]] std::vector<Message> warnings() const override { return scan_.warnings(); }
   [[nodiscard]] std::optional<std::size_t> length() const override { return length_; }
   [[nodiscard]] std::vector<std::string> files() const override;
+  [[nodiscard]] std::vector<double> timestamps() const override;
   [[nodiscard]] bool has_y_up() const override;
   [[nodiscard]] std::vector<ScanFrame> sample(std::size_t count,
                                               bool unselected_too) const override;

@@ -22,6 +22,8 @@ class FrameSource {
   [[nodiscard]] virtual std::optional<std::size_t> length() const { return std::nullopt; }
   /// Every file that it is made of, whether or not this reading of it needs them all.
   [[nodiscard]] virtual std::vector<std::string> files() const { return {}; }
+  /// Each frame's timestamp by position, selected or not, if they are known before the end.
+  [[nodiscard]] virtual std::vector<double> timestamps() const { return {}; }
   /// Whether its own poses are stored with y up: see io/y_up.hpp.
   [[nodiscard]] virtual bool has_y_up() const { return false; }
   /// Up to `count` frames from all through it, without colour, if it can look ahead. With

@@ -42,6 +42,13 @@ inline constexpr Option kReport{"report"};
 inline constexpr Option kSaveMap{"save_map"};
 inline constexpr Option kTrajectory{"trajectory"};
 
+// Evaluation.
+inline constexpr Option kEvalInput{"eval_input"};
+inline constexpr Option kEvalReference{"eval_reference"};
+inline constexpr Option kReference{"reference"};
+inline constexpr Option kSpan{"span"};
+inline constexpr Option kThreshold{"threshold"};
+
 // What a user does, for which each front end has its own words too.
 inline constexpr Option kExtractMesh{"extract_mesh"};
 inline constexpr Option kInterrupt{"interrupt"};

@@ -8,6 +8,7 @@
 #include "io/output/preview.hpp"
 #include "io/output/whole_file.hpp"
 #include "io/y_up.hpp"
+#include "job/reference.hpp"
 #include "job/steps.hpp"
 #include "job/stopwatch.hpp"
 
@@ -139,6 +140,7 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   Run run(options, observer);
   const std::unique_ptr<io::FrameSource> source = open(options.scan);
   protect_source(options.outputs(), *source);
+  const ReferencePath reference(options, *source, run.outputs);
   run.scan = source->info();
   run.length = source->length();
   run.plan.track = options.track || !run.scan.has_poses();
@@ -164,6 +166,7 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   if (check_room(run, sample)) {
     if (!run.plan.track && !options.load_map.empty()) check_world(*volume, sampled);
     run.log = fuse_frames(*source, *volume, run.plan, observer);
+    reference.measure(run);
     run.map_bytes = volume->memory_bytes();
     observer.on_fused(run);
     judge_fusion(run);

@@ -25,6 +25,8 @@ struct FuseOptions {
   bool track = false;
   /// By default, when tracking.
   std::optional<bool> carve;
+  /// A camera path to measure the run's against, in place of the source's poses.
+  std::filesystem::path reference;
 
   VolumeOptions volume;
   /// Otherwise it is a loaded map's, or is picked to suit the source.

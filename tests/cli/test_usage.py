@@ -14,7 +14,7 @@ def test_version():
     assert re.fullmatch(r"voxweld \d+\.\d+\.\d+\n", voxweld("--version"))
 
 
-@pytest.mark.parametrize("subcommand", ["", "fuse", "info", "merge", "mesh", "simulate"])
+@pytest.mark.parametrize("subcommand", ["", "eval", "fuse", "info", "merge", "mesh", "simulate"])
 def test_help_has_examples_and_the_manual_has_its_flags(subcommand):
     text = voxweld(*subcommand.split(), "--help")
     assert re.search(rf"Examples?:\n  voxweld {subcommand}", text)

@@ -156,6 +156,13 @@ std::vector<std::string> io::FolderSource::files() const {
   return scan_io::files_of_scan(scan_.state_->survey.reader.folder, info());
 }
 
+std::vector<double> io::FolderSource::timestamps() const {
+  const std::vector<scan_io::FrameFiles>& frames = scan_.state_->survey.reader.listing.frames;
+  std::vector<double> stamps(frames.size());
+  std::ranges::transform(frames, stamps.begin(), &scan_io::FrameFiles::timestamp);
+  return stamps;
+}
+
 bool io::FolderSource::has_y_up() const {
   return info().has_poses() ? scan_.state_->survey.poses_have_y_up : info().layout == "ICL-NUIM";
 }
