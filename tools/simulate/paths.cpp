@@ -82,6 +82,23 @@ std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed) {
               {.ahead = -0.9, .raised = 0.25, .tilt_down = 0.42, .nod = 0.24});
 }
 
+std::vector<Pose> walk_ring(double length, double step, int frames, std::uint64_t seed) {
+  Random random(seed);
+  const double phase = random.uniform(0, kTurn);
+  std::vector<Pose> path;
+  path.reserve(frames);
+  for (int i = 0; i < frames; ++i) {
+    const double walked = step * i;
+    const Vec3 place{length / kTurn + 0.1 * std::sin(1.3 * walked + phase),
+                     0.03 * std::sin(4.5 * walked), 0};
+    path.push_back(
+        rotation({0, -kTurn * walked / length, 0}) *
+        Pose::from_rotation_vector(place, {0, 0.25 * std::sin(0.9 * walked + 2 * phase), 0}) *
+        rotation({-0.3 + 0.06 * std::sin(1.7 * walked), 0, 0.03 * std::sin(2.3 * walked)}));
+  }
+  return path;
+}
+
 std::vector<Pose> all_round(const Vec3& target, double distance, int frames) {
   std::vector<Pose> views;
   views.reserve(frames);

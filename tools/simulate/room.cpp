@@ -130,6 +130,14 @@ class Furnisher {
   Pose spot_to_world_;
 };
 
+constexpr std::array kPieces{&Furnisher::cabinet,  &Furnisher::table,          &Furnisher::bookcase,
+                             &Furnisher::armchair, &Furnisher::plant_and_lamp, &Furnisher::crates};
+
+void add_any_piece(Scene& scene, Random& random, const Pose& spot_to_world) {
+  Furnisher spot(scene, random, spot_to_world);
+  (spot.*kPieces.at(random.below(kPieces.size())))();
+}
+
 }  // namespace
 
 Scene furnished_room(std::uint64_t variant) {
@@ -145,8 +153,7 @@ Scene furnished_room(std::uint64_t variant) {
   scene.primitives.push_back(
       box({0, kFloor + 0.25, 0}, {width + 1, 0.5, length + 1}, {{150, 120, 92}, random.bits()}));
 
-  std::array pieces{&Furnisher::cabinet,  &Furnisher::table,          &Furnisher::bookcase,
-                    &Furnisher::armchair, &Furnisher::plant_and_lamp, &Furnisher::crates};
+  std::array pieces = kPieces;
   int unused = 0;
   for (int wall = 0; wall < 4; ++wall) {
     const Pose facing = Pose::from_rotation_vector({}, {0, wall * std::numbers::pi / 2, 0});
@@ -176,6 +183,49 @@ Scene symmetric_room(std::uint64_t variant) {
     scene.primitives.push_back(piece);
     piece.local_to_world = half_turn * piece.local_to_world;
     if (x + z > 0) scene.primitives.push_back(piece);
+  }
+  return scene;
+}
+
+Scene corridor_ring(double length, std::uint64_t variant) {
+  constexpr double kHalfWidth = 1.3;
+  constexpr double kPanel = 1.5;
+  Random random(variant);
+  const double radius = length / (2 * std::numbers::pi);
+  const double span = 2 * (radius + kHalfWidth + 1);
+  Scene scene{{room({}, {span, 2 * kFloor, span}, {{150, 130, 110}, random.bits()}),
+               cylinder({}, radius - kHalfWidth, 3 * kFloor, {{180, 175, 165}, random.bits()})}};
+  const int panels = static_cast<int>(2 * std::numbers::pi * (radius + kHalfWidth) / kPanel) + 1;
+  for (int i = 0; i < panels; ++i) {
+    const Pose facing = Pose::from_rotation_vector({}, {0, 2 * std::numbers::pi * i / panels, 0});
+    Primitive panel = box({0, 0, radius + kHalfWidth + 0.1}, {1.2 * kPanel, 3 * kFloor, 0.2},
+                          {{170, 180, 185}, random.bits()});
+    panel.local_to_world = facing * panel.local_to_world;
+    scene.primitives.push_back(panel);
+    add_any_piece(scene, random,
+                  facing * Pose::from_rotation_vector({0, kFloor, radius + kHalfWidth}, {}));
+  }
+  return scene;
+}
+
+Scene identical_rooms(int count, std::uint64_t variant) {
+  constexpr double kWidth = 4;
+  constexpr double kBack = 2.2;
+  Random random(variant);
+  const Paint walls{{175, 170, 165}, random.bits()};
+  Scene one{{box({0, kFloor + 0.1, 0}, {kWidth, 0.2, 3 * kBack}, {{150, 120, 92}, random.bits()}),
+             box({0, 0, kBack + 0.1}, {kWidth, 3 * kFloor, 0.2}, walls),
+             box({kWidth / 2, 0, kBack - 0.5}, {0.1, 3 * kFloor, 1}, walls)}};
+  for (const double along : {-1.2, 0.0, 1.2}) {
+    add_any_piece(one, random, Pose::from_rotation_vector({along, kFloor, kBack}, {}));
+  }
+  Scene scene;
+  for (int i = 0; i < count; ++i) {
+    for (Primitive piece : one.primitives) {
+      piece.local_to_world =
+          Pose::from_rotation_vector({kWidth * i, 0, 0}, {}) * piece.local_to_world;
+      scene.primitives.push_back(piece);
+    }
   }
   return scene;
 }

@@ -58,6 +58,7 @@ void record_depth(const std::vector<Hit>& hits, int row, std::uint64_t seed, Ima
   for (int column = 0; column < sensor.camera.width; ++column) {
     auto [z, target] = hits[column];
     if (target == nullptr) continue;
+    z *= static_cast<float>(1 + sensor.bias * ((2 * column + 1.0) / sensor.camera.width - 1));
     if (sensor.noise && sensor.stereo) {
       z = with_stereo_noise(z, patch_noise(seed, sensor.camera, column, row),
                             static_cast<float>(column) / static_cast<float>(sensor.camera.width),

@@ -66,6 +66,13 @@ Scene furnished_room(std::uint64_t variant = 0);
 /// of its walls and floor tells the halves apart.
 Scene symmetric_room(std::uint64_t variant = 0);
 
+/// A furnished corridor, 2.6 m wide, whose centre line is a circle of that length round the y axis.
+Scene corridor_ring(double length, std::uint64_t variant = 0);
+
+/// Rooms of 4 m in a row along x from the origin, alike in every piece and every texture. Their
+/// furniture stands along +z, and the camera has room to pass from one to the next.
+Scene identical_rooms(int count, std::uint64_t variant = 0);
+
 /// A person of 1.7 m who stands on that floor at (x, z), faces along x, and has walked so far.
 std::vector<Primitive> person(double x, double z, double metres_walked, std::uint64_t seed = 0);
 
@@ -88,6 +95,9 @@ struct Sensor {
   /// With `noise`, a stereo camera's faults instead: errors four times as large, which bend whole
   /// patches alike, and no depth along the left edge.
   bool stereo = false;
+  /// Depth is this share too long at the image's right edge, and too short at its left. A tracker
+  /// then takes each step forwards for a slight turn, and drifts.
+  double bias = 0;
 
   bool color = true;
   /// By default the depth camera.
@@ -129,6 +139,9 @@ inline std::vector<Pose> full_turn(int frames, std::uint64_t seed = 0) {
 /// The same turn, made by walking a circle of 0.9 m and looking across it. It sees the floor, and
 /// the furniture from more sides, but from farther away.
 std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed = 0);
+
+/// A swaying walk along a corridor_ring() of that length, in steps of `step`.
+std::vector<Pose> walk_ring(double length, double step, int frames, std::uint64_t seed = 0);
 
 /// Views of `target` from directions spread evenly over the sphere. They are not a smooth path.
 std::vector<Pose> all_round(const Vec3& target, double distance, int frames);
