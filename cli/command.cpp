@@ -79,11 +79,15 @@ class Flags {
   std::string heading_;
 };
 
-void declare_scan(Flags flags, ScanOptions& scan) {
-  flags.value("--poses", "track|given|FILE",
-              "By default given where the scan has poses, else track", [&scan](Text text) {
+void declare_scan(Flags flags, ScanOptions& scan, bool& refine) {
+  flags.value("--poses", "track|given|FILE|refine[:FILE]",
+              "By default given where the scan has poses, else track. Refine corrects their drift",
+              [&scan, &refine](Text text) {
+                constexpr std::string_view kRefineFile = "refine:";
                 scan.poses = text == "track" ? PoseUse::optional : PoseUse::required;
-                if (text != "track" && text != "given") scan.poses_file = parse_path(text);
+                refine = text == "refine" || text.starts_with(kRefineFile);
+                if (text == "track" || text == "given" || text == "refine") return;
+                scan.poses_file = parse_path(text.substr(refine ? kRefineFile.size() : 0));
               });
   flags.value("--pose-convention", "WORDS",
               "How the poses are stored: any of world-to-camera,opengl,transposed,w-first",
@@ -164,7 +168,10 @@ CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
   command->footer(kFuseExamples);
   Flags input(command, "Input");
   input.path("INPUT", "", "The scan's folder", arguments.input)->required();
-  declare_scan(input, arguments.scan);
+  declare_scan(input, arguments.scan, arguments.refine);
+  arguments.close_loops = true;
+  input.toggle("--no-loop-closure", "Track in a single pass, which is quicker and leaves its drift",
+               [&arguments] { arguments.close_loops = false; });
   input.toggle("--strict", "Fail on a damaged, blank or lost frame, instead of going on",
                [&arguments] { arguments.scan.strict = true; });
   input.path("--reference", "FILE", "A camera path to print the ATE against, not the scan's own",
@@ -190,7 +197,7 @@ CLI::App* declare_info(CLI::App& app, InfoOptions& arguments) {
   command->footer("Examples:\n  voxweld info\n  voxweld info scan\n  voxweld info room.vxw");
   Flags flags(command, "Options");
   flags.path("INPUT", "", "A scan's folder or a map; without it, the devices", arguments.input);
-  declare_scan(flags, arguments.scan);
+  declare_scan(flags, arguments.scan, arguments.refine);
   return command;
 }
 

@@ -23,6 +23,7 @@ constexpr std::pair<Option, const char*> kFlags[] = {
     {option::kNoColor, "--no-color"},
     {option::kNoMasks, "--no-masks"},
     {option::kPosesFile, "--poses FILE"},
+    {option::kRefine, "--poses refine"},
     {option::kTrack, "--poses track"},
     {option::kVoxelSize, "--voxel"},
 };

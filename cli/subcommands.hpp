@@ -15,6 +15,8 @@ namespace voxweld::cli {
 struct InfoOptions {
   std::filesystem::path input;
   ScanOptions scan;
+  /// Taken so that the flags of `fuse` can be tried here. It changes nothing.
+  bool refine = false;
 };
 
 void evaluate(const job::EvalOptions& options);

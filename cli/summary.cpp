@@ -66,6 +66,8 @@ void print_plan(const job::Run& run) {
   print_scan(run.scan);
   if (!run.plan.track) {
     print_row("Poses", "given, from " + with_flags(run.scan.poses_source));
+  } else if (run.plan.refine) {
+    print_row("Poses", "refine, from " + with_flags(run.scan.poses_source));
   } else {
     print_row("Poses", run.scan.has_poses() ? "track" : "track, since the scan has none");
   }
@@ -81,6 +83,7 @@ void print_counts(const job::Run& run) {
   print_row("Frames", fmt::format("{} fused, {} lost, {} skipped; {:.2f} ms a frame in the engine",
                                   log.fused, log.lost, log.skipped, log.ms_per_frame()));
   if (log.lost > 0) print_row("Lost", describe(log.lost_stretches));
+  if (run.plan.close_loops) print_row("Loops", fmt::format("{} closed", log.loops.size()));
   if (log.degenerate > 0) {
     print_row("Degenerate",
               counted(log.degenerate, "frame") + " left a direction to the motion prior");

@@ -33,6 +33,7 @@ target_include_directories(voxweld_internal INTERFACE . ${PROJECT_SOURCE_DIR}/to
 target_link_libraries(voxweld_internal INTERFACE voxweld voxweld::kit fmt::fmt Threads::Threads)
 
 add_subdirectory(engine)
+add_subdirectory(slam)
 add_subdirectory(io)
 add_subdirectory(job)
 add_subdirectory(${PROJECT_SOURCE_DIR}/tools/simulate simulate)

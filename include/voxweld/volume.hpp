@@ -150,6 +150,7 @@ class Volume {
 
  private:
   friend class Scanner;
+  friend class TwoPass;
   struct State;
   std::shared_ptr<State> state_;
 };

@@ -4,6 +4,7 @@
 
 #include "device/cuda/devices.hpp"
 #include "engine/map.hpp"
+#include "engine/matcher.hpp"
 #include "engine/tracker.hpp"
 
 namespace voxweld::engine {
@@ -16,6 +17,7 @@ class Device {
 
   virtual std::unique_ptr<Map> make_map(const MapOptions& options) = 0;
   virtual std::unique_ptr<Tracker> make_tracker() = 0;
+  virtual std::unique_ptr<Matcher> make_matcher() = 0;
 };
 
 struct DeviceChoice {

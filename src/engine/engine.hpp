@@ -15,6 +15,7 @@
 #include "meshing/mesher.hpp"
 #include "render/query.hpp"
 #include "tracking/aligner.hpp"
+#include "tracking/pair_aligner.hpp"
 
 namespace voxweld::engine {
 
@@ -25,6 +26,7 @@ struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
 
   std::unique_ptr<Map> make_map(const MapOptions& options) override;
   std::unique_ptr<Tracker> make_tracker() override;
+  std::unique_ptr<Matcher> make_matcher() override;
 
   E executor;
   Fuser<E> fuser;
@@ -80,6 +82,13 @@ class MapOn final : public Map {
     const auto scope = executor_.enter();
     voxels_.erase(region);
     block_count() == 0 ? viewpoints_.clear() : viewpoints_.erase(region);
+  }
+
+  void erase_unchanged(Revision revision) override {
+    const auto scope = executor_.enter();
+    voxels_.erase_unchanged(revision);
+    // Nothing says which of them saw what is left.
+    viewpoints_.clear();
   }
 
   Rendering raycast(const Pinhole& camera, int width, int height, const Pose& camera_to_world,
@@ -236,6 +245,11 @@ class TrackerOn final : public Tracker {
 
   [[nodiscard]] int thumbnail_factor() const override { return aligner_.thumbnail_factor(); }
 
+  Thumbnail frame_samples() override {
+    const auto scope = executor_.enter();
+    return aligner_.frame_samples();
+  }
+
   Thumbnail frame_thumbnail() override {
     const auto scope = executor_.enter();
     return aligner_.frame_thumbnail();
@@ -300,6 +314,36 @@ class TrackerOn final : public Tracker {
   std::optional<Word64> reading_counts_;
   bool is_masked_ = false;
 };
+
+template <Executor E>
+class MatcherOn final : public Matcher {
+ public:
+  explicit MatcherOn(std::shared_ptr<Engine<E>> engine)
+      : engine_(std::move(engine)), aligner_(engine_->executor) {}
+
+  void load(int slot, const Thumbnail& samples) override {
+    const auto scope = engine_->executor.enter();
+    aligner_.load(slot, samples);
+  }
+
+  Alignment align(int slot, const Pose& guess, const AlignOptions& options) override {
+    const auto scope = engine_->executor.enter();
+    const AlignReport& report = aligner_.align(slot, to_affine(guess), options);
+    Fit fit = report.fit;
+    fit.world_from_camera = fit.world_from_camera * to_affine(guess);
+    return {fit, information_of(report.hessian.values, fit.world_from_camera)};
+  }
+
+ private:
+  std::shared_ptr<Engine<E>> engine_;
+  PairAligner<E> aligner_;
+};
+
+template <Executor E>
+std::unique_ptr<Matcher> Engine<E>::make_matcher() {
+  const auto scope = executor.enter();
+  return std::make_unique<MatcherOn<E>>(this->shared_from_this());
+}
 
 template <Executor E>
 std::unique_ptr<Map> Engine<E>::make_map(const MapOptions& options) {

@@ -32,6 +32,8 @@ class Map {
   [[nodiscard]] virtual Fingerprint latest_frame() const = 0;
   /// Clears the voxels whose centres lie in the region, and frees their blocks for reuse.
   virtual void erase(const Box& region) = 0;
+  /// The same for the blocks that have not changed since that revision.
+  virtual void erase_unchanged(Revision revision) = 0;
 
   virtual Rendering raycast(const Pinhole& camera, int width, int height,
                             const Pose& camera_to_world, Memory memory) = 0;

@@ -72,7 +72,10 @@ std::optional<TrackedFrame> Odometry::follow(Attempt& attempt, const Pose& guess
       mask(attempt, find_motion(attempt, fit.world_from_camera))) {
     fit = tracker_->align(map_, to_pose(fit.world_from_camera), attempt.options).fit;
   }
-  if (vouched && fit.confident()) return fuse(attempt, fit, status_of(fit));
+  // A map of a few frames shows little of a surface that they saw at a slant.
+  const bool suits_sparse_map =
+      history_.start && fit.meets_all_that_shows() && allows(attempt, fit);
+  if (vouched && (fit.confident() || suits_sparse_map)) return fuse(attempt, fit, status_of(fit));
   if (const auto found = search_.nearby(context_of(attempt), fit, guess)) {
     return fuse(attempt, *found, status_of(*found));
   }
@@ -139,9 +142,13 @@ Search::Context Odometry::context_of(Attempt& attempt) const {
 
 bool Odometry::allows(const Attempt& attempt, const Fit& fit) const {
   if (attempt.hint) return history_.hints.allows(*attempt.hint, fit);
-  // A view that has largely changed shows that the camera did not move as it was guessed to.
-  return !fit.coasts ||
-         (history_.guess_error.may_coast() && fit.overlap_share > Thresholds::Confident::kOverlap);
+  if (!fit.coasts) return true;
+  // Where the view has largely changed, and the guess was poor in the directions that show, it is
+  // poor in the free one too.
+  const double error =
+      separation(to_affine(history_.prior.predict()), fit.world_from_camera, fit.depth);
+  return history_.guess_error.may_coast() &&
+         (fit.overlap_share > Thresholds::Confident::kOverlap || error < Thresholds::kSteadyGuess);
 }
 
 TrackStatus Odometry::status_of(const Fit& fit) const {
@@ -171,7 +178,8 @@ TrackedFrame Odometry::accept(Attempt& attempt, const Fit& fit, TrackStatus stat
   revision_ = map_.revision();
   return {{status, pose, fit.inlier_share, fit.residual, tracker_->readings(),
            attempt.motion.mask.share},
-          attempt.motion.mask};
+          attempt.motion.mask,
+          fit.coasts};
 }
 
 TrackedFrame Odometry::reject(const Attempt& attempt, TrackStatus status) {

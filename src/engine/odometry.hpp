@@ -16,6 +16,8 @@ struct TrackedFrame {
   TrackResult result;
   /// What was left out of the frame when it was fused.
   MotionMask mask;
+  /// Whether the pose followed the guess in some direction.
+  bool coasted = false;
 };
 
 /// The map is of that device, and outlives this. Whenever it is empty, a new path begins.
@@ -26,6 +28,10 @@ class Odometry {
   Odometry& operator=(const Odometry&) = delete;
 
   TrackedFrame track(const CheckedFrame& frame, const std::optional<Pose>& hint);
+
+  /// Holds the last frame, without what moved in it, if that was fused.
+  [[nodiscard]] Tracker& tracker() { return *tracker_; }
+  [[nodiscard]] const History& history() const { return history_; }
 
  private:
   /// What has been found out about the current frame.

@@ -36,6 +36,8 @@ class Tracker {
   // The rest is for a frame that has been aligned, or has given its thumbnail.
 
   virtual FusionResult readings() = 0;
+  /// The finest level of its pyramid.
+  virtual Thumbnail frame_samples() = 0;
   /// Leaves what moves out of the frame, which must then be aligned again.
   virtual void mask_frame(const MotionMask& mask) = 0;
   /// Adds the frame.

@@ -13,14 +13,21 @@ class PyramidMemory {
   /// For this frame, shrunk by `factor` at level 0.
   template <Executor E>
   Pyramid get(E& executor, const CheckedFrame& frame, int factor) {
+    return get(executor, frame.camera, frame.depth.width, frame.depth.height, factor,
+               !frame.color.empty());
+  }
+
+  template <Executor E>
+  Pyramid get(E& executor, const Pinhole& camera, int full_width, int full_height, int factor,
+              bool has_color) {
     Pyramid pyramid{};
     for (int i = 0; i < kLevels; ++i, factor *= 2) {
-      const int width = greater(frame.depth.width / factor, 1);
-      const int height = greater(frame.depth.height / factor, 1);
-      pyramid.levels[i] = {frame.camera.shrunk(factor), samples_[i].get(executor, width, height),
+      const int width = greater(full_width / factor, 1);
+      const int height = greater(full_height / factor, 1);
+      pyramid.levels[i] = {camera.shrunk(factor), samples_[i].get(executor, width, height),
                            surfels_[i].get(executor, width, height)};
     }
-    if (frame.color.data != nullptr) {
+    if (has_color) {
       const Image<Sample>& finest = pyramid.levels[0].samples;
       pyramid.shading.cells = shading_.get(executor, ceil_div(finest.cols, Shading::kCellSide),
                                            ceil_div(finest.rows, Shading::kCellSide));

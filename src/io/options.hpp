@@ -15,10 +15,12 @@ inline constexpr Option kIntrinsics{"intrinsics"};
 inline constexpr Option kIntrinsicsWithForm{"intrinsics", "{fx, fy, cx, cy}"};
 inline constexpr Option kNoCheck{"check", "false"};
 inline constexpr Option kNoColor{"color", "false"};
+inline constexpr Option kNoLoopClosure{"no_loop_closure"};
 inline constexpr Option kNoMasks{"masks", "false"};
 inline constexpr Option kPoseConvention{"pose_convention"};
 inline constexpr Option kPoses{"poses"};
 inline constexpr Option kPosesFile{"poses_file"};
+inline constexpr Option kRefine{"refine"};
 inline constexpr Option kTrack{"poses", "PoseUse::optional"};
 
 // The map.

@@ -1,5 +1,6 @@
 #include "job/fuse.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -24,6 +25,11 @@ void check_options(const FuseOptions& options) {
     throw InvalidOption(compose("{} ({:g}) must be below {} ({:g})", option::kMinDepth,
                                 options.volume.min_depth, option::kMaxDepth,
                                 options.volume.max_depth));
+  }
+  if (options.refine && (!options.close_loops || !options.load_map.empty())) {
+    throw InvalidOption(compose("{} closes loops in a new map, so it cannot go with {}",
+                                option::kRefine,
+                                options.close_loops ? option::kLoadMap : option::kNoLoopClosure));
   }
   check_outputs(options.outputs(), {{option::kPoses, options.scan.poses_file},
                                     {option::kLoadMap, options.load_map, FileKind::map}});
@@ -76,12 +82,10 @@ void check_world(Volume& volume, const std::vector<ScanFrame>& sample) {
   }
 }
 
-void write_trajectory(const Run& run, const io::FrameSource& source, const fs::path& file) {
-  const FuseOptions& options = run.options;
-  io::write_trajectory(file, run.log.path,
-                       options.trajectory_format ? *options.trajectory_format
-                                                 : io::trajectory_format_of(options.trajectory),
-                       source.has_y_up() || options.trajectory.string().ends_with(io::kYUpSuffix));
+std::optional<Pose> pose_at(const FusionLog& log, std::size_t position) {
+  const auto entry = std::ranges::lower_bound(log.path, position, {}, &io::PathEntry::position);
+  return entry != log.path.end() && entry->position == position ? entry->camera_to_world
+                                                                : std::nullopt;
 }
 
 void write_results(Run& run, const io::FrameSource& source, const Volume& volume,
@@ -92,7 +96,7 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
   // The map goes first: it holds all the work, and meshing may be what fails.
   outputs.stage(option::kSaveMap, files.save_map, [&](const fs::path& file) { volume.save(file); });
   outputs.stage(option::kTrajectory, files.trajectory,
-                [&](const fs::path& file) { write_trajectory(run, source, file); });
+                [&](const fs::path& file) { write_trajectory(files, source, run.log.path, file); });
   // Said at once, since a scheduler's SIGKILL may follow its SIGTERM before the mesh is done.
   if (!is_whole) outputs.commit(false);
 
@@ -116,12 +120,26 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
     std::vector<std::optional<Pose>> path;
     path.reserve(run.log.path.size());
     for (const io::PathEntry& entry : run.log.path) path.push_back(entry.camera_to_world);
-    io::write_preview(file, *mesh, path);
+    std::vector<std::pair<Pose, Pose>> loops;
+    for (const auto& [earlier, later] : run.log.loops) {
+      const std::optional<Pose> from = pose_at(run.log, earlier);
+      const std::optional<Pose> to = pose_at(run.log, later);
+      if (from && to) loops.emplace_back(*from, *to);
+    }
+    io::write_preview(file, *mesh, path, loops);
   });
   outputs.commit(is_whole);
 }
 
 }  // namespace
+
+void write_trajectory(const FuseOptions& options, const io::FrameSource& source,
+                      std::span<const io::PathEntry> path, const fs::path& file) {
+  io::write_trajectory(file, path,
+                       options.trajectory_format ? *options.trajectory_format
+                                                 : io::trajectory_format_of(options.trajectory),
+                       source.has_y_up() || options.trajectory.string().ends_with(io::kYUpSuffix));
+}
 
 std::vector<NamedFile> FuseOptions::outputs() const {
   std::vector<NamedFile> files = surface.files();
@@ -143,7 +161,9 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   const ReferencePath reference(options, *source, run.outputs);
   run.scan = source->info();
   run.length = source->length();
-  run.plan.track = options.track || !run.scan.has_poses();
+  run.plan.track = options.track || options.refine || !run.scan.has_poses();
+  run.plan.refine = options.refine;
+  run.plan.close_loops = run.plan.track && options.close_loops && options.load_map.empty();
   run.plan.carve = options.carve.value_or(run.plan.track);
   run.plan.strict = options.scan.strict;
 
@@ -165,13 +185,17 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   for (const Message& warning : source->warnings()) run.outputs.warn(warning);
   if (check_room(run, sample)) {
     if (!run.plan.track && !options.load_map.empty()) check_world(*volume, sampled);
-    run.log = fuse_frames(*source, *volume, run.plan, observer);
+    const auto reopen = [&] { return open(options.scan); };
+    run.log = run.plan.close_loops
+                  ? fuse_in_two_passes(*source, reopen, *volume, run.plan, observer)
+                  : fuse_frames(*source, *volume, run.plan, observer);
     reference.measure(run);
     run.map_bytes = volume->memory_bytes();
     observer.on_fused(run);
     judge_fusion(run);
     if (run.log.out_of_memory && own_volume) advise_voxel_size(run);
     if (run.log.fused > 0) write_results(run, *source, *volume, map_lock);
+    write_segments(run, *source);
   }
   run.seconds = clock.seconds() - run.startup_seconds;
   run.outputs.stage(option::kReport, options.report, [&](const fs::path& file) {

@@ -23,6 +23,10 @@ struct FuseOptions {
   ScanOptions scan;
   /// Ignores the source's poses. A source without any is always tracked.
   bool track = false;
+  /// Tracks, with the source's poses as odometry.
+  bool refine = false;
+  /// When tracking into a new map. The source is then opened twice.
+  bool close_loops = false;
   /// By default, when tracking.
   std::optional<bool> carve;
   /// A camera path to measure the run's against, in place of the source's poses.

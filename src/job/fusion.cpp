@@ -5,158 +5,185 @@
 #include <utility>
 
 #include "io/message.hpp"
+#include "job/recorder.hpp"
 #include "job/stopwatch.hpp"
-#include "voxweld/scanner.hpp"
+#include "slam/two_pass.hpp"
 
 namespace voxweld::job {
 namespace {
 
-// With fewer, the alignment hides most of the error.
-constexpr std::size_t kLeastPosesCompared = 3;
-// The tracker takes no place in a loaded map until so many frames have shown it before.
-constexpr std::size_t kFramesToResume = 2;
+// Most segments are small, and a map grows by itself.
+constexpr std::size_t kSegmentBlocks = 256;
 
-class Fusion {
- public:
-  Fusion(Volume& volume, const FusionPlan& plan, Observer& observer)
-      : volume_(volume), plan_(plan), observer_(observer), resumes_(volume.block_count() > 0) {
-    if (plan.track) scanner_.emplace(volume, ScannerOptions{.carve = plan.carve});
+/// Notes why, if the work runs out of memory.
+template <class Work>
+void within_memory(FusionLog& log, Work work) {
+  try {
+    work();
+  } catch (const OutOfMemory& error) {
+    log.out_of_memory = error.message();
+  } catch (const std::bad_alloc& error) {
+    log.out_of_memory = message_of(error);
   }
+}
 
-  FusionLog run(io::FrameSource& source) && {
-    try {
-      feed(source);
-    } catch (const OutOfMemory& error) {
-      log_.out_of_memory = error.message();
-    } catch (const std::bad_alloc& error) {
-      log_.out_of_memory = message_of(error);
+template <class Work>
+auto in_the_engine(FusionLog& log, Work work) {
+  const Stopwatch clock;
+  auto result = work();
+  log.engine_seconds += clock.seconds();
+  return result;
+}
+
+/// Passes each good frame to `take`, which returns whether it found a pose.
+template <class Take>
+void read_frames(io::FrameSource& source, Recorder& recorder, Observer& observer, Take take) {
+  within_memory(recorder.log(), [&] {
+    std::size_t taken = 0;
+    std::size_t lost = 0;
+    observer.on_progress(0, source.length(), 0);
+    while (!observer.interrupted()) {
+      std::vector<FrameProblem> problems;
+      const std::optional<ScanFrame> frame = source.next(problems);
+      for (const FrameProblem& problem : problems) recorder.note(problem);
+      if (!frame) return;
+      const std::size_t skipped = recorder.log().skipped;
+      try {
+        lost += take(*frame) ? 0 : 1;
+      } catch (const std::invalid_argument& refusal) {
+        recorder.note({frame->position, frame->name, message_of(refusal)});
+      }
+      taken += recorder.log().skipped == skipped ? 1 : 0;
+      observer.on_progress(taken + recorder.log().skipped, source.length(), lost);
     }
-    if (tracked_.size() >= kLeastPosesCompared) {
-      log_.trajectory_error = io::absolute_trajectory_error(tracked_, reference_);
+    recorder.log().interrupted = true;
+  });
+}
+
+const Pose& pose_of(const ScanFrame& frame) {
+  if (!frame.camera_to_world) throw std::invalid_argument("it has no pose");
+  return *frame.camera_to_world;
+}
+
+/// Fuses the frames that the first pass took, which are at those positions.
+class SecondPass {
+ public:
+  SecondPass(TwoPass& passes, std::vector<std::size_t> positions, Volume& volume, bool carve,
+             Recorder& recorder)
+      : passes_(passes),
+        path_(*in_the_engine(recorder.log(), [&] { return &passes.close_loops(); })),
+        positions_(std::move(positions)),
+        volume_(volume),
+        carve_(carve),
+        recorder_(recorder),
+        log_(recorder.log()) {}
+
+  void run(io::FrameSource& source, Observer& observer) {
+    for (const auto& [earlier, later] : path_.loops) {
+      if (later < positions_.size())
+        log_.loops.emplace_back(positions_[earlier], positions_[later]);
     }
-    return std::move(log_);
+    observer.on_progress(0, positions_.size(), 0);
+    // An interrupt that ended the first pass asks for the model of what was read by then.
+    const bool was_interrupted = log_.interrupted;
+    std::optional<ScanFrame> frame;
+    for (std::size_t number = 0; number < positions_.size(); ++number) {
+      if (!was_interrupted && observer.interrupted()) {
+        log_.interrupted = true;
+        return;
+      }
+      std::vector<FrameProblem> noted_already;
+      while (!frame || frame->position < positions_[number]) {
+        frame = source.next(noted_already);
+        if (!frame) break;
+      }
+      if (frame && frame->position == positions_[number]) {
+        fuse(number, *frame);
+      } else {
+        recorder_.note({positions_[number], fmt::format("frame {}", positions_[number]),
+                        "it could not be read a second time"});
+      }
+      observer.on_progress(number + 1, positions_.size(), log_.lost);
+    }
   }
 
  private:
-  void feed(io::FrameSource& source) {
-    observer_.on_progress(0, source.length(), 0);
-    while (!observer_.interrupted()) {
-      std::vector<FrameProblem> problems;
-      const std::optional<ScanFrame> frame = source.next(problems);
-      for (const FrameProblem& problem : problems) note(problem);
-      if (!frame) return;
-      try {
-        record(*frame, fuse(*frame));
-      } catch (const std::invalid_argument& refusal) {
-        note({frame->position, frame->name, message_of(refusal)});
+  void fuse(std::size_t number, const ScanFrame& frame) {
+    TrackResult result = path_.frames[number];
+    if (result.camera_to_world) {
+      Segment* const segment =
+          path_.segments[number] > 0 ? &segment_of(path_.segments[number]) : nullptr;
+      result.fusion = in_the_engine(log_, [&] {
+        return passes_.fuse(number, frame.frame, segment != nullptr ? *segment->volume : volume_,
+                            {.carve = carve_});
+      });
+      if (segment != nullptr) {
+        segment->path.push_back({frame.position, frame.timestamp, result.camera_to_world});
+        result.status = TrackStatus::lost;
+        result.camera_to_world.reset();
       }
-      observer_.on_progress(log_.path.size(), source.length(), log_.lost);
     }
-    log_.interrupted = true;
+    recorder_.record(frame, result);
   }
 
-  TrackResult fuse(const ScanFrame& frame) {
-    const Stopwatch clock;
-    TrackResult result;
-    if (scanner_) {
-      result = scanner_->track(frame.frame);
-    } else {
-      if (!frame.camera_to_world) throw std::invalid_argument("it has no pose");
-      result.camera_to_world = frame.camera_to_world;
-      result.fusion =
-          volume_.integrate(frame.frame, *frame.camera_to_world, {.carve = plan_.carve});
+  Segment& segment_of(std::size_t number) {
+    Segment& segment = log_.segments[number];
+    if (!segment.volume) {
+      VolumeOptions options = volume_.options();
+      options.initial_blocks = kSegmentBlocks;
+      segment.volume = std::make_shared<Volume>(options);
     }
-    log_.engine_seconds += clock.seconds();
-    return result;
+    return segment;
   }
 
-  void record(const ScanFrame& frame, const TrackResult& result) {
-    log_.readings.readings += result.fusion.readings;
-    log_.readings.dropped += result.fusion.dropped;
-    if (!scanner_ && result.fusion.readings == result.fusion.dropped) {
-      return skip_empty(frame, result.fusion);
-    }
-    if (scanner_) {
-      if (result.status == TrackStatus::started && log_.fused > 0) give_up_start();
-      log_.fits.push_back({frame.position, result.status, result.inlier_share, result.residual,
-                           result.moving_share});
-    }
-    log_.path.push_back({frame.position, frame.timestamp, result.camera_to_world});
-    const bool was_lost = std::exchange(is_lost_, !result.camera_to_world);
-    if (is_lost_) {
-      if (resumes_ && log_.fused == 0 && log_.lost < kFramesToResume &&
-          result.status == TrackStatus::lost) {
-        ++log_.lost_to_resume;
-      } else if (plan_.strict) {
-        throw Error(compose("{}: {}", frame.name,
-                            result.status == TrackStatus::no_depth
-                                ? "it has too few readings in range to track"
-                                : "the tracker lost the camera"));
-      }
-      if (!was_lost) log_.lost_stretches.push_back({.first = frame.position});
-      log_.lost_stretches.back().last = frame.position;
-      ++log_.lost_stretches.back().frames;
-      ++log_.lost;
-      return;
-    }
-    ++log_.fused;
-    if (result.status == TrackStatus::degenerate) ++log_.degenerate;
-    if (result.status == TrackStatus::relocalized) ++log_.relocalized;
-    if (scanner_ && frame.camera_to_world) {
-      tracked_.push_back(*result.camera_to_world);
-      reference_.push_back(*frame.camera_to_world);
-    }
-  }
-
-  /// The tracker has begun the map anew, so the frames so far are no part of it.
-  void give_up_start() {
-    for (io::PathEntry& entry : log_.path) entry.camera_to_world.reset();
-    for (FrameFit& fit : log_.fits) {
-      if (fit.status != TrackStatus::no_depth) fit.status = TrackStatus::lost;
-    }
-    log_.lost += std::exchange(log_.fused, 0);
-    log_.degenerate = log_.relocalized = 0;
-    log_.lost_stretches = {{log_.fits.front().position, log_.fits.back().position, log_.lost}};
-    tracked_.clear();
-    reference_.clear();
-  }
-
-  void skip_empty(const ScanFrame& frame, const FusionResult& readings) {
-    if (readings.readings == 0) return note({frame.position, frame.name, "it has no reading"});
-    // A wrong scale does this to every frame, so judge_fusion() tells of them all at once.
-    ++log_.out_of_range;
-    keep({frame.position, frame.name, "it has no reading in the depth range"});
-  }
-
-  void note(const FrameProblem& problem) {
-    keep(problem);
-    observer_.on_problem(problem);
-  }
-
-  void keep(const FrameProblem& problem) {
-    if (plan_.strict) throw Error(compose("{}: {}", problem.name, problem.cause));
-    log_.problems.push_back(problem);
-    if (!problem.skipped) return;
-    ++log_.skipped;
-    log_.path.push_back({.position = problem.position});
-  }
-
+  TwoPass& passes_;
+  const TwoPass::Path& path_;
+  std::vector<std::size_t> positions_;
   Volume& volume_;
-  FusionPlan plan_;
-  Observer& observer_;
-  bool resumes_;
-  std::optional<Scanner> scanner_;
-  FusionLog log_;
-  bool is_lost_ = false;
-  std::vector<Pose> tracked_;
-  std::vector<Pose> reference_;
+  bool carve_;
+  Recorder& recorder_;
+  FusionLog& log_;
 };
 
 }  // namespace
 
 FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
                       Observer& observer) {
-  return Fusion(volume, plan, observer).run(source);
+  Recorder recorder(plan, observer, volume.block_count() > 0);
+  std::optional<Scanner> scanner;
+  if (plan.track) scanner.emplace(volume, ScannerOptions{.carve = plan.carve});
+  read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
+    const TrackResult result = in_the_engine(recorder.log(), [&] {
+      if (scanner) return scanner->track(frame.frame);
+      return TrackResult{
+          .camera_to_world = pose_of(frame),
+          .fusion = volume.integrate(frame.frame, pose_of(frame), {.carve = plan.carve})};
+    });
+    recorder.record(frame, result);
+    return result.camera_to_world.has_value();
+  });
+  return std::move(recorder).finish();
+}
+
+FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volume& volume,
+                             const FusionPlan& plan, Observer& observer) {
+  Recorder recorder(plan, observer, false);
+  within_memory(recorder.log(), [&] {
+    TwoPass passes(volume);
+    std::vector<std::size_t> positions;
+    read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
+      const TrackStatus status = in_the_engine(recorder.log(), [&] {
+        return passes.track(frame.frame, frame.pixels,
+                            plan.refine ? std::optional(pose_of(frame)) : std::nullopt);
+      });
+      positions.push_back(frame.position);
+      return status != TrackStatus::lost && status != TrackStatus::no_depth;
+    });
+    SecondPass(passes, std::move(positions), volume, plan.carve, recorder).run(*reopen(), observer);
+  });
+  std::erase_if(recorder.log().segments,
+                [](const auto& numbered) { return numbered.second.path.empty(); });
+  return std::move(recorder).finish();
 }
 
 }  // namespace voxweld::job

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,6 +16,9 @@ namespace voxweld::job {
 
 struct FusionPlan {
   bool track = false;
+  /// These two need `track`, and the second needs the first.
+  bool close_loops = false;
+  bool refine = false;
   bool carve = false;
   bool strict = false;
 };
@@ -33,6 +39,12 @@ struct FrameFit {
   double moving_share = 0;
 };
 
+/// Frames that were tracked, but never met the rest. They have a world of their own.
+struct Segment {
+  std::vector<io::PathEntry> path;
+  std::shared_ptr<Volume> volume;
+};
+
 struct FusionLog {
   /// One for each frame, fused or not.
   std::vector<io::PathEntry> path;
@@ -48,6 +60,10 @@ struct FusionLog {
   std::size_t degenerate = 0;
   std::size_t relocalized = 0;
   std::vector<LostStretch> lost_stretches;
+  /// The positions of the earlier and the later frame of each return to a place.
+  std::vector<std::pair<std::size_t, std::size_t>> loops;
+  /// From 1 on, by falling size. Their frames count as lost.
+  std::map<std::size_t, Segment> segments;
   std::vector<FrameProblem> problems;
   FusionResult readings;
   double engine_seconds = 0;
@@ -67,5 +83,12 @@ struct FusionLog {
 /// Feeds the source to the volume until it ends, the observer interrupts, or memory runs out.
 FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
                       Observer& observer);
+
+using Reopen = std::function<std::unique_ptr<io::FrameSource>()>;
+
+/// The same with loop closure, for an empty volume. It reads the frames once for their path, and
+/// again for the map.
+FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volume& volume,
+                             const FusionPlan& plan, Observer& observer);
 
 }  // namespace voxweld::job

@@ -31,6 +31,16 @@ std::string report_json(const Run& run, const Observer& observer) {
     stretches.push_back(
         {{"first", stretch.first}, {"last", stretch.last}, {"frames", stretch.frames}});
   }
+  Json loops = Json::array();
+  for (const auto& [earlier, later] : log.loops)
+    loops.push_back({{"from", earlier}, {"to", later}});
+  Json segments = Json::array();
+  for (const auto& [number, segment] : log.segments) {
+    segments.push_back({{"number", number},
+                        {"first", segment.path.front().position},
+                        {"last", segment.path.back().position},
+                        {"frames", segment.path.size()}});
+  }
   Json problems = Json::array();
   for (const FrameProblem& problem : log.problems) {
     problems.push_back({{"frame", problem.position},
@@ -53,7 +63,9 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"layout", run.scan.layout},
       {"intrinsics", {camera.fx, camera.fy, camera.cx, camera.cy}},
       {"depth_scale", run.scan.depth_scale},
-      {"poses", run.plan.track ? "track" : "given"},
+      {"poses", run.plan.refine  ? "refine"
+                : run.plan.track ? "track"
+                                 : "given"},
       {"pose_convention",
        run.scan.has_poses() ? Json(scan_io::to_text(run.scan.pose_convention)) : Json()},
       {"disagreement", number_or_null(run.scan.disagreement)},
@@ -80,6 +92,8 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"stopped", why_stopped(log)},
       {"fitting_voxel_size", number_or_null(run.fitting_voxel_size)},
       {"lost_stretches", stretches},
+      {"loops", loops},
+      {"segments", segments},
       {"problems", problems},
       {"warnings", spelled(run.outputs.warnings())},
       {"errors", spelled(run.outputs.errors())},

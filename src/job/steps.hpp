@@ -14,6 +14,11 @@ void judge_fusion(Run& run);
 bool check_room(Run& run, const DepthSample& sample);
 /// After a stop for memory, estimates a voxel size at which the scan fits, and says so.
 void advise_voxel_size(Run& run);
+/// In the format that the options ask for.
+void write_trajectory(const FuseOptions& options, const io::FrameSource& source,
+                      std::span<const io::PathEntry> path, const std::filesystem::path& file);
+/// Gives each segment that never joined the rest files of its own, and warns of it.
+void write_segments(Run& run, const io::FrameSource& source);
 std::string report_json(const Run& run, const Observer& observer);
 
 }  // namespace voxweld::job

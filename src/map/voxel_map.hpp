@@ -18,6 +18,14 @@ struct ChangedSince {
   }
 };
 
+struct UnchangedSince {
+  Revision revision;
+
+  VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t number) const {
+    return map.revisions[number] <= revision ? static_cast<int>(number) : kNoBlock;
+  }
+};
+
 struct HeavierThan {
   std::int32_t weight;
 
@@ -54,6 +62,15 @@ class VoxelMap {
     });
     store.advance_revision();
     free(select_blocks(executor_, store.view(), met.size(), Unobserved{blocks.data()}));
+  }
+
+  void erase_unchanged(Revision revision) {
+    const std::vector<NumberedBlock> old =
+        select_blocks(executor_, store.view(), store.count(), UnchangedSince{revision});
+    if (old.empty()) return;
+    ledger.clear();
+    store.advance_revision();
+    free(old);
   }
 
   /// Frees those blocks of the pass just committed that have no observation left.

@@ -24,6 +24,7 @@ struct AlignJob {
   Pyramid frame;
   Pyramid view;
   Affine3d guess;
+  Affine3f start = Affine3f::identity();
   AlignOptions options;
   Grid grid;
   Images images;
@@ -64,7 +65,7 @@ struct AlignJob {
 /// sums over the estimate's level in `threads.total`, added in a fixed order.
 template <class Threads>
 VOXWELD_INLINE void gauss_newton(const AlignJob& job, Solver& solver, Threads& threads) {
-  threads.once_for_each_solver([&] { solver.start(job.options); });
+  threads.once_for_each_solver([&] { solver.start(job.options, job.start); });
   while (!solver.finished) {
     threads.add_up(job, solver.estimate);
     threads.once_for_each_solver([&] { solver.advance(threads.total); });

@@ -88,16 +88,23 @@ class Aligner {
       executor_.for_each(finish_frame());
     }
     executor_.wait();
-    Thumbnail thumbnail = blank_thumbnail();
+    Thumbnail thumbnail = blank_image(kLevels - 1);
     std::copy_n(frame_samples_.data(), thumbnail.samples.size(), thumbnail.samples.begin());
     return thumbnail;
+  }
+
+  Thumbnail frame_samples() {
+    Thumbnail finest = blank_image(0);
+    executor_.download(finest.samples.data(), job_.frame.levels[0].samples.data,
+                       finest.samples.size());
+    return finest;
   }
 
   [[nodiscard]] int thumbnail_factor() const { return factor_ << (kLevels - 1); }
 
   Thumbnail map_thumbnail(VoxelMap<E>& map, const Affine3d& world_from_camera) {
     render(map, job_.view.levels[kLevels - 1], world_from_camera);
-    Thumbnail thumbnail = blank_thumbnail();
+    Thumbnail thumbnail = blank_image(kLevels - 1);
     executor_.download(thumbnail.samples.data(), job_.view.levels[kLevels - 1].samples.data,
                        thumbnail.samples.size());
     return thumbnail;
@@ -155,8 +162,8 @@ class Aligner {
     renderer_.sample(map, level, world_from_camera, max_depth_, job_.images.colors.data != nullptr);
   }
 
-  [[nodiscard]] Thumbnail blank_thumbnail() const {
-    const Level& level = job_.frame.levels[kLevels - 1];
+  [[nodiscard]] Thumbnail blank_image(int number) const {
+    const Level& level = job_.frame.levels[number];
     const auto count = static_cast<std::size_t>(level.samples.cols) * level.samples.rows;
     return {level.camera, level.samples.cols, level.samples.rows, std::vector<Sample>(count)};
   }

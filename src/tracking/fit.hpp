@@ -86,6 +86,13 @@ struct Fit {
            Thresholds::kRivalMisfit * (1 - inlier_share) + Thresholds::kRivalMargin;
   }
 
+  [[nodiscard]] bool meets_all_that_shows() const {
+    using Limit = Thresholds::Sparse;
+    return overlap_share > Limit::kOverlap && inlier_share > Limit::kInliers &&
+           correlation > Thresholds::Confident::kCorrelation &&
+           correction < Thresholds::kSteadyGuess && last_step < Thresholds::Confident::kLastStep;
+  }
+
   [[nodiscard]] bool promising() const {
     using Limit = Thresholds::Promising;
     return overlap_share > Limit::kOverlap && agreement > Limit::kAgreement;

@@ -66,7 +66,8 @@ class GuessError {
 
   /// For every fused frame. In a free direction the guesses' errors add up unseen.
   void add_up(bool coasted) {
-    unseen_ = coasted ? unseen_ + usual_ : Thresholds::kRecentMemory * unseen_;
+    unseen_ = coasted ? Thresholds::kCoastingMemory * unseen_ + usual_
+                      : Thresholds::kRecentMemory * unseen_;
   }
 
   [[nodiscard]] bool may_coast() const {

@@ -10,8 +10,11 @@ namespace voxweld {
 
 class Solver {
  public:
-  VOXWELD_INLINE void start(const AlignOptions& options) {
-    estimate.view_from_frame = Affine3f::identity();
+  /// `from` is the guess at view_from_frame. It is the identity for a view that was rendered there.
+  VOXWELD_INLINE void start(const AlignOptions& options,
+                            const Affine3f& from = Affine3f::identity()) {
+    estimate.view_from_frame = start_ = from;
+    shift_ = {0, 0, 0};
     estimate.level = kLevels - 1;
     estimate.gain = 1;
     estimate.bias = 0;
@@ -66,7 +69,7 @@ class Solver {
     if (!finished) --estimate.level;
   }
 
-  /// From the last sums. The view was rendered at `guess`.
+  /// From the last sums. Its pose is `guess` times the way from the start.
   VOXWELD_INLINE Fit fit(const Sums& sums, const Affine3d& guess, int pixels) const {
     // Two steps of Newton's method bring the quaternion's length to 1 in double precision.
     Vec3d rotation = rotation_.as<double>();
@@ -76,10 +79,9 @@ class Solver {
       rotation = rotation * scale;
       rotation_w *= scale;
     }
-    const Vec3f& shift = estimate.view_from_frame.origin;
     const auto share = [](float part, float whole) { return part / greater(whole, 1e-6F); };
     Fit fit{};
-    fit.world_from_camera = guess * Affine3d::rigid(rotation, rotation_w, shift.as<double>());
+    fit.world_from_camera = guess * Affine3d::rigid(rotation, rotation_w, shift_.as<double>());
     fit.usable_share = share(sums[kUsable], static_cast<float>(pixels));
     fit.overlap_share = share(sums[kOverlap], sums[kUsable]);
     fit.inlier_share = share(sums[kInliers], sums[kEvidence]);
@@ -99,7 +101,7 @@ class Solver {
     if (sums[kWeight] > 0) {
       const System system(sums);
       fit.correction =
-          sqrtf(4 * dot(rotation_, rotation_) + dot(shift, shift) / squared(system.depth));
+          sqrtf(4 * dot(rotation_, rotation_) + dot(shift_, shift_) / squared(system.depth));
       fit.degenerate = !Cholesky6(system.hessian, -Thresholds::kDegenerateShare).positive();
       fit.coasts =
           fit.degenerate && !Cholesky6(system.hessian, -Thresholds::kCoastShare).positive();
@@ -204,7 +206,7 @@ class Solver {
   VOXWELD_INLINE void step(const Sums& sums) {
     System system(sums);
     constexpr float kDamping = Thresholds::kWeakShare;
-    const Vec3f shift = estimate.view_from_frame.origin * quick_divide(1, system.depth);
+    const Vec3f shift = shift_ * quick_divide(1, system.depth);
     float pull[6] = {2 * rotation_.x, 2 * rotation_.y, 2 * rotation_.z, shift.x, shift.y, shift.z};
     system.hold(pull, position_prior_);
     const Cholesky6 damped(system.hessian, kDamping);
@@ -227,12 +229,13 @@ class Solver {
     const float scale = quick_inverse_root(dot(rotation, rotation) + rotation_w * rotation_w);
     rotation_ = rotation * scale;
     rotation_w_ = rotation_w * scale;
-    const Vec3f& origin = estimate.view_from_frame.origin;
-    estimate.view_from_frame = Affine3f::rigid(
-        rotation_, rotation_w_, origin + cross(half_rotation, origin) * 2 + move * system.depth);
+    shift_ = shift_ + cross(half_rotation, shift_) * 2 + move * system.depth;
+    estimate.view_from_frame = Affine3f::rigid(rotation_, rotation_w_, shift_) * start_;
   }
 
-  /// The rotation, as a unit quaternion.
+  Affine3f start_;
+  /// The way from there: a translation, and a rotation as a unit quaternion.
+  Vec3f shift_;
   Vec3f rotation_;
   float rotation_w_;
   int level_steps_;

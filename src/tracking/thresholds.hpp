@@ -74,6 +74,8 @@ struct Thresholds {
   /// and helps. What moves casts shadows, and changes the exposure.
   static constexpr float kShadingWhileStill = 0.25F;
   static constexpr float kShadingAmidMotion = 1;
+  /// Two frames from different poses share neither their vignetting nor their exposure.
+  static constexpr float kShadingInPairs = 1;
   /// Colour leads in full where depth's sigma is this share of itself, as a consumer camera's does.
   /// Better depth is bent less, and colour gives way to it by the fourth power.
   static constexpr float kBentDepthSigma = 0.002F;
@@ -173,6 +175,8 @@ struct Thresholds {
   /// Coasting ends when the guesses' errors could add up to this separation: 6 degrees, or 20 cm at
   /// a depth of 2 m.
   static constexpr float kMostCoasting = 0.1F;
+  /// Even a weak hold wears those errors down, so a steady camera never reaches that.
+  static constexpr float kCoastingMemory = 0.95F;
   /// Without damping, a direction that nothing holds would run away.
   static constexpr double kVelocityKept = 0.97;
 
@@ -187,6 +191,11 @@ struct Thresholds {
     static constexpr float kCorrelation = 0.4F;
     static constexpr float kCorrection = 0.1F;
     static constexpr float kLastStep = 3e-3F;
+  };
+  /// The same in a map's first frames, for a fit that stays at the guess.
+  struct Sparse {
+    static constexpr float kOverlap = 0.05F;
+    static constexpr float kInliers = 0.95F;
   };
   /// To be worth another alignment: most of some overlap agrees.
   struct Promising {

@@ -1,4 +1,4 @@
-// A pyramid's coarsest level, on the host.
+// A pyramid's level on the host: the coarsest, unless it is said otherwise.
 #pragma once
 
 #include <algorithm>

@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+import pytest
 from command import COARSE, FRAMES, HEIGHT, WIDTH, blank, frame_file, fuse, voxweld
 from PIL import Image
 
@@ -70,13 +71,14 @@ def test_depth_that_is_bent_anew_in_each_frame_warns_of_a_poor_fit(own_scan):
     assert "fit the model poorly" in fuse(own_scan, "--poses", "track")["warnings"][-1]
 
 
-def test_a_poor_first_frame_is_given_up_and_counts_as_lost(own_scan):
+@pytest.mark.parametrize(("flags", "lost"), [([], 1), (["--no-loop-closure"], 3)])
+def test_a_poor_first_frame_is_given_up_and_counts_as_lost(own_scan, flags, lost):
     save_depth(own_scan, 0, 350)
-    run = fuse(own_scan, "--poses", "track", "--trajectory", "path.txt")
-    assert run["lost_stretches"] == [{"first": 0, "last": 2, "frames": 3}]
-    assert [fit["status"] for fit in run["tracking"][:4]] == ["lost"] * 3 + ["started"]
-    assert np.loadtxt("path.txt")[:, 0].tolist() == list(range(3, FRAMES))
-    assert run["fused"] == FRAMES - 3 and run["ate_cm"] < 2
+    run = fuse(own_scan, "--poses", "track", "--trajectory", "path.txt", *flags)
+    assert run["lost_stretches"] == [{"first": 0, "last": lost - 1, "frames": lost}]
+    assert [fit["status"] for fit in run["tracking"][: lost + 1]] == ["lost"] * lost + ["started"]
+    assert np.loadtxt("path.txt")[:, 0].tolist() == list(range(lost, FRAMES))
+    assert run["fused"] == FRAMES - lost and run["ate_cm"] < 2
 
 
 def test_the_frames_that_prove_the_place_in_a_loaded_map_are_no_fault(scan):

@@ -11,6 +11,7 @@ voxweld_test(engine_tests
   map_test.cpp
   motion_test.cpp
   one_lane_test.cpp
+  pose_graph_test.cpp
   real_scan_test.cpp
   recycler_test.cpp
   relocalization_test.cpp
@@ -21,6 +22,7 @@ voxweld_test(engine_tests
   team_test.cpp
   tracker_test.cpp
   tracking_test.cpp
+  two_pass_test.cpp
   visible_test.cpp
   weighing_test.cpp
   world_test.cpp)

@@ -162,5 +162,19 @@ TEST_P(Erasing, TheMeshesOfListsOfBlocksAddUpToTheWhole) {
   EXPECT_TRUE(map->mesh_blocks({}, 0, Memory::host).vertices.empty());
 }
 
+class Forgetting : public OnSharedDevice {};
+VOXWELD_ON_BOTH_DEVICES(Forgetting);
+
+TEST_P(Forgetting, OnlyTheBlocksThatHaveChangedSinceStay) {
+  const Recording views(simulate::furnished_room(), kinect(), simulate::pan(2, 180));
+  const auto both = map_of(std::span(views.frames).first(1));
+  const Revision revision = both->revision();
+  both->fuse(checked(std::span(views.frames).last(1)), Change::add);
+  both->erase_unchanged(revision);
+  const auto second = map_of(std::span(views.frames).last(1));
+  EXPECT_EQ(both->block_count(), second->block_count());
+  EXPECT_TRUE(same_bytes(both->extract_mesh({}), second->extract_mesh({})));
+}
+
 }  // namespace
 }  // namespace voxweld::test

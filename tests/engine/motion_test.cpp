@@ -124,7 +124,7 @@ TEST_P(Masks, WithTheFramesAndPosesTheyReproduceTheMap) {
   for (const simulate::Images& images :
        crossing(simulate::furnished_room(), simulate::pan(20, 3))) {
     const CheckedFrame frame = checked({{{images.frame(), Pose()}}})[0].frame;
-    const auto [result, mask] = odometry.track(frame, std::nullopt);
+    const auto [result, mask, coasted] = odometry.track(frame, std::nullopt);
     tracker->load_frame(frame);
     tracker->frame_thumbnail();
     if (!mask.empty()) {

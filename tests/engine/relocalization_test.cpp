@@ -85,6 +85,7 @@ TEST_P(Relocalization, OfTwoMappedPlacesThatLookAlikeNeitherIsTaken) {
   simulate::Sensor sensor = kinect();
   sensor.color = false;
   std::vector<Pose> path;
+  path.reserve(100);
   for (int i = 0; i < 100; ++i)
     path.push_back(Pose::from_rotation_vector({}, {0, 0.052 * i, 0}) *
                    Pose::from_rotation_vector({}, {-0.35, 0, 0}));

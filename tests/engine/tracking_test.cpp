@@ -98,6 +98,19 @@ TEST_P(Tracking, OnABareWallTheCameraCoasts) {
   EXPECT_LT(pose_error(results.back(), {}, slide.frames.back().camera_to_world), 0.015);
 }
 
+TEST_P(Tracking, ASteadyWalkDownABareCorridorLosesNoFrame) {
+  // Its walls are seen at such a slant that the first frame leaves little to overlap with.
+  const simulate::Scene corridor{{simulate::room({}, {2.4, 2.6, 100})}};
+  simulate::Sensor sensor = kinect(320, 240);
+  sensor.color = false;
+  const Recording walk(corridor, sensor, line(6, {0, 0, 0.02}));
+  Volume fine = make();
+  Scanner fine_scanner(fine);
+  for (const TrackResult& result : track_all(fine_scanner, walk.frames)) {
+    EXPECT_TRUE(result.camera_to_world) << to_string(result.status);
+  }
+}
+
 TEST_P(Tracking, CoastingEndsBeforeAnUnsteadyCameraIsFarOff) {
   // The wall shows that the camera lurches towards it, and hides that it lurches along it too.
   std::vector<Pose> path{Pose()};

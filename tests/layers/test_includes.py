@@ -4,8 +4,19 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ENGINE = ["core", "device", "frame", "map", "fusion", "render", "tracking", "meshing", "engine"]
-# These see the engine through its public headers alone.
+ENGINE = [
+    "core",
+    "device",
+    "frame",
+    "map",
+    "fusion",
+    "render",
+    "tracking",
+    "meshing",
+    "engine",
+    "slam",
+]
+# These see the engine through its public headers alone, and the job also through slam/two_pass.hpp.
 CLIENTS = {"io": [], "job": ["io"], "simulate": ["io"], "cli": ["io", "job", "simulate"]}
 FOLDERS = {"simulate": ROOT / "tools/simulate", "cli": ROOT / "cli"}
 
@@ -27,6 +38,7 @@ def violations(layer, allowed):
         (file, header)
         for file, header in includes_in(FOLDERS.get(layer, ROOT / "src" / layer))
         if header.partition("/")[0] in {*ENGINE, *CLIENTS, ".."} - {layer, *allowed}
+        and (layer, header) != ("job", "slam/two_pass.hpp")
     ]
 
 

@@ -139,10 +139,10 @@ def test_the_scanner_follows_the_camera_and_reports_a_blank_frame(scan, device):
 def test_a_gap_in_the_frames_own_times_makes_the_scanner_prove_its_place(scan):
     scanner = voxweld.Scanner(voxweld.Volume(0.02, device="cpu"))
     frames = list(voxweld.open_scan(scan))
-    assert [scanner.track(frame).moving_share for frame in frames[:4]] == [0] * 4
-    later = [dataclasses.replace(frame, timestamp=frame.timestamp + 100) for frame in frames[4:7]]
+    assert [scanner.track(frame).moving_share for frame in frames[:10]] == [0] * 10
+    later = [dataclasses.replace(frame, timestamp=frame.timestamp + 100) for frame in frames[10:13]]
     assert [scanner.track(frame).status for frame in later] == ["lost", "lost", "relocalized"]
-    assert scanner.track(frames[7], timestamp=1000).status == "lost"
+    assert scanner.track(frames[13], timestamp=1000).status == "lost"
 
 
 def test_the_command_keeps_its_exit_statuses():

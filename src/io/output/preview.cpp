@@ -23,6 +23,7 @@ constexpr std::size_t kCamerasShown = 8;
 
 constexpr Color kBackground{246, 246, 244};
 constexpr Color kBareSurface{208, 204, 196};
+constexpr Color kLoopColor{0, 110, 255};
 constexpr Color kPathColor{255, 72, 0};
 constexpr Color kPathEdge{255, 255, 255};
 // In the view's frame: from above, the left and the front.
@@ -159,7 +160,8 @@ void draw_cameras(Canvas& canvas, const Projection& project, std::span<const Pos
 }  // namespace
 
 void write_preview(const std::filesystem::path& file, const Mesh& mesh,
-                   std::span<const std::optional<Pose>> camera_path) {
+                   std::span<const std::optional<Pose>> camera_path,
+                   std::span<const std::pair<Pose, Pose>> loops) {
   std::vector<Pose> cameras;
   for (const std::optional<Pose>& pose : camera_path) {
     if (pose) cameras.push_back(*pose);
@@ -170,6 +172,9 @@ void write_preview(const std::filesystem::path& file, const Mesh& mesh,
   for (const auto& [radius, color] : {std::pair(3.5F, kPathEdge), {1.8F, kPathColor}}) {
     draw_steps(canvas, project, camera_path, radius, color);
     draw_cameras(canvas, project, cameras, radius, color);
+  }
+  for (const auto& [earlier, later] : loops) {
+    canvas.draw_line(project(earlier.translation()), project(later.translation()), 11, kLoopColor);
   }
   write_rgb_png(file, canvas.halved(), kWidth / 2, kHeight / 2);
 }

@@ -1,0 +1,31 @@
+#include "slam/packed_samples.hpp"
+
+namespace voxweld::slam {
+namespace {
+
+// A power of two, so that kNoIntensity comes back as it was.
+constexpr float kSteps = 16384;
+
+}  // namespace
+
+PackedSamples::PackedSamples(const Thumbnail& image)
+    : camera_(image.camera),
+      width_(image.width),
+      height_(image.height),
+      depths_(image.samples.size()),
+      intensities_(image.samples.size()) {
+  for (std::size_t i = 0; i < depths_.size(); ++i) {
+    depths_[i] = image.samples[i].depth;
+    intensities_[i] = static_cast<std::int16_t>(kSteps * image.samples[i].intensity);
+  }
+}
+
+Thumbnail PackedSamples::unpacked() const {
+  Thumbnail image{camera_, width_, height_, std::vector<Sample>(depths_.size())};
+  for (std::size_t i = 0; i < depths_.size(); ++i) {
+    image.samples[i] = {depths_[i], static_cast<float>(intensities_[i]) / kSteps};
+  }
+  return image;
+}
+
+}  // namespace voxweld::slam

@@ -1,0 +1,34 @@
+// The poses that best agree with measurements between them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "tracking/information.hpp"
+#include "voxweld/geometry.hpp"
+
+namespace voxweld::slam {
+
+struct Edge {
+  std::size_t from, to;
+  /// The camera of `to`, as seen from that of `from`.
+  Pose measured;
+  /// For a step of `to`.
+  Information information;
+  /// The cost at which its weight falls to a quarter. With 0 it always counts in full.
+  double tolerance = 0;
+};
+
+/// That share of the way from one pose to another.
+Pose partway(const Pose& from, const Pose& to, double share);
+
+/// Holds every direction alike, a turn like a move across `depth`.
+Information even_information(double weight, double depth);
+
+/// Gauss-Newton with Geman and McClure's kernel, which is tightened step by step, so that a wrong
+/// edge is dropped only once the others have had their say. The first pose of each connected part
+/// stays where it is. Returns each edge's weight, from 0 to 1.
+std::vector<double> optimise(std::span<Pose> poses, std::span<const Edge> edges);
+
+}  // namespace voxweld::slam

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+
+namespace voxweld::slam {
+
+/// Every figure by which loops are closed. Distances between poses are separations, and *travel* is
+/// their sum along a path: docs/tracking.md defines them.
+struct Limits {
+  // The first pass.
+
+  /// The tracking map forgets what it last saw this much travel ago, so that a return to a place
+  /// is measured as a loop, and not dragged onto the old surface. Keyframes farther apart than this
+  /// make a loop.
+  static constexpr double kMapTravel = 3;
+  /// It does so at this interval.
+  static constexpr double kForgetTravel = 1;
+  /// After this many lost frames, which is more than a place takes to hold, a new segment begins.
+  static constexpr std::size_t kLostFrames = 4;
+  /// About five degrees, so that each keyframe overlaps several others.
+  static constexpr double kKeyframeSpacing = 0.08;
+  /// A part with fewer frames is a hand over the lens or a blur, and no scan.
+  static constexpr std::size_t kLeastSegmentFrames = 10;
+
+  // Pairs of keyframes.
+
+  /// Farther apart, they share too little.
+  static constexpr double kPairReach = 0.6;
+  /// Each keyframe is aligned with the one before it, and with this many others.
+  static constexpr std::size_t kPairs = 3;
+  /// What a pair must show where the path vouches for it.
+  static constexpr float kPairOverlap = 0.25F;
+  static constexpr float kPairAgreement = 0.85F;
+  static constexpr float kPairCorrelation = 0.5F;
+  /// Unlike the map, a keyframe is sharp, so colour has no blur to make up for.
+  static constexpr float kPairColor = 0.5F;
+  /// The two directions must agree this closely, and end this near to where the path has them.
+  static constexpr double kMostAsymmetry = 0.015;
+  static constexpr double kMostCorrection = 0.1;
+  /// An edge that is this far off in the end is dropped.
+  static constexpr double kEdgeTolerance = 0.01;
+  /// What the tracker's step counts for beside the pair's own alignment.
+  static constexpr double kOdometryWeight = 1;
+  /// In every direction it counts at least like this share of a frame's pixels, unless it coasted.
+  static constexpr double kLeastOdometry = 0.001;
+  static constexpr double kCoastedOdometry = 1e-5;
+
+  // Loops that the path does not foresee.
+
+  /// Of the keyframes with the nearest gist so many are slid over, and the best few aligned.
+  static constexpr std::size_t kSlidKeyframes = 24;
+  static constexpr float kLeastLikeness = 0.3F;
+  static constexpr std::size_t kLoopTries = 2;
+  /// What a pair must show with nothing to vouch for it.
+  static constexpr float kLoopOverlap = 0.4F;
+  static constexpr float kLoopCorrelation = 0.7F;
+  /// The share of either frame that may lie well off the other's surface.
+  static constexpr float kLoopOutliers = 0.05F;
+  /// A loop may correct this share of the shortest travel round it. A twin room asks for far more.
+  static constexpr double kMostDrift = 0.05;
+  /// So many other keyframes must fit where a loop puts them.
+  static constexpr int kLoopWitnesses = 2;
+};
+
+}  // namespace voxweld::slam
