@@ -82,7 +82,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of the scans that CASES names")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--program", type=Path, default=Path("build/voxweld"))
+    parser.add_argument("--single-pass", action="store_true", help="without loop closure")
     arguments = parser.parse_args()
+    passes = ["--no-loop-closure"] if arguments.single_pass else []
     data = arguments.data.resolve()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -95,7 +97,7 @@ def main() -> None:
         print("| Scan | ATE | Rotation error | Poses |\n|---|---|---|---|")
         for scan, flags, scale in cases:
             reference, _ = command.fuse(scan, "--poses", "given", "--no-color")
-            tracked, report = command.fuse(scan, "--poses", "track", *flags)
+            tracked, report = command.fuse(scan, "--poses", "track", *passes, *flags)
             tracked[:, 1:4] /= scale
             ate, rotation = errors(tracked, reference)
             poses = f"{len(tracked)} of {report['frames']}"

@@ -52,7 +52,7 @@ void measure_corridor(const VolumeOptions& options) {
   for (int frame = 1; frame <= 10000; ++frame) {
     const auto pose =
         odometry.track(check_frame(bay[frame % kBayFrames], options), {}).result.camera_to_world;
-    if (!pose) throw Error("the tracker lost a frame");
+    if (!pose) throw Error(fmt::format("the tracker lost frame {}", frame));
     const double z = pose->translation()[2];
     erase_times[frame % erase_times.size()] = time_ms(options, [&] {
       map->erase({{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, z - 2}});

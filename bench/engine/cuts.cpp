@@ -6,6 +6,7 @@
 
 #include "measure.hpp"
 #include "simulate/simulate.hpp"
+#include "slam/two_pass.hpp"
 #include "voxweld/scan.hpp"
 #include "voxweld/scanner.hpp"
 
@@ -91,9 +92,40 @@ struct Totals {
   int wrong_after_drift = 0;
   int mapped = 0;
   int found = 0;
+  /// With loop closure: all frames, those in any segment, and those that are wrong in theirs.
+  int frames = 0;
+  int kept = 0;
+  int mixed_in = 0;
   /// By what became of the frame.
   std::map<std::string, std::vector<double>> times;
 };
+
+struct Truth {
+  const Source* source;
+  Pose pose;
+};
+
+bool is_near(const Pose& pose, const Pose& truth) {
+  const PoseError error(pose, truth);
+  return error.metres <= kWrongMetres && error.degrees <= kWrongDegrees;
+}
+
+/// Judges each frame against the first of its segment, and returns how many are wrong.
+int judge_segments(const TwoPass::Path& path, const std::vector<Truth>& truths, Totals& totals) {
+  std::map<std::size_t, Truth> origins;
+  int wrong = 0;
+  for (std::size_t i = 0; i < truths.size(); ++i) {
+    ++totals.frames;
+    const std::optional<Pose>& pose = path.frames[i].camera_to_world;
+    if (!pose) continue;
+    ++totals.kept;
+    const Truth& origin = origins.try_emplace(path.segments[i], truths[i]).first->second;
+    wrong +=
+        origin.source == truths[i].source && is_near(origin.pose * *pose, truths[i].pose) ? 0 : 1;
+  }
+  totals.mixed_in += wrong;
+  return wrong;
+}
 
 void run_case(int seed, const std::vector<Source>& real, VolumeOptions options, Totals& totals) {
   std::mt19937 random(seed);
@@ -112,6 +144,8 @@ void run_case(int seed, const std::vector<Source>& real, VolumeOptions options, 
   options.voxel_size = scan.voxel_size;
   Volume volume(options);
   Scanner scanner(volume);
+  TwoPass passes(volume);
+  std::vector<Truth> truths;
   Volume reference(
       {.voxel_size = 0.04, .device = "cpu", .threads = options.threads, .initial_blocks = 2048});
   std::optional<Pose> reference_from_map;
@@ -132,6 +166,8 @@ void run_case(int seed, const std::vector<Source>& real, VolumeOptions options, 
       frame.timestamp = ++clock;
       TrackResult result;
       const double time = time_ms(options, [&] { result = scanner.track(frame); });
+      passes.track(frame, held.pixels, std::nullopt);
+      truths.push_back({&source, truth});
       const auto& pose = result.camera_to_world;
       totals.times[pose ? "fused" : "lost"].push_back(time);
       if (result.status == TrackStatus::started) {
@@ -139,9 +175,7 @@ void run_case(int seed, const std::vector<Source>& real, VolumeOptions options, 
         reference_from_map = truth * pose->inverse();
         reference = Volume(reference.options());
       }
-      const PoseError error(reference_from_map.value_or(Pose()) * pose.value_or(Pose()), truth);
-      const bool right =
-          pose && &source == home && error.metres <= kWrongMetres && error.degrees <= kWrongDegrees;
+      const bool right = pose && &source == home && is_near(*reference_from_map * *pose, truth);
       wrong += pose && !right ? 1 : 0;
       // Drift along a bare wall is told apart from a wrong place after a jump.
       has_drifted |= pose && !right && !after_jump;
@@ -162,17 +196,20 @@ void run_case(int seed, const std::vector<Source>& real, VolumeOptions options, 
   totals.wrong += wrong;
   totals.mapped += mapped;
   totals.found += found;
-  if (wrong == 0 && 4 * found >= 3 * mapped) return;
+  const int mixed_in = judge_segments(passes.close_loops(), truths, totals);
+  if (wrong + mixed_in == 0 && 4 * found >= 3 * mapped) return;
   fmt::print(stderr,
-             "case {}: {}{}{}{}, frames {} to {}, then from {}: {} wrong{}, {} of {} found\n", seed,
-             scan.name, color ? "" : ", no colour", spliced ? ", spliced" : "",
+             "case {}: {}{}{}{}, frames {} to {}, then from {}: {} wrong{}, {} of {} found, {} "
+             "wrong with loop closure\n",
+             seed, scan.name, color ? "" : ", no colour", spliced ? ", spliced" : "",
              shows_gaps ? ", gaps" : "", first, first + first_count - 1, last, wrong,
-             has_drifted ? " from before the jump" : "", found, mapped);
+             has_drifted ? " from before the jump" : "", found, mapped, mixed_in);
 }
 
 }  // namespace
 
-void measure_cuts(const std::filesystem::path& data, const VolumeOptions& options, int step) {
+void measure_cuts(const std::filesystem::path& data, const VolumeOptions& options, int first,
+                  int step) {
   std::vector<Source> real;
   for (const char* name : {"7scenes-kitchen", "rgbd_dataset_freiburg1_xyz",
                            "rgbd_dataset_freiburg1_rpy", "hololens", "icl-nuim-kt2"}) {
@@ -181,12 +218,15 @@ void measure_cuts(const std::filesystem::path& data, const VolumeOptions& option
   if (real.empty()) throw Error(fmt::format("{} holds none of the real scans", data.string()));
   Totals totals;
   int cases = 0;
-  for (int seed = 0; seed < kCases; seed += step, ++cases) run_case(seed, real, options, totals);
+  for (int seed = first; seed < kCases; seed += step, ++cases)
+    run_case(seed, real, options, totals);
   report("cuts/cases", cases);
   report("cuts/wrong_frames", totals.wrong);
   report("cuts/wrong_after_drift", totals.wrong_after_drift);
   report("cuts/mapped_frames", totals.mapped);
   report("cuts/found_share", static_cast<double>(totals.found) / totals.mapped);
+  report("cuts/two_pass/kept_share", static_cast<double>(totals.kept) / totals.frames);
+  report("cuts/two_pass/wrong_frames", totals.mixed_in);
   for (const auto& [kind, times] : totals.times) {
     report("cuts/" + kind + "_ms", mean(times));
   }

@@ -19,8 +19,10 @@ int main(int argc, char** argv) try {
     bench::measure_hundred_rooms(fine);
   } else if (what == "passers-by" && words.size() == 4) {
     bench::measure_passers_by(options(), std::stoi(words[3]));
-  } else if (what == "cuts" && words.size() == 5) {
-    bench::measure_cuts(words[3], options(), std::stoi(words[4]));
+  } else if (what == "cuts" && words.size() == 6) {
+    bench::measure_cuts(words[3], options(), std::stoi(words[4]), std::stoi(words[5]));
+  } else if (what == "loops" && words.size() == 5) {
+    bench::measure_loops(options(), std::stoi(words[3]), std::stoi(words[4]));
   } else if (what == "corridor") {
     bench::measure_corridor(options());
   } else if (what == "splat" && bench::on_gpu(options())) {
@@ -28,7 +30,7 @@ int main(int argc, char** argv) try {
   } else {
     std::fputs(
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
-        "passers-by STEP | cuts DATA STEP | "
+        "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | "
         "splat)\n",
         stderr);
     return 2;

@@ -74,7 +74,9 @@ void measure_scale(const VolumeOptions& options);
 void measure_hundred_rooms(const VolumeOptions& options);
 /// These two run every `step`th of their cases.
 void measure_passers_by(const VolumeOptions& options, int step);
-void measure_cuts(const std::filesystem::path& data, const VolumeOptions& options, int step);
+void measure_cuts(const std::filesystem::path& data, const VolumeOptions& options, int first,
+                  int step);
+void measure_loops(const VolumeOptions& options, int first_seed, int seeds);
 void measure_corridor(const VolumeOptions& options);
 void measure_splat_scene(const VolumeOptions& options);
 
