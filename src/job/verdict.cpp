@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "io/message.hpp"
@@ -14,6 +16,9 @@ constexpr std::size_t kLongDegenerate = 15;
 // depth, in their median frame.
 constexpr double kPoorInlierShare = 0.9;
 constexpr double kPoorResidual = 0.015;
+
+// Someone who walks into the view covers less of it in their first frame.
+constexpr double kSuddenMotion = 0.2;
 
 Message dropped_readings_advice(const Run& run) {
   return compose(
@@ -59,6 +64,22 @@ void judge_degenerate_stretches(Run& run) {
       fits[end + 1 - longest].position, fits[end].position,
       run.scan.has_poses() ? compose(", or use the scan's own poses, with {}", option::kGivenPoses)
                            : Message()));
+}
+
+// What is large when it is first seen to move was in view before, and was taken for the scene.
+void judge_late_masks(Run& run) {
+  std::optional<double> before;
+  for (const FrameFit& fit : run.log.fits) {
+    if (fit.status == TrackStatus::lost || fit.status == TrackStatus::no_depth) continue;
+    if (std::exchange(before, fit.moving_share) != 0.0 || fit.moving_share < kSuddenMotion)
+      continue;
+    run.outputs.warn(compose(
+        "at frame {}, {:.0f}% of the view was found to be moving all at once. It may have dragged "
+        "the camera along before that, and bent the path and the model. Begin on a still scene, as "
+        "with {}, or mask what moves",
+        fit.position, 100 * fit.moving_share, option::kFrames));
+    return;
+  }
 }
 
 void judge_overall_fit(Run& run) {
@@ -135,6 +156,7 @@ void judge_fusion(Run& run) {
   }
   if (log.lost > log.lost_to_resume) run.outputs.warn(lost_frames_advice(run));
   judge_degenerate_stretches(run);
+  judge_late_masks(run);
   judge_overall_fit(run);
 }
 

@@ -63,6 +63,16 @@ def test_a_long_degenerate_stretch_warns(own_scan):
     assert "frames 1 to 19 show too little shape" in warning
 
 
+def test_a_large_thing_that_is_found_moving_all_at_once_warns(own_scan):
+    for number in range(6, FRAMES):
+        depth = np.array(Image.open(frame_file(own_scan, number, "depth.png")))
+        depth[:, 60:100] = 700
+        save_depth(own_scan, number, depth)
+    run = fuse(own_scan, "--poses", "track")
+    assert run["tracking"][6]["moving_share"] > 0.2
+    assert "at frame 6" in run["warnings"][-1] and "all at once" in run["warnings"][-1]
+
+
 def test_depth_that_is_bent_anew_in_each_frame_warns_of_a_poor_fit(own_scan):
     waves = np.arange(WIDTH) / 12 + np.arange(HEIGHT)[:, None] / 17
     for number in range(FRAMES):
