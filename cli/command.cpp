@@ -158,7 +158,7 @@ void declare_map(Flags flags, job::FuseOptions& arguments) {
       .toggle("--no-carve", "Keep it (default with given poses)",
               [&arguments] { arguments.carve = false; })
       ->excludes(carve);
-  flags.path("--load-map", "FILE", "Carry on in a saved map", arguments.load_map);
+  flags.path("--load-map", "FILE", "Add the scan to a saved map, aligned with it", arguments.load_map);
   declare_same_world(flags, volume);
   declare_cap(flags, volume);
 }
@@ -214,7 +214,7 @@ CLI::App* declare_mesh(CLI::App& app, job::MeshMapOptions& arguments) {
 }
 
 CLI::App* declare_merge(CLI::App& app, job::MergeOptions& arguments) {
-  CLI::App* const command = app.add_subcommand("merge", "Add up maps that share one world frame");
+  CLI::App* const command = app.add_subcommand("merge", "Add up maps, and align those of another world frame");
   command->footer("Example:\n  voxweld merge first.vxw second.vxw -o both.vxw");
   command
       ->add_option_function<std::vector<std::string>>(
@@ -259,11 +259,14 @@ CLI::App* declare_eval(CLI::App& app, job::EvalOptions& arguments) {
 
 void declare_simulate(CLI::App& app, simulate::RoomScan& arguments) {
   CLI::App* const command =
-      app.add_subcommand("simulate", "Write a scan of a furnished room, with exact poses");
+      app.add_subcommand("simulate", "Write a scan of furnished rooms, with exact poses");
   command->footer("Example:\n  voxweld simulate room --frames 60 --size 320x240");
   Flags flags(command, "Options");
   flags.path("DIR", "", "A new or empty folder", arguments.folder)->required();
-  flags.value("--frames", "N", fmt::format("How many (default {}, a full turn)", arguments.frames),
+  flags.value("--scene", "room|flat|ring",
+              "One room (the default); or four, or a corridor of 60 m, by a sensor that drifts",
+              [&arguments](Text text) { arguments.walk = simulate::parse_walk(text); });
+  flags.value("--frames", "N", "How many (by default once round)",
               [&arguments](Text text) {
                 arguments.frames = static_cast<int>(parse_count(text, 1, kMaxSimulatedFrames));
               });

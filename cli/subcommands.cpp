@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <numbers>
 #include <optional>
 #include <utility>
 
@@ -104,7 +106,11 @@ bool mesh(const job::MeshMapOptions& options) {
 }
 
 void merge(const job::MergeOptions& options) {
-  const std::size_t blocks = job::merge_maps(options);
+  const auto [blocks, aligned] = job::merge_maps(options);
+  for (const auto& [file, motion] : aligned) {
+    const auto length = [](const std::array<double, 3>& v) { return std::hypot(v[0], v[1], v[2]); };
+    print_row("Aligned", fmt::format("{}, by {:.3f} m and {:.1f} degrees", file.string(), length(motion.translation()), length(motion.rotation_vector()) * 180 / std::numbers::pi));
+  }
   print_row("Merged",
             fmt::format("{}, {}", counted(options.maps.size(), "map"), counted(blocks, "block")));
   print_row("Map", options.output.string());
@@ -112,13 +118,13 @@ void merge(const job::MergeOptions& options) {
 
 void write_simulated_scan(const simulate::RoomScan& options) {
   const InterruptGuard interrupt_guard;
-  ProgressBar progress(options.frames);
+  ProgressBar progress(options.frame_count());
   simulate::write_room_scan(options, [&progress](std::size_t done) {
     progress.show(done);
     return !interrupted();
   });
   print_row("Scan", fmt::format("{}, {} of {}x{}", options.folder.string(),
-                                counted(options.frames, "frame"), options.width, options.height));
+                                counted(options.frame_count(), "frame"), options.width, options.height));
 }
 
 }  // namespace voxweld::cli

@@ -1,7 +1,9 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
+find_package(zstd REQUIRED CONFIG)
 
 # What clients link. It holds the objects of the layers below, each of which is a target of its own.
 add_library(voxweld)

@@ -111,7 +111,7 @@ bool is_near(const Pose& pose, const Pose& truth) {
 }
 
 /// Judges each frame against the first of its segment, and returns how many are wrong.
-int judge_segments(const TwoPass::Path& path, const std::vector<Truth>& truths, Totals& totals) {
+int judge_segments(const slam::Path& path, const std::vector<Truth>& truths, Totals& totals) {
   std::map<std::size_t, Truth> origins;
   int wrong = 0;
   for (std::size_t i = 0; i < truths.size(); ++i) {

@@ -23,6 +23,12 @@ int main(int argc, char** argv) try {
     bench::measure_cuts(words[3], options(), std::stoi(words[4]), std::stoi(words[5]));
   } else if (what == "loops" && words.size() == 5) {
     bench::measure_loops(options(), std::stoi(words[3]), std::stoi(words[4]));
+  } else if (what == "loops" && words.size() == 4) {
+    bench::measure_loops(options(), words[3]);
+  } else if (what == "live" && words.size() == 5) {
+    bench::measure_live(words[3], options(), std::stod(words[4]));
+  } else if (what == "long" && words.size() == 5) {
+    bench::measure_long_scan(options(), std::stoi(words[3]), std::stoi(words[4]));
   } else if (what == "corridor") {
     bench::measure_corridor(options());
   } else if (what == "splat" && bench::on_gpu(options())) {
@@ -30,8 +36,8 @@ int main(int argc, char** argv) try {
   } else {
     std::fputs(
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
-        "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | "
-        "splat)\n",
+        "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | loops FOLDER | "
+        "live FOLDER|flat HERTZ | long FRAMES COLUMNS | splat)\n",
         stderr);
     return 2;
   }

@@ -77,6 +77,11 @@ void measure_passers_by(const VolumeOptions& options, int step);
 void measure_cuts(const std::filesystem::path& data, const VolumeOptions& options, int first,
                   int step);
 void measure_loops(const VolumeOptions& options, int first_seed, int seeds);
+void measure_loops(const VolumeOptions& options, const std::filesystem::path& folder);
+/// The source is a scan's folder, or "flat". With 0 Hz, each frame follows the last at once.
+void measure_live(const std::string& source, const VolumeOptions& options, double hertz);
+/// Round a simulated flat of twice that many rooms.
+void measure_long_scan(VolumeOptions options, int frames, int columns);
 void measure_corridor(const VolumeOptions& options);
 void measure_splat_scene(const VolumeOptions& options);
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "voxweld/array.hpp"
@@ -100,7 +101,8 @@ class Volume {
 
   /// Without carving, the same frames in any order give the same geometry, bit for bit.
   /// Throws Error, and fuses nothing, if the default depth range would drop most of a map's first
-  /// readings: the depth and the voxel size then have different units.
+  /// readings: the depth and the voxel size then have different units. So does the first call for a
+  /// map that was tracked, if its pose is of another world frame.
   FusionResult integrate(const Frame& frame, const Pose& camera_to_world,
                          const FusionOptions& options = {});
   /// The same for many frames, and faster on a GPU.
@@ -125,11 +127,12 @@ class Volume {
 
   [[nodiscard]] Voxels export_voxels() const;
   /// Adds observations of the same voxel size and truncation, as if their frames were fused here.
-  /// Throws Error, and changes nothing, if they are of another world frame: see docs/maps.md. So
-  /// does the first integrate() into a map that was tracked, if its pose is.
-  void import_voxels(const Voxels& voxels);
-  /// Adds another map of the same world frame.
-  void merge(const Volume& other) { import_voxels(other.export_voxels()); }
+  /// If they are of another world frame, it first aligns them with the map, and resamples them.
+  /// Returns what takes their world to the map's. Throws Error, and changes nothing, if they fit
+  /// nowhere: see docs/maps.md.
+  Pose import_voxels(const Voxels& voxels);
+  /// The same for another volume.
+  Pose merge(const Volume& other) { return import_voxels(other.export_voxels()); }
 
   /// Throws Error if these poses are of another world frame, and fuses nothing. A few frames from
   /// all through a scan tell that more surely than its first, which integrate() then trusts.
@@ -150,8 +153,10 @@ class Volume {
 
  private:
   friend class Scanner;
+  friend class Slam;
   friend class TwoPass;
   struct State;
+  explicit Volume(std::shared_ptr<State> state) : state_(std::move(state)) {}
   std::shared_ptr<State> state_;
 };
 

@@ -22,6 +22,14 @@ class EngineCall {
   nanobind::gil_scoped_release unlocked_;
 };
 
+using Unlocked = nanobind::call_guard<EngineCall>;
+
+template <class Call>
+auto without_gil(Call call) {
+  const EngineCall unlocked;
+  return call();
+}
+
 /// Call it once, with the GIL.
 void make_forks_safe();
 

@@ -22,23 +22,16 @@
 #include "job.hpp"
 #include "matrices.hpp"
 #include "messages.hpp"
+#include "tracking.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/scan.hpp"
-#include "voxweld/scanner.hpp"
 #include "voxweld/volume.hpp"
 
 namespace voxweld::python {
 namespace {
 
 using std::filesystem::path;
-using Unlocked = nb::call_guard<EngineCall>;
 using Camera = std::array<double, 4>;
-
-template <class Call>
-auto without_gil(Call call) {
-  const EngineCall unlocked;
-  return call();
-}
 
 Camera to_camera(const Intrinsics& k) { return {k.fx, k.fy, k.cx, k.cy}; }
 
@@ -150,7 +143,7 @@ void bind_volume(nb::module_& module) {
           [](Volume& volume, double voxel_size, double truncation, const Dense& blocks,
              const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints,
              std::uint64_t world, const std::vector<std::uint64_t>& removable) {
-            volume.import_voxels({voxel_size, truncation,
+            return volume.import_voxels({voxel_size, truncation,
                                   to_vector<std::array<std::int32_t, 3>>(blocks),
                                   to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors),
                                   viewpoints, world, removable});
@@ -188,21 +181,6 @@ void bind_volume(nb::module_& module) {
             .save(file);
       },
       Unlocked());
-}
-
-void bind_scanner(nb::module_& module) {
-  nb::class_<Scanner>(module, "Scanner")
-      .def(
-          "__init__",
-          [](Scanner* self, Volume& volume, bool carve) { new (self) Scanner(volume, {carve}); },
-          Unlocked())
-      .def("track", [](Scanner& scanner, const HeldFrame& held) {
-        const TrackResult result =
-            without_gil([&] { return scanner.track(held.frame, held.camera_to_world); });
-        return nb::make_tuple(std::string(to_string(result.status)), result.camera_to_world,
-                              result.inlier_share, result.residual, result.moving_share,
-                              result.fusion.readings, result.fusion.dropped);
-      });
 }
 
 /// The reader's images are dense, and never of float64 or bool.
@@ -305,7 +283,6 @@ void bind(nb::module_& module) {
   module.attr("BLOCK_SIDE") = kBlockSide;
   module.attr("DISTANCE_STEPS") = kDistanceSteps;
   module.attr("FUSION_CARVES") = FusionOptions().carve;
-  module.attr("SCANNER_CARVES") = ScannerOptions().carve;
   module.attr("MIN_WEIGHT") = MeshOptions().min_weight;
   module.attr("MIN_COMPONENT") = MeshOptions().min_component;
 
@@ -321,7 +298,7 @@ void bind(nb::module_& module) {
            nb::arg(), nb::arg().none(), nb::arg());
 
   bind_volume(module);
-  bind_scanner(module);
+  bind_tracking(module);
   bind_scan(module);
   bind_check(module);
   bind_job(module);

@@ -11,6 +11,7 @@ from ._errors import Error, FusionWarning, OutOfMemory, ScanWarning
 from ._results import FieldSamples, FusionResult, Mesh, PointCloud, Rendering, TrackResult, Voxels
 from ._scan import FrameProblem, Scan, ScanFrame, ScanInfo, open_scan
 from ._scanner import Scanner
+from ._slam import Segment, Slam
 from ._volume import Volume, devices
 
 __version__: str = _core.VERSION
@@ -33,6 +34,8 @@ __all__ = [
     "ScanInfo",
     "ScanWarning",
     "Scanner",
+    "Segment",
+    "Slam",
     "TrackResult",
     "Volume",
     "Voxels",

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -11,6 +11,7 @@ BLOCK_SIDE: int
 DISTANCE_STEPS: int
 FUSION_CARVES: bool
 SCANNER_CARVES: bool
+FRAME_MEMORY: int
 MIN_WEIGHT: float
 MIN_COMPONENT: int
 
@@ -61,8 +62,8 @@ class Volume:
         world: int,
         removable: Sequence[int],
         /,
-    ) -> None: ...
-    def merge(self, other: Volume, /) -> None: ...
+    ) -> Pose: ...
+    def merge(self, other: Volume, /) -> Pose: ...
     def save(self, file: str, /) -> None: ...
     @staticmethod
     def load(file: str, options: VolumeOptions, /) -> Volume: ...
@@ -70,9 +71,17 @@ class Volume:
     @staticmethod
     def from_bytes(data: bytes, options: VolumeOptions, /) -> Volume: ...
 
+_Tracked: TypeAlias = tuple[Any, Pose | None, float, float, float, int, int]
+
 class Scanner:
     def __init__(self, volume: Volume, carve: bool, /) -> None: ...
-    def track(self, frame: Frame, /) -> tuple[Any, Pose | None, float, float, float, int, int]: ...
+    def track(self, frame: Frame, /) -> _Tracked: ...
+
+class Slam:
+    def __init__(self, volume: Volume, frame_memory: int, spill_folder: str, /) -> None: ...
+    def track(self, frame: Frame, /) -> _Tracked: ...
+    def poses(self) -> list[Pose | None]: ...
+    def finish(self) -> list[tuple[Volume, list[Pose | None]]]: ...
 
 class PoseUse(enum.Enum):
     automatic = 0
@@ -101,6 +110,7 @@ class Scan:
 
 def check_frames(frames: list[Frame], convention: str | None, /) -> tuple[Any, ...]: ...
 def fuse(
+    folder: str,
     scan: Scan,
     options: ScanOptions,
     stretch: tuple[int, int] | None,

@@ -13,6 +13,19 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+def checked_volume(volume: object) -> Volume:
+    if not isinstance(volume, Volume):
+        raise TypeError(f"volume is a {type(volume).__name__}, but must be a voxweld.Volume")
+    return volume
+
+
+def track_result(fields: "_core._Tracked") -> TrackResult:
+    status, pose, inlier_share, residual, moving_share, readings, dropped = fields
+    matrix = None if pose is None else pose_matrix(pose)
+    fusion = FusionResult(readings, dropped)
+    return TrackResult(status, matrix, inlier_share, residual, fusion, moving_share)
+
+
 class Scanner:
     """Tracks a moving camera against a volume, and fuses its frames there.
 
@@ -24,9 +37,7 @@ class Scanner:
     """
 
     def __init__(self, volume: Volume, *, carve: bool = _core.SCANNER_CARVES) -> None:
-        if not isinstance(volume, Volume):
-            raise TypeError(f"volume is a {type(volume).__name__}, but must be a voxweld.Volume")
-        self._volume = volume
+        self._volume = checked_volume(volume)
         self._engine = _core.Scanner(volume._engine, bool(carve))
 
     @property
@@ -53,9 +64,6 @@ class Scanner:
         """
         arguments = gather("track", depth, intrinsics, frame)
         inputs = Inputs(self._volume._gpu, self._volume._unchecked)
-        shared = to_frame(arguments, inputs, "hint", hint)
-        status, pose, inlier_share, residual, moving_share, *counts = self._engine.track(shared)
-        fusion = FusionResult(*counts)
-        self._volume._review(arguments, inputs, fusion)
-        matrix = None if pose is None else pose_matrix(pose)
-        return TrackResult(status, matrix, inlier_share, residual, fusion, moving_share)
+        result = track_result(self._engine.track(to_frame(arguments, inputs, "hint", hint)))
+        self._volume._review(arguments, inputs, result.fusion)
+        return result

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arguments import choose_pose, count, number, optional_number, pose_matrix
+from ._arguments import Matrix, choose_pose, count, number, optional_number, pose_matrix
 from ._arrays import (
     HOST,
     Array,
@@ -288,8 +288,8 @@ class Volume:
             tuple(removable),
         )
 
-    def import_voxels(self, voxels: Voxels) -> None:
-        """Adds observations of the same voxel size and truncation, as if they were fused here."""
+    def import_voxels(self, voxels: Voxels) -> Matrix:
+        """As `merge`, for what `export_voxels` gave."""
         if not isinstance(voxels, Voxels):
             raise TypeError(f"voxels is a {type(voxels).__name__}, but must be a voxweld.Voxels")
         cube = (_core.BLOCK_SIDE,) * 3
@@ -298,7 +298,7 @@ class Volume:
         if len(sums) != len(weights):
             raise ValueError(f"sums has {len(sums)} blocks, but weights has {len(weights)}")
         viewpoints = dense("viewpoints", voxels.viewpoints, np.float64, 4, 4)
-        self._engine.import_voxels(
+        motion = self._engine.import_voxels(
             number("voxel_size", voxels.voxel_size),
             number("truncation", voxels.truncation),
             dense("blocks", voxels.blocks, np.int32, 3),
@@ -308,15 +308,20 @@ class Volume:
             voxels.world,
             voxels.removable,
         )
+        return pose_matrix(motion)
 
-    def merge(self, other: "Volume") -> None:
+    def merge(self, other: "Volume") -> Matrix:
         """Adds a map of the same voxel size and truncation, from any device.
 
-        Raises Error if it is of another world frame, as two maps that were tracked apart are.
+        If it is of another world frame, as two maps that were tracked apart are, it is aligned
+        first. Raises Error if the two show no place in common.
+
+        Returns:
+            The 4x4 matrix that takes a point of its world to this one's.
         """
         if not isinstance(other, Volume):
             raise TypeError(f"other is a {type(other).__name__}, but must be a voxweld.Volume")
-        self._engine.merge(other._engine)
+        return pose_matrix(self._engine.merge(other._engine))
 
     def save(self, path: Path) -> None:
         """Writes the map, exactly. The file appears whole or not at all."""

@@ -4,12 +4,13 @@ voxweld_layer(voxweld_engine
   ../device/cpu/executor.cpp ../device/cpu/free_memory.cpp ../device/cpu/memory.cpp
   ../device/cpu/simd.cpp
   ../frame/checked_frame.cpp ../frame/plausible.cpp
-  ../map/chunks.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
+  ../map/chunks.cpp ../map/resample.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
   ../fusion/fingerprint.cpp ../fusion/update_cpu.cpp
   ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/keyframe.cpp
-  ../tracking/motion.cpp ../tracking/signature.cpp
+  ../tracking/motion.cpp ../tracking/pose_graph.cpp ../tracking/signature.cpp
   ../meshing/components.cpp ../meshing/neighbourhood.cpp
-  cpu.cpp device.cpp odometry.cpp overlap.cpp places.cpp scanner.cpp search.cpp volume.cpp world.cpp
+  cpu.cpp device.cpp odometry.cpp overlap.cpp places.cpp registration.cpp scanner.cpp
+  search.cpp volume.cpp world.cpp
   LINK voxweld::kit Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
 set_source_files_properties(volume.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXWELD_VERSION="${PROJECT_VERSION}")

@@ -18,6 +18,11 @@ class Device {
   virtual std::unique_ptr<Map> make_map(const MapOptions& options) = 0;
   virtual std::unique_ptr<Tracker> make_tracker() = 0;
   virtual std::unique_ptr<Matcher> make_matcher() = 0;
+
+  /// Host memory from which the device reads images fastest.
+  virtual Array<unsigned char> host_memory(std::size_t bytes) = 0;
+  /// Copies the image's Extent, from wherever it lies.
+  virtual void copy_to_host(const char* name, const ImageView& image, void* cuda_stream, unsigned char* to) = 0;
 };
 
 struct DeviceChoice {

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <stdexcept>
 
+#include "core/extent.hpp"
 #include "engine/device.hpp"
 #include "fusion/fuser.hpp"
 #include "map/export.hpp"
@@ -27,6 +29,23 @@ struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
   std::unique_ptr<Map> make_map(const MapOptions& options) override;
   std::unique_ptr<Tracker> make_tracker() override;
   std::unique_ptr<Matcher> make_matcher() override;
+
+  Array<unsigned char> host_memory(std::size_t bytes) override {
+    const auto scope = executor.enter();
+    return executor.template mailbox<unsigned char>(bytes);
+  }
+
+  void copy_to_host(const char* name, const ImageView& image, void* cuda_stream, unsigned char* to) override {
+    const Extent extent(image);
+    if (image.memory == Memory::host) {
+      std::memcpy(to, extent.start, extent.bytes);
+      return;
+    }
+    const auto scope = executor.enter();
+    typename E::Staging unused;
+    executor.fetch(name, image, cuda_stream, unused, true);
+    executor.download(to, extent.start, extent.bytes);
+  }
 
   E executor;
   Fuser<E> fuser;
@@ -287,7 +306,7 @@ class TrackerOn final : public Tracker {
 
   void record(MapOn<E>& map, const Affine3d& world_from_camera, Change change) {
     const Pose pose = to_pose(world_from_camera);
-    map.viewpoints_.add(pose);
+    if (change != Change::remove) map.viewpoints_.add(pose);
     // With another checksum, a masked frame cannot be removed as if it had gone in whole.
     const Word64 counts = reading_counts() ^ (is_masked_ ? Word64{1} << 63 : 0);
     Fuser<E>::record(map.voxels_, aligner_.images(), counts, pose, change);

@@ -4,9 +4,10 @@
 
 namespace voxweld::engine {
 
-Odometry::Odometry(Device& device, Map& map, Change change)
+Odometry::Odometry(Device& device, Map& map, Change change, PoorStart poor_start)
     : map_(map),
       change_(change),
+ poor_start_(poor_start),
       tracker_(device.make_tracker()),
       places_(static_cast<float>(map.grid().voxel_size)),
       search_(*tracker_, map, places_),
@@ -120,7 +121,7 @@ TrackedFrame Odometry::recover(Attempt& attempt, int alignments) {
 
 bool Odometry::began_poorly(Attempt& attempt) const {
   const std::optional<Start>& start = history_.start;
-  return start && attempt.motion.mask.empty() &&
+  return poor_start_ == PoorStart::give_up && start && attempt.motion.mask.empty() &&
          start->is_poor(history_.lost_frames + 1, area_of(thumbnail_of(attempt))) &&
          tracker_->align(map_, history_.prior.last(), attempt.options).fit.has_depth();
 }

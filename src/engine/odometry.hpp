@@ -20,10 +20,13 @@ struct TrackedFrame {
   bool coasted = false;
 };
 
+/// Whether a map's first few frames make way for better ones that do not fit them.
+enum class PoorStart { give_up, keep };
+
 /// The map is of that device, and outlives this. Whenever it is empty, a new path begins.
 class Odometry {
  public:
-  Odometry(Device& device, Map& map, Change change);
+  Odometry(Device& device, Map& map, Change change, PoorStart poor_start = PoorStart::give_up);
   Odometry(const Odometry&) = delete;
   Odometry& operator=(const Odometry&) = delete;
 
@@ -65,6 +68,7 @@ class Odometry {
 
   Map& map_;
   Change change_;
+  PoorStart poor_start_;
   std::unique_ptr<Tracker> tracker_;
   Places places_;
   Search search_;

@@ -28,12 +28,12 @@ bool Search::holds_without_prior(const Context& context, const Fit& fit) const {
 
 std::optional<Fit> Search::nearby(const Context& context, const Fit& first, const Pose& last) {
   int alignments = Thresholds::kNearbyAlignments;
-  // Aligns again from each result, with a fresh view of the map, until the pose stays put.
-  const auto settle = [&](Pose pose, AlignOptions options) -> std::optional<Fit> {
+  // As settle(), but all calls share one budget.
+  const auto pursue = [&](Pose pose, AlignOptions options) -> std::optional<Fit> {
     while (alignments > 0) {
       --alignments;
       const Fit fit = align(pose, options);
-      if (fit.confident() || fit.correction < Thresholds::kSettledCorrection) {
+      if (has_settled(fit)) {
         const bool jumped =
             separation(fit.world_from_camera, to_affine(last), context.depth) > Thresholds::kJump;
         const bool holds =
@@ -52,9 +52,9 @@ std::optional<Fit> Search::nearby(const Context& context, const Fit& first, cons
   const AlignOptions options = depth_first(context.options);
   if (first.promising()) {
     const Pose reached = to_pose(first.world_from_camera);
-    if (const auto fit = settle(reached, context.options)) return fit;
+    if (const auto fit = pursue(reached, context.options)) return fit;
     if (context.options.color_role == ColorRole::leading) {
-      if (const auto fit = settle(reached, options)) return fit;
+      if (const auto fit = pursue(reached, options)) return fit;
     }
   }
   if (alignments == 0) return std::nullopt;
@@ -64,7 +64,7 @@ std::optional<Fit> Search::nearby(const Context& context, const Fit& first, cons
   // Without a turn, this would only repeat the first alignment.
   if (likeness.score < Thresholds::kLeastLikeness || likeness.view_from_frame == Pose())
     return std::nullopt;
-  return settle(last * likeness.view_from_frame, options);
+  return pursue(last * likeness.view_from_frame, options);
 }
 
 bool Search::advance(const Context& context, Hypothesis& hypothesis) {

@@ -33,17 +33,31 @@ class Tracker {
   /// The side of its pixels, in the depth image's.
   [[nodiscard]] virtual int thumbnail_factor() const = 0;
 
-  // The rest is for a frame that has been aligned, or has given its thumbnail.
-
-  virtual FusionResult readings() = 0;
-  /// The finest level of its pyramid.
-  virtual Thumbnail frame_samples() = 0;
   /// Leaves what moves out of the frame, which must then be aligned again.
   virtual void mask_frame(const MotionMask& mask) = 0;
-  /// Adds the frame.
+  /// Waits for the frame and its mask, unless an earlier call has.
+  virtual FusionResult readings() = 0;
+  /// For a frame that has been waited for, by any of the calls above.
   virtual void fuse(Map& map, const Affine3d& world_from_camera, Change change) = 0;
+
+  // The rest is for a frame that has been aligned, or has given its thumbnail.
+
+  /// The finest level of its pyramid.
+  virtual Thumbnail frame_samples() = 0;
   /// The map through the frame's camera.
   virtual Thumbnail map_thumbnail(Map& map, const Pose& camera_to_world) = 0;
 };
+
+inline bool has_settled(const Fit& fit) {
+  return fit.confident() || fit.correction < Thresholds::kSettledCorrection;
+}
+
+/// Aligns again from each result, with a fresh view of the map, until the pose stays put.
+inline Alignment settle(Tracker& tracker, Map& map, const Pose& guess, const AlignOptions& options) {
+  Alignment last = tracker.align(map, guess, options);
+  for (int i = 1; i < Thresholds::kNearbyAlignments && last.fit.promising() && !has_settled(last.fit); ++i)
+    last = tracker.align(map, to_pose(last.fit.world_from_camera), options);
+  return last;
+}
 
 }  // namespace voxweld::engine

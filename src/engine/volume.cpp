@@ -80,14 +80,13 @@ FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
 
 FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionOptions& options) {
   const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock_to_change();
   state_->world.admit(checked);
   const bool begins_map = state_->map->block_count() == 0;
   const FusionResult result =
       state_->map->fuse(checked, options.carve ? Change::add_and_carve : Change::add);
   if (begins_map && result.dropped_share() > 0.5 && has_default_range(frames, state_->options)) {
-    constexpr double kFar = std::numeric_limits<double>::infinity();
-    state_->map->erase({{-kFar, -kFar, -kFar}, {kFar, kFar, kFar}});
+    state_->map->erase(kEverywhere);
     throw Error(joined({fmt::format("{:.1f}% of the first readings are too far or too near for "
                                     "voxels of {:g} m, so nothing was fused. Check ",
                                     100 * result.dropped_share(), state_->grid.voxel_size),
@@ -104,7 +103,7 @@ FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {
 
 FusionResult Volume::remove(std::span<const PosedFrame> frames) {
   const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock_to_change();
   state_->map->check_removal(checked);
   return state_->map->fuse(checked, Change::remove);
 }
@@ -157,10 +156,10 @@ Voxels Volume::export_voxels() const {
   return voxels;
 }
 
-void Volume::import_voxels(const Voxels& voxels) {
+Pose Volume::import_voxels(const Voxels& voxels) {
   check_voxels(voxels, state_->grid);
-  const std::lock_guard lock(state_->mutex);
-  state_->world.import_voxels(voxels);
+  const auto lock = state_->lock_to_change();
+  return state_->world.import_voxels(voxels);
 }
 
 void Volume::check_world(std::span<const PosedFrame> frames) {

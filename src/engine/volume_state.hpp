@@ -5,6 +5,7 @@
 #include "engine/device.hpp"
 #include "engine/fair_mutex.hpp"
 #include "engine/world.hpp"
+#include "voxweld/error.hpp"
 
 namespace voxweld {
 
@@ -17,6 +18,14 @@ struct Volume::State {
   engine::World world{*device, *map, grid, options};
   /// Guards the device, and all that is on it.
   FairMutex mutex = {};
+  /// A Slam fuses its map anew, and anything else that was added would be lost.
+  bool has_slam = false;
+
+  [[nodiscard]] std::unique_lock<FairMutex> lock_to_change() {
+    std::unique_lock lock(mutex);
+    if (has_slam) throw Error("a Slam is building this volume; call its finish() first");
+    return lock;
+  }
 };
 
 }  // namespace voxweld

@@ -1,11 +1,11 @@
 #include "engine/world.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/joined.hpp"
 #include "engine/overlap.hpp"
+#include "engine/registration.hpp"
+#include "map/resample.hpp"
 
 namespace voxweld::engine {
 namespace {
@@ -15,12 +15,8 @@ constexpr std::size_t kFirstBlocks = 1024;
 
 bool is_tracked(std::uint64_t world) { return world > kUnknownWorld; }
 
-[[noreturn]] void refuse(const std::string& cause) {
-  throw Error(joined(
-      {cause,
-       ". To add a scan to a map, load the map and track the scan in it. If the two do share "
-       "a world frame, set ",
-       Option{"same_world"}}));
+[[noreturn]] void refuse(const char* cause) {
+  throw Error(joined({cause, ". If the two do share a world frame, set ", Option{"same_world"}}));
 }
 
 }  // namespace
@@ -53,46 +49,61 @@ void World::judge(Proof proof, std::span<const FrameAtPose> frames) {
       alone->fuse({&posed, 1}, Change::add);
     }
     if (alone->block_count() == 0) return;
-    require(proof, alone->export_voxels(), "the poses are");
+    const Overlap overlap = measure_overlap(map_, alone->export_voxels());
+    if (overlap.contradicts()) {
+      refuse("the poses are in another world frame than the map: each has surfaces where the other "
+      "saw through. To add the frames, track them in the map");
+    }
+    if (proof == Proof::agreement && !overlap.agrees()) {
+      refuse("the poses are not in the map's world frame, as far as the surfaces show: the map was "
+      "tracked from its own first camera. To add the frames, track them in the map");
+    }
   }
   poses_owe_ = Proof::none;
   if (id_ == kUnknownWorld) id_ = kGivenWorld;
 }
 
-void World::import_voxels(const Voxels& voxels) {
+Pose World::import_voxels(const Voxels& voxels) {
   const bool was_empty = map_.block_count() == 0;
-  const std::uint64_t other = voxels.world;
-  if (!was_empty && !voxels.blocks.empty() && !is_vouched_) {
-    if (id_ == kUnknownWorld || other == kUnknownWorld) {
-      require(Proof::no_contradiction, voxels, "the other map is");
-    } else if (id_ != other && is_tracked(id_) && is_tracked(other)) {
-      refuse("the maps were tracked apart, so each has the world frame of its own first camera");
-    } else if (id_ != other) {
-      require(Proof::agreement, voxels, "the other map is");
-    }
-  }
+  if (!was_empty && !voxels.blocks.empty() && !shares_world(voxels)) return import_aligned(voxels);
   map_.import_voxels(voxels);
 
+  const std::uint64_t other = voxels.world;
   const bool says_more = id_ == kUnknownWorld || (id_ == kGivenWorld && is_tracked(other));
-  if (voxels.blocks.empty() || !(was_empty || says_more)) return;
+  if (voxels.blocks.empty() || !(was_empty || says_more)) return {};
   id_ = other;
   poses_owe_ = other == kUnknownWorld ? Proof::no_contradiction : Proof::none;
   if (is_tracked(other)) poses_owe_ = Proof::agreement;
+  return {};
 }
 
-void World::require(Proof proof, const Voxels& other, const char* what) const {
+bool World::shares_world(const Voxels& other) const {
+  const bool is_unknown = id_ == kUnknownWorld || other.world == kUnknownWorld;
+  if (is_vouched_ || (id_ == other.world && !is_unknown)) return true;
+  if (is_tracked(id_) && is_tracked(other.world)) return false;
   const Overlap overlap = measure_overlap(map_, other);
-  if (overlap.contradicts()) {
-    refuse(fmt::format(
-        "{} in another world frame than the map: each has surfaces where the other saw through",
-        what));
+  return !overlap.contradicts() && (is_unknown || overlap.agrees());
+}
+
+Pose World::import_aligned(const Voxels& other) {
+  const std::vector<Pose> motions = [&] {
+    const auto alone = device_.make_map({grid_, other.blocks.size(), max_bytes_});
+    alone->import_voxels(other);
+    return register_maps(device_, map_, *alone);
+  }();
+  if (motions.size() > 1) {
+    refuse("the maps have different world frames, and fit each other in more than one way. Scan "
+           "more of what they share");
   }
-  if (proof == Proof::agreement && !overlap.agrees()) {
-    refuse(fmt::format(
-        "{} not in the map's world frame, as far as the surfaces show: one was tracked from its "
-        "own first camera, and the other has given poses",
-        what));
+  if (!motions.empty()) {
+    const Voxels moved = resample(other, motions[0]);
+    if (!measure_overlap(map_, moved).contradicts()) {
+      map_.import_voxels(moved);
+      return motions[0];
+    }
   }
+  refuse("the maps have different world frames, and show no place in common by which to align "
+         "them. Scan from a place that one shows to a place that the other does");
 }
 
 }  // namespace voxweld::engine

@@ -7,7 +7,7 @@
 
 namespace voxweld::engine {
 
-/// A map's world frame, which keeps out maps and poses of another. docs/maps.md has the rules.
+/// A map's world frame, which aligns maps of another, and keeps out its poses. docs/maps.md has the rules.
 class World {
  public:
   /// The options are the map's, resolved.
@@ -28,14 +28,15 @@ class World {
   void admit(std::span<const FrameAtPose> frames);
   /// The same, but it also compares them with a map of given poses.
   void check(std::span<const FrameAtPose> frames);
-  /// Adds the voxels to the map, or throws Error if they are of another world.
-  void import_voxels(const Voxels& voxels);
+  /// As Volume::import_voxels().
+  Pose import_voxels(const Voxels& voxels);
 
  private:
   enum class Proof { none, no_contradiction, agreement };
 
   void judge(Proof proof, std::span<const FrameAtPose> frames);
-  void require(Proof proof, const Voxels& other, const char* what) const;
+  [[nodiscard]] bool shares_world(const Voxels& other) const;
+  Pose import_aligned(const Voxels& other);
 
   Device& device_;
   Map& map_;

@@ -26,10 +26,8 @@ void check_options(const FuseOptions& options) {
                                 options.volume.min_depth, option::kMaxDepth,
                                 options.volume.max_depth));
   }
-  if (options.refine && (!options.close_loops || !options.load_map.empty())) {
-    throw InvalidOption(compose("{} closes loops in a new map, so it cannot go with {}",
-                                option::kRefine,
-                                options.close_loops ? option::kLoadMap : option::kNoLoopClosure));
+  if (options.refine && !options.close_loops) {
+    throw InvalidOption(compose("{} closes loops, so it cannot go with {}", option::kRefine, option::kNoLoopClosure));
   }
   check_outputs(options.outputs(), {{option::kPoses, options.scan.poses_file},
                                     {option::kLoadMap, options.load_map, FileKind::map}});
@@ -69,7 +67,8 @@ Volume loaded_volume(const FuseOptions& options) {
   return volume;
 }
 
-void check_world(Volume& volume, const std::vector<ScanFrame>& sample) {
+/// Whether the poses are of another world frame than the map, and are to be aligned with it.
+bool needs_aligning(Volume& volume, const std::vector<ScanFrame>& sample, bool can_align) {
   std::vector<PosedFrame> posed;
   for (const ScanFrame& one : sample) {
     if (one.camera_to_world) posed.push_back({one.frame, *one.camera_to_world});
@@ -78,8 +77,14 @@ void check_world(Volume& volume, const std::vector<ScanFrame>& sample) {
     volume.check_world(posed);
   } catch (const std::invalid_argument&) {
     // The run names the faulty frame when it comes to it.
-    return;
+    return false;
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error&) {
+    if (can_align) return true;
+    throw;
   }
+  return false;
 }
 
 std::optional<Pose> pose_at(const FusionLog& log, std::size_t position) {
@@ -161,11 +166,6 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   const ReferencePath reference(options, *source, run.outputs);
   run.scan = source->info();
   run.length = source->length();
-  run.plan.track = options.track || options.refine || !run.scan.has_poses();
-  run.plan.refine = options.refine;
-  run.plan.close_loops = run.plan.track && options.close_loops && options.load_map.empty();
-  run.plan.carve = options.carve.value_or(run.plan.track);
-  run.plan.strict = options.scan.strict;
 
   std::vector<ScanFrame> sampled;
   if (volume == nullptr) sampled = source->sample(kSampledFrames, false);
@@ -181,10 +181,22 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   run.volume = volume->options();
   run.device_note = volume->device_note();
 
+  FusionPlan& plan = run.plan;
+  plan.track = options.track || options.refine || !run.scan.has_poses();
+  const bool aligns = !plan.track && !options.load_map.empty() && needs_aligning(*volume, sampled, options.close_loops);
+  plan.track = plan.track || aligns;
+  plan.refine = options.refine || aligns;
+  plan.close_loops = plan.track && options.close_loops;
+  plan.carve = options.carve.value_or(plan.track);
+  plan.strict = options.scan.strict;
+
   observer.on_start(run);
+  if (aligns) {
+    run.outputs.warn(compose("the scan's poses are in another world frame than {}, so they serve as "
+    "odometry, and the scan is aligned with the map. If the two do share a world frame, set {}", options.load_map.string(), option::kSameWorld));
+  }
   for (const Message& warning : source->warnings()) run.outputs.warn(warning);
   if (check_room(run, sample)) {
-    if (!run.plan.track && !options.load_map.empty()) check_world(*volume, sampled);
     const auto reopen = [&] { return open(options.scan); };
     run.log = run.plan.close_loops
                   ? fuse_in_two_passes(*source, reopen, *volume, run.plan, observer)

@@ -12,9 +12,6 @@
 namespace voxweld::job {
 namespace {
 
-// Most segments are small, and a map grows by itself.
-constexpr std::size_t kSegmentBlocks = 256;
-
 /// Notes why, if the work runs out of memory.
 template <class Work>
 void within_memory(FusionLog& log, Work work) {
@@ -113,10 +110,9 @@ class SecondPass {
     if (result.camera_to_world) {
       Segment* const segment =
           path_.segments[number] > 0 ? &segment_of(path_.segments[number]) : nullptr;
-      result.fusion = in_the_engine(log_, [&] {
-        return passes_.fuse(number, frame.frame, segment != nullptr ? *segment->volume : volume_,
-                            {.carve = carve_});
-      });
+      const Stopwatch clock;
+      passes_.fuse(number, frame.frame, segment != nullptr ? *segment->volume : volume_, {.carve = carve_});
+      log_.engine_seconds += clock.seconds();
       if (segment != nullptr) {
         segment->path.push_back({frame.position, frame.timestamp, result.camera_to_world});
         result.status = TrackStatus::lost;
@@ -128,16 +124,12 @@ class SecondPass {
 
   Segment& segment_of(std::size_t number) {
     Segment& segment = log_.segments[number];
-    if (!segment.volume) {
-      VolumeOptions options = volume_.options();
-      options.initial_blocks = kSegmentBlocks;
-      segment.volume = std::make_shared<Volume>(options);
-    }
+    if (!segment.volume) segment.volume = std::make_shared<Volume>(slam::options_for_segment(volume_.options()));
     return segment;
   }
 
   TwoPass& passes_;
-  const TwoPass::Path& path_;
+  const slam::Path& path_;
   std::vector<std::size_t> positions_;
   Volume& volume_;
   bool carve_;

@@ -86,7 +86,7 @@ FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan&
 
 using Reopen = std::function<std::unique_ptr<io::FrameSource>()>;
 
-/// The same with loop closure, for an empty volume. It reads the frames once for their path, and
+/// The same with loop closure. It reads the frames once for their path, and
 /// again for the map.
 FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volume& volume,
                              const FusionPlan& plan, Observer& observer);

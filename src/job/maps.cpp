@@ -1,6 +1,6 @@
 #include "job/maps.hpp"
 
-#include <span>
+#include <deque>
 #include <stdexcept>
 
 #include "io/message.hpp"
@@ -20,7 +20,7 @@ bool mesh_map(const MeshMapOptions& options, Observer& observer) {
   return outputs.errors().empty();
 }
 
-std::size_t merge_maps(const MergeOptions& options) {
+Merge merge_maps(const MergeOptions& options) {
   check_outputs({{option::kMergedMap, options.output, FileKind::map}}, {});
   const io::FileLock lock(options.output);
   bool is_tracked = false;
@@ -37,19 +37,29 @@ std::size_t merge_maps(const MergeOptions& options) {
                                   {.device = "cpu",
                                    .max_memory = options.volume.max_memory,
                                    .same_world = options.volume.same_world});
-  for (const std::filesystem::path& file : std::span(options.maps).subspan(1)) {
+  Merge result;
+  // A map may meet the others only through one that is named after it.
+  std::deque waiting(options.maps.begin() + 1, options.maps.end());
+  for (std::size_t refused = 0; !waiting.empty(); waiting.pop_front()) {
+    const std::filesystem::path file = waiting.front();
     const Voxels map = read(file, false);
     try {
-      merged.import_voxels(map);
+      if (const Pose motion = merged.import_voxels(map); motion != Pose())
+        result.aligned.emplace_back(file, motion);
+      refused = 0;
     } catch (const std::exception& error) {
-      throw Error(compose("cannot merge {} with {}: {}", file.string(), first, message_of(error)));
+      const bool may_fit_later = typeid(error) == typeid(Error) && ++refused < waiting.size();
+      if (!may_fit_later)
+        throw Error(compose("cannot merge {} with {}: {}", file.string(), first, message_of(error)));
+      waiting.push_back(file);
     }
   }
   if (lock.was_bypassed()) {
     throw Error(compose("another program wrote {} during the merge", options.output.string()));
   }
   merged.save(options.output);
-  return merged.block_count();
+  result.blocks = merged.block_count();
+  return result;
 }
 
 }  // namespace voxweld::job

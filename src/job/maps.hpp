@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "job/outputs.hpp"
@@ -22,9 +23,14 @@ struct MergeOptions {
   VolumeOptions volume;
 };
 
+struct Merge {
+  std::size_t blocks = 0;
+  /// The maps of another world frame, and what took each to the first map's.
+  std::vector<std::pair<std::filesystem::path, Pose>> aligned;
+};
+
 /// Returns whether every output was written.
 bool mesh_map(const MeshMapOptions& options, Observer& observer);
-/// Returns the merged map's block count.
-std::size_t merge_maps(const MergeOptions& options);
+Merge merge_maps(const MergeOptions& options);
 
 }  // namespace voxweld::job

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/eval/pairing.hpp"
 #include "io/message.hpp"
 
 namespace voxweld::job {
 namespace {
 
-// With fewer, the alignment hides most of the error.
-constexpr std::size_t kLeastPosesCompared = 3;
 // The tracker takes no place in a loaded map until so many frames have shown it before.
 constexpr std::size_t kFramesToResume = 2;
 
@@ -88,7 +87,7 @@ void Recorder::keep(const FrameProblem& problem) {
 FusionLog Recorder::finish() && {
   // With two passes, the skipped frames were noted first.
   std::ranges::stable_sort(log_.path, {}, &io::PathEntry::position);
-  if (tracked_.size() >= kLeastPosesCompared) {
+  if (tracked_.size() >= eval::kLeastPairs) {
     log_.trajectory_error = io::absolute_trajectory_error(tracked_, reference_);
   }
   return std::move(log_);

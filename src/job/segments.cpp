@@ -13,43 +13,68 @@ fs::path name_for(fs::path file, std::size_t segment) {
   return file.replace_extension(fmt::format("segment-{}{}", segment, file.extension().string()));
 }
 
+FuseOptions options_for(FuseOptions options, std::size_t segment) {
+  for (fs::path* file : {&options.save_map, &options.trajectory, &options.surface.mesh, &options.surface.cloud})
+    *file = name_for(*file, segment);
+  options.preview.clear();
+  options.report.clear();
+  return options;
+}
+
+/// Formats without timestamps need a row for every frame.
+std::vector<io::PathEntry> path_of(const Segment& segment, std::vector<io::PathEntry> path) {
+  auto own = segment.path.begin();
+  for (io::PathEntry& entry : path) {
+    const bool is_own = own != segment.path.end() && own->position == entry.position;
+    entry.camera_to_world = is_own ? own++->camera_to_world : std::nullopt;
+  }
+  return path;
+}
+
+void write_segment(Run& run, const io::FrameSource& source, const Segment& segment, const FuseOptions& files) {
+  Outputs& outputs = run.outputs;
+  std::vector<NamedFile> others = run.options.outputs();
+  others.push_back({option::kLoadMap, run.options.load_map});
+  others.push_back({option::kPoses, run.options.scan.poses_file});
+  others.push_back({option::kReference, run.options.reference});
+  try {
+    check_outputs(files.outputs(), others);
+    protect_source(files.outputs(), source);
+  } catch (const std::exception& error) {
+    return outputs.fail(compose("cannot write the segment: {}", message_of(error)));
+  }
+  outputs.stage(option::kSaveMap, files.save_map, [&](const fs::path& file) { segment.volume->save(file); });
+  outputs.stage(option::kTrajectory, files.trajectory, [&](const fs::path& file) {
+    write_trajectory(run.options, source, path_of(segment, run.log.path), file);
+  });
+  if (files.surface.mesh.empty() && files.surface.cloud.empty()) return;
+  try {
+    outputs.stage_surface(segment.volume->extract_mesh(files.surface.options), files.surface);
+  } catch (const std::exception& error) {
+    outputs.fail(compose("cannot make the segment's mesh: {}", message_of(error)));
+  }
+}
+
 }  // namespace
 
 void write_segments(Run& run, const io::FrameSource& source) {
-  const FuseOptions& options = run.options;
   Outputs& outputs = run.outputs;
   const bool is_whole = !run.log.interrupted && outputs.errors().empty();
-  for (const auto& numbered : run.log.segments) {
-    const std::size_t number = numbered.first;
-    const Segment& segment = numbered.second;
+  for (const auto& [number, segment] : run.log.segments) {
     outputs.warn(compose(
-        "segment {}, {} from frame {} to {}, never met the rest of the scan, so it has files of "
-        "its "
-        "own. To join them, scan from a place that one shows to a place that the other does",
+        "segment {}, {} from frame {} to {}, never met {}, so it is kept apart. "
+        "To join them, scan from a place that one shows to a place that the other does",
         number, counted(segment.path.size(), "frame"), segment.path.front().position,
-        segment.path.back().position));
-    outputs.stage(option::kSaveMap, name_for(options.save_map, number),
-                  [&](const fs::path& file) { segment.volume->save(file); });
-    outputs.stage(
-        option::kTrajectory, name_for(options.trajectory, number), [&](const fs::path& file) {
-          // Formats without timestamps need a row for every frame.
-          std::vector<io::PathEntry> path = run.log.path;
-          auto own = segment.path.begin();
-          for (io::PathEntry& entry : path) {
-            const bool is_own = own != segment.path.end() && own->position == entry.position;
-            entry.camera_to_world = is_own ? own++->camera_to_world : std::nullopt;
-          }
-          write_trajectory(options, source, path, file);
-        });
-    outputs.stage(option::kMesh, name_for(options.surface.mesh, number), [&](const fs::path& file) {
-      segment.volume->extract_mesh(options.surface.options).save(file);
-    });
-    outputs.stage(option::kCloud, name_for(options.surface.cloud, number),
-                  [&](const fs::path& file) {
-                    segment.volume->extract_cloud(options.surface.options).save(file);
-                  });
+        segment.path.back().position, run.options.load_map.empty() ? "the rest of the scan" : "the loaded map"));
+    write_segment(run, source, segment, options_for(run.options, number));
   }
   outputs.commit(is_whole);
+  // It may be all that is left of that run, so it is not deleted.
+  for (const NamedFile& next : options_for(run.options, run.log.segments.size() + 1).outputs()) {
+    std::error_code error;
+    if (next.file != run.options.load_map && fs::exists(next.file, error))
+      outputs.warn(compose("{} is left from an earlier run, and is no part of this one", next.file.string()));
+  }
 }
 
 }  // namespace voxweld::job

@@ -36,7 +36,7 @@ Message lost_frames_advice(const Run& run) {
   const auto add = [&](bool applies, const Message& step) {
     if (applies) advice = compose("{} ({}) {}", advice, ++steps, step);
   };
-  add(!run.options.load_map.empty(), "begin the scan at a place that the loaded map holds");
+  add(!run.options.load_map.empty(), "scan more of what the loaded map holds");
   add(run.scan.has_poses(), compose("use the scan's own poses, with {}", option::kGivenPoses));
   add(run.options.scan.frames.step > 1,
       compose("use every frame: leave the STEP out of {}", option::kFrames));
@@ -104,10 +104,8 @@ void judge_overall_fit(Run& run) {
   if (inliers >= kPoorInlierShare && (depth == 0 || residual <= kPoorResidual * depth)) return;
   run.outputs.warn(
       compose("the frames fit the model poorly, so it may be bent or doubled: in a typical frame "
-              "{:.0f}% of "
-              "the pixels agree with it, to {:.3g} m. Check the camera, set {} if it is wrong, and "
-              "undistort "
-              "the images if the lens bends them",
+              "{:.0f}% of the pixels agree with it, to {:.3g} m. Check the camera, set {} if it is "
+              "wrong, and undistort the images if the lens bends them",
               100 * inliers, residual, option::kIntrinsics));
 }
 
@@ -117,6 +115,10 @@ Message why_nothing_was_fused(const Run& run) {
   if (log.readings.dropped_share() > 0.5) return dropped_readings_advice(run);
   if (log.frames() == 0) return "every frame was skipped";
   if (log.readings.readings == 0) return "the depth images hold no reading";
+  if (!run.options.load_map.empty()) {
+    return compose("the scan shows no place that {} holds, so the two cannot be aligned. Scan some "
+                   "of what that map shows too", run.options.load_map.string());
+  }
   return lost_frames_advice(run);
 }
 

@@ -1,2 +1,3 @@
-voxweld_layer(voxweld_slam appearance.cpp first_pass.cpp keyframe_graph.cpp packed_samples.cpp pose_graph.cpp two_pass.cpp
-  LINK voxweld::kit Eigen3::Eigen fmt::fmt)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+voxweld_layer(voxweld_slam ${sources}
+  LINK voxweld::kit Eigen3::Eigen fmt::fmt JPEG::JPEG Threads::Threads zstd::libzstd_shared)

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "slam/thresholds.hpp"
 
 namespace voxweld::slam {
 
-void AppearanceIndex::add(const Thumbnail& thumbnail) {
+Appearance::Appearance(const Thumbnail& thumbnail, float voxel_size) : signature(thumbnail, voxel_size) {
   struct Cell {
     float count = 0, depth = 0, intensity = 0;
   };
@@ -28,31 +27,25 @@ void AppearanceIndex::add(const Thumbnail& thumbnail) {
   const auto to_byte = [](float steps) {
     return static_cast<std::uint8_t>(std::clamp(steps, 0.0F, 255.0F));
   };
-  Gist& gist = gists_.emplace_back();
   for (std::size_t i = 0; i < cells.size() && all.count > 0; ++i) {
     const Cell& cell = cells[i].count > 0 ? cells[i] : all;
-    gist[2 * i] = to_byte(32 * std::log(cell.depth / cell.count / (8 * voxel_size_)));
+    gist[2 * i] = to_byte(32 * std::log(cell.depth / cell.count / (8 * voxel_size)));
     gist[2 * i + 1] = to_byte(128 + 50 * (cell.intensity / cell.count - all.intensity / all.count));
   }
-  signatures_.emplace_back(thumbnail, voxel_size_);
 }
 
-std::vector<AppearanceIndex::Match> AppearanceIndex::like(
-    std::size_t keyframe, const std::function<bool(std::size_t)>& wanted) const {
-  std::vector<std::pair<int, std::size_t>> ranked;
-  for (std::size_t other = 0; other < gists_.size(); ++other) {
-    if (other == keyframe || !wanted(other)) continue;
-    int apart = 0;
-    for (std::size_t i = 0; i < sizeof(Gist); ++i)
-      apart += std::abs(gists_[other][i] - gists_[keyframe][i]);
-    ranked.emplace_back(apart, other);
-  }
-  const std::size_t count = std::min(ranked.size(), Limits::kSlidKeyframes);
-  std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(count));
+void AppearanceIndex::add(std::size_t keyframe, Appearance appearance) {
+  gists_.add(appearance.gist);
+  signatures_.emplace_back(keyframe, std::move(appearance.signature));
+}
+
+std::vector<AppearanceIndex::Match> AppearanceIndex::like(const Appearance& appearance) const {
   std::vector<Match> matches;
-  for (const auto& [apart, other] : std::span(ranked).first(count)) {
-    const Likeness likeness = signatures_[keyframe].compare(signatures_[other]);
-    if (likeness.score > Limits::kLeastLikeness) matches.push_back({other, likeness});
+  const GistIndex::Neighbours nearest = gists_.nearest(appearance.gist, Limits::kSlidKeyframes);
+  for (const std::size_t number : nearest.numbers) {
+    const auto& [keyframe, signature] = signatures_[number];
+    const Likeness likeness = appearance.signature.compare(signature);
+    if (likeness.score > Limits::kLeastLikeness) matches.push_back({keyframe, likeness});
   }
   std::ranges::stable_sort(matches, std::greater(),
                            [](const Match& own) { return own.likeness.score; });

@@ -9,128 +9,93 @@
 #include "tracking/keyframe.hpp"
 
 namespace voxweld::slam {
-namespace {
-
-Information scaled(Information information, double factor) {
-  for (double& entry : information) entry *= factor;
-  return information;
-}
-
-/// What a turn of one radian costs, about the mean of the three axes.
-double stiffness_of(const Information& information) {
-  return (information[0] + information[7] + information[14]) / 3;
-}
-
-}  // namespace
-
-bool KeyframeGraph::Match::holds_nearby() const {
-  return std::ranges::all_of(std::array{&forth, &back}, [](const Fit* fit) {
-    return fit->overlap_share > Limits::kPairOverlap && fit->agreement > Limits::kPairAgreement &&
-           fit->correlation > Limits::kPairCorrelation;
-  });
-}
-
-bool KeyframeGraph::Match::holds_anywhere() const {
-  return holds_nearby() && std::ranges::all_of(std::array{&forth, &back}, [](const Fit* fit) {
-           return fit->overlap_share > Limits::kLoopOverlap &&
-                  fit->correlation > Limits::kLoopCorrelation &&
-                  fit->occluder_share + fit->seen_through_share < Limits::kLoopOutliers &&
-                  !fit->coasts;
-         });
-}
 
 double KeyframeGraph::apart(const Pose& a, const Pose& b, std::size_t keyframe) const {
-  return separation(to_affine(a), to_affine(b), nodes_[keyframe].depth);
+  return separation(to_affine(a), to_affine(b), matcher_.depth(keyframe));
 }
 
 bool KeyframeGraph::is_loop(std::size_t a, std::size_t b) const {
   return std::abs(nodes_[a].travel - nodes_[b].travel) > Limits::kMapTravel;
 }
 
-bool KeyframeGraph::improves_on_tracker(std::size_t keyframe) const {
-  const AlignOptions& options = nodes_[keyframe].options;
-  return options.color_role == ColorRole::leading && !options.dynamic_scene;
+KeyframeGraph::Update KeyframeGraph::update_from(std::size_t first) const {
+  Update update{first, {}};
+  for (std::size_t i = first; i < nodes_.size(); ++i) update.placements.push_back({poses_[i], part(i)});
+  return update;
 }
 
-void KeyframeGraph::load(int slot, std::size_t keyframe) {
-  if (std::exchange(loaded_.at(slot), keyframe) != keyframe)
-    matcher_->load(slot, nodes_[keyframe].samples.unpacked());
+KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
+  const std::size_t keyframe = nodes_.size();
+  matcher_.add(added.samples, added.options);
+  recent_.emplace_back(added.thumbnail, voxel_size_);
+  const bool improves = added.options.color_role == ColorRole::leading && !added.options.dynamic_scene;
+  const double travel = nodes_.empty() ? 0 : nodes_.back().travel;
+  if (const std::optional<Step>& step = added.step) {
+    nodes_.push_back({nodes_.back().part, nodes_.back().chain, travel + apart(step->motion, {}, keyframe), improves});
+    poses_.push_back(poses_.back() * step->motion);
+    link_step(keyframe, *step);
+  } else {
+    nodes_.push_back({keyframe, keyframe, travel + 2 * Limits::kMapTravel, improves});
+    poses_.push_back(added.origin);
+    ++parts_;
+  }
+  retire();
+  if (const std::optional<Sighting>& sighting = added.sighting) {
+    link(matcher_.edge(kLoadedMap, keyframe, sighting->camera_to_world, sighting->information));
+    follow(edges_.back());
+  }
+  const std::optional<Edge> foreseen = link_neighbours(keyframe, Limits::kPairs, !improves);
+  if (foreseen && !added.sighting) follow(*foreseen);
+  if (const bool is_held = foreseen || added.sighting; !is_held || parts_ > 1) {
+    if (const std::optional<Edge> loop = link_lookalike(is_held)) follow(*loop);
+  }
+  if (is_strained_ && nodes_.size() >= next_solution_) solve();
+  return update_from(std::exchange(has_moved_all_, false) ? 0 : keyframe);
 }
 
-std::optional<KeyframeGraph::Match> KeyframeGraph::match(std::size_t from, std::size_t to,
-                                                         const Pose& guess) {
-  load(0, from);
-  load(1, to);
-  const Node& node = nodes_[to];
-  // The later keyframe knows the noise better.
-  AlignOptions options = nodes_[std::max(from, to)].options;
-  options.dynamic_scene = false;
-  options.color_scale *= Limits::kPairColor;
-  const engine::Alignment forth = matcher_->align(1, guess, options);
-  if (!forth.fit.worth_following()) return std::nullopt;
-  const Pose pose = to_pose(forth.fit.world_from_camera);
-  const Fit back = matcher_->align(0, pose.inverse(), options).fit;
-  const Pose gap = pose.inverse() * to_pose(back.world_from_camera).inverse();
-  if (apart(gap, {}, to) > Limits::kMostAsymmetry) return std::nullopt;
-  // Neighbouring pixels err alike, so a pair counts by its share of the image, whatever its noise.
-  const double relative_sigma = options.noise.sigma(node.depth) / node.depth;
-  const Information information =
-      scaled(forth.information, squared(relative_sigma) / Thresholds::kMaxPixels);
-  return Match{{from, to, partway(pose, pose * gap, 0.5), information,
-                squared(Limits::kEdgeTolerance) * stiffness_of(information)},
-               forth.fit,
-               back};
+void KeyframeGraph::retire() {
+  for (std::size_t oldest = nodes_.size() - recent_.size(); is_loop(oldest, nodes_.size() - 1); ++oldest) {
+    if (nodes_[oldest].is_repeat) {
+      matcher_.forget(oldest);
+    } else {
+      appearances_.add(oldest, std::move(recent_.front()));
+      positions_.add(poses_[oldest], oldest);
+    }
+    recent_.pop_front();
+  }
+  // The cells follow the scene's depth.
+  if (std::has_single_bit(nodes_.size())) index_positions();
 }
 
-std::optional<KeyframeGraph::Match> KeyframeGraph::match_nearby(std::size_t from, std::size_t to,
-                                                                const Pose& guess) {
-  auto found = match(from, to, guess);
-  if (found && found->holds_nearby() &&
-      apart(found->edge.measured, guess, to) < Limits::kMostCorrection)
-    return found;
-  return std::nullopt;
+void KeyframeGraph::index_positions() {
+  double depths = 0;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) depths += matcher_.depth(i);
+  positions_ = PositionIndex(Limits::kPairReach * depths / static_cast<double>(nodes_.size()));
+  for (std::size_t i = 0; i + recent_.size() < nodes_.size(); ++i) {
+    if (!nodes_[i].is_repeat) positions_.add(poses_[i], i);
+  }
+}
+
+std::vector<std::size_t> KeyframeGraph::near(const Pose& pose, std::size_t keyframe) const {
+  std::vector<std::size_t> found = positions_.near(pose, Limits::kPairReach * matcher_.depth(keyframe));
+  for (std::size_t i = nodes_.size() - recent_.size(); i < nodes_.size(); ++i) found.push_back(i);
+  return found;
 }
 
 void KeyframeGraph::link(const Edge& edge) {
-  nodes_[edge.from].edges.push_back(edges_.size());
-  nodes_[edge.to].edges.push_back(edges_.size());
-  edges_.push_back(edge);
-  tried_.insert(std::minmax(edge.from, edge.to));
-}
-
-std::size_t KeyframeGraph::add(const Thumbnail& samples, const Thumbnail& thumbnail,
-                               const AlignOptions& options, const std::optional<Step>& step) {
-  const std::size_t keyframe = nodes_.size();
-  const double travel = nodes_.empty() ? 0 : nodes_.back().travel;
-  nodes_.push_back({PackedSamples(samples),
-                    options,
-                    mean_depth(samples),
-                    keyframe,
-                    travel + 2 * Limits::kMapTravel,
-                    {}});
-  appearances_.add(thumbnail);
-  poses_.push_back(step ? poses_.back() * step->motion : Pose());
-  if (step) {
-    nodes_.back().part = nodes_[keyframe - 1].part;
-    nodes_.back().travel = travel + apart(step->motion, {}, keyframe);
-    link_step(keyframe, *step);
+  if (edge.from != kLoadedMap) {
+    nodes_[edge.from].edges.push_back(edges_.size());
+    nodes_[edge.to].edges.push_back(edges_.size());
   }
-  const std::optional<Edge> foreseen =
-      link_neighbours(keyframe, Limits::kPairs, !improves_on_tracker(keyframe));
-  if (foreseen) follow(*foreseen);
-  const bool is_only_part =
-      std::ranges::all_of(nodes_, [&](const Node& own) { return own.part == part(keyframe); });
-  if (foreseen && is_only_part) return keyframe;
-  if (const std::optional<Edge> loop = link_lookalike(keyframe)) follow(*loop);
-  return keyframe;
+  edges_.push_back(edge);
 }
 
 void KeyframeGraph::link_step(std::size_t keyframe, const Step& step) {
   Information information = even_information(
-      step.is_loose ? Limits::kCoastedOdometry : Limits::kLeastOdometry, nodes_[keyframe].depth);
-  if (const auto found = match_nearby(keyframe - 1, keyframe, step.motion)) {
+      step.is_loose ? Limits::kCoastedOdometry : Limits::kLeastOdometry, matcher_.depth(keyframe));
+  if (const auto found = matcher_.match_nearby(keyframe - 1, keyframe, step.motion)) {
     usual_.observe(found->forth);
-    if (improves_on_tracker(keyframe)) link(found->edge);
+    if (nodes_[keyframe].improves_on_tracker) link(found->edge);
     // The tracker met the same surfaces, and so was as sure of each direction.
     for (std::size_t i = 0; i < information.size(); ++i)
       information[i] += Limits::kOdometryWeight * found->edge.information[i];
@@ -142,22 +107,26 @@ std::optional<Edge> KeyframeGraph::link_neighbours(std::size_t keyframe, std::si
                                                    bool loops_only) {
   // Of each span of age, which doubles, the nearest. The oldest tell most of the drift.
   std::vector<std::pair<double, std::size_t>> nearest(64, {Limits::kPairReach, keyframe});
-  for (std::size_t other = 0; other + 1 < keyframe; ++other) {
-    if (part(other) != part(keyframe) || (loops_only && !is_loop(other, keyframe))) continue;
+  for (const std::size_t other : near(poses_[keyframe], keyframe)) {
+    if (other + 1 >= keyframe || part(other) != part(keyframe) || (loops_only && !is_loop(other, keyframe))) continue;
     auto& best = nearest[std::bit_width(keyframe - other)];
-    const double distance = apart(poses_[other], poses_[keyframe], keyframe);
-    if (distance < best.first) best = {distance, other};
+    best = std::min(best, {apart(poses_[other], poses_[keyframe], keyframe), other});
   }
   std::optional<Edge> loop;
   for (auto span = nearest.rbegin(); span != nearest.rend() && count > 0; ++span) {
     const std::size_t other = span->second;
     if (other == keyframe) continue;
     --count;
-    if (tried_.contains({other, keyframe})) continue;
-    const auto found = match_nearby(other, keyframe, poses_[other].inverse() * poses_[keyframe]);
+    const auto found = matcher_.match_nearby(other, keyframe, poses_[other].inverse() * poses_[keyframe]);
     if (!found) continue;
     link(found->edge);
-    if (!loop && is_loop(other, keyframe) && !found->forth.coasts) loop = found->edge;
+    if (!is_loop(other, keyframe) || found->forth.coasts) continue;
+    if (!loop) loop = found->edge;
+    // Nothing hangs on the newest keyframe yet.
+    if (keyframe + 1 == nodes_.size() && apart(found->edge.measured, {}, keyframe) < Limits::kRepeatReach) {
+      nodes_[keyframe].is_repeat = true;
+      break;
+    }
   }
   return loop;
 }
@@ -181,20 +150,26 @@ std::vector<double> KeyframeGraph::travels_from(std::size_t keyframe) const {
   return travels;
 }
 
-std::optional<Edge> KeyframeGraph::link_lookalike(std::size_t keyframe) {
-  const auto lookalikes =
-      appearances_.like(keyframe, [&](std::size_t other) { return is_loop(other, keyframe); });
-  if (lookalikes.empty()) return std::nullopt;
-  const std::vector<double> travels = travels_from(keyframe);
+std::optional<Edge> KeyframeGraph::link_lookalike(bool other_parts_only) {
+  const std::size_t keyframe = nodes_.size() - 1;
+  const auto lookalikes = appearances_.like(recent_.back());
+  std::vector<double> travels;
   const auto could_be_drift = [&](std::size_t other, const Pose& between, double margin) {
-    return apart(poses_[other] * between, poses_[keyframe], keyframe) <
-           margin + Limits::kMostDrift * travels[other];
+    if (part(other) != part(keyframe)) return true;
+    if (other_parts_only) return false;
+    const double needed = (apart(poses_[other] * between, poses_[keyframe], keyframe) - margin) / Limits::kMostDrift;
+    if (needed < 0) return true;
+    // The way along the steps mostly settles it, without a search of the whole graph.
+    if (nodes_[other].chain == nodes_[keyframe].chain &&
+        nodes_[keyframe].travel - nodes_[other].travel < needed) return false;
+    if (travels.empty()) travels = travels_from(keyframe);
+    return travels[other] > needed && std::isfinite(travels[other]);
   };
   std::size_t tries = 0;
   for (const auto& [other, likeness] : lookalikes) {
     if (!could_be_drift(other, likeness.view_from_frame, Limits::kPairReach)) continue;
     if (++tries > Limits::kLoopTries) break;
-    const auto found = match(other, keyframe, likeness.view_from_frame);
+    const auto found = matcher_.match(other, keyframe, likeness.view_from_frame);
     if (!found || !found->holds_anywhere() || !usual_.is_like(found->forth) ||
         !could_be_drift(other, found->edge.measured, Limits::kMostCorrection))
       continue;
@@ -219,7 +194,7 @@ bool KeyframeGraph::has_rival(const Edge& loop,
     };
     if (part(other) != part(loop.from) || !is_elsewhere(likeness.view_from_frame)) continue;
     if (++tries > Limits::kLoopTries) break;
-    const auto found = match(other, loop.to, likeness.view_from_frame);
+    const auto found = matcher_.match(other, loop.to, likeness.view_from_frame);
     if (found && found->holds_anywhere() && is_elsewhere(found->edge.measured)) return true;
   }
   return false;
@@ -232,12 +207,12 @@ std::vector<Edge> KeyframeGraph::witnesses_of(const Edge& loop) {
     if (own >= loop.to || part(own) != part(loop.to) || !is_loop(own, loop.from)) return {};
     const Pose corrected = correction * poses_[own];
     std::pair<double, std::size_t> best{INFINITY, loop.from};
-    for (std::size_t other = 0; other < own; ++other) {
-      if (part(other) != part(loop.from) || is_loop(other, loop.from) || !is_loop(other, own))
+    for (const std::size_t other : near(corrected, own)) {
+      if (other >= own || part(other) != part(loop.from) || is_loop(other, loop.from) || !is_loop(other, own))
         continue;
       best = std::min(best, {apart(poses_[other], corrected, own), other});
     }
-    const auto found = match_nearby(best.second, own, poses_[best.second].inverse() * corrected);
+    const auto found = matcher_.match_nearby(best.second, own, poses_[best.second].inverse() * corrected);
     if (!found || !usual_.is_like(found->forth)) return {};
     edges.push_back(found->edge);
   }
@@ -245,33 +220,65 @@ std::vector<Edge> KeyframeGraph::witnesses_of(const Edge& loop) {
 }
 
 void KeyframeGraph::follow(const Edge& loop) {
-  const Pose correction = poses_[loop.from] * loop.measured * poses_[loop.to].inverse();
-  const std::size_t own_part = part(loop.to);
-  const std::size_t other_part = part(loop.from);
-  for (std::size_t keyframe = own_part == other_part ? loop.to : 0; keyframe <= loop.to;
-       ++keyframe) {
-    if (part(keyframe) != own_part) continue;
-    poses_[keyframe] = correction * poses_[keyframe];
-    nodes_[keyframe].part = other_part;
+  const bool is_sighting = loop.from == kLoadedMap;
+  const Pose claimed = is_sighting ? loop.measured : poses_[loop.from] * loop.measured;
+  std::size_t staying = is_sighting ? kLoadedMap : part(loop.from);
+  std::size_t moving = part(loop.to);
+  if (moving == staying) {
+    is_strained_ = is_strained_ || apart(claimed, poses_[loop.to], loop.to) > Limits::kStrain;
+    poses_[loop.to] = claimed;
+    return;
   }
+  Pose correction = claimed * poses_[loop.to].inverse();
+  // The world is the loaded map's, or else that of the part which began first.
+  if (moving == kLoadedMap || (staying != kLoadedMap && moving < staying)) {
+    std::swap(moving, staying);
+    correction = correction.inverse();
+  }
+  if (std::ranges::find(nodes_, staying, &Node::part) != nodes_.end()) --parts_;
+  for (std::size_t keyframe = moving; keyframe < nodes_.size(); ++keyframe) {
+    if (part(keyframe) != moving) continue;
+    poses_[keyframe] = correction * poses_[keyframe];
+    nodes_[keyframe].part = staying;
+  }
+  index_positions();
+  has_moved_all_ = true;
 }
 
-void KeyframeGraph::refine() {
-  optimise(poses_, edges_);
+void KeyframeGraph::solve() {
+  // Repeats hang on the keyframes that stay, in submaps that are not linked with each other. Else
+  // every further lap would add to the fill of the factorisation.
+  upheld_.clear();
+  std::ranges::copy_if(edges_, std::back_inserter(upheld_), [&](const Edge& edge) {
+    return edge.from == kLoadedMap || !nodes_[edge.from].is_repeat || !nodes_[edge.to].is_repeat ||
+           edge.from / Limits::kSubmapKeyframes == edge.to / Limits::kSubmapKeyframes;
+  });
+  const std::vector<double> weights = optimise(poses_, upheld_);
+  std::erase_if(upheld_, [&](const Edge& edge) { return weights[&edge - upheld_.data()] < 0.25; });
+  index_positions();
+  next_solution_ = nodes_.size() + std::max(Limits::kLeastSolutionGap, nodes_.size() / Limits::kSolutionsPerDoubling);
+  is_strained_ = false;
+  has_moved_all_ = true;
+}
+
+KeyframeGraph::Update KeyframeGraph::refine() {
+  if (nodes_.empty()) return {};
+  solve();
+  const std::size_t known = edges_.size();
   for (std::size_t keyframe = 0; keyframe < nodes_.size(); ++keyframe) {
     const bool has_loop = std::ranges::any_of(nodes_[keyframe].edges, [&](std::size_t number) {
       return edges_[number].to == keyframe && is_loop(edges_[number].from, keyframe);
     });
     if (!has_loop) link_neighbours(keyframe, 1, true);
   }
-  weights_ = optimise(poses_, edges_);
+  if (edges_.size() > known) solve();
+  return update_from(0);
 }
 
 std::vector<std::pair<std::size_t, std::size_t>> KeyframeGraph::loops() const {
   std::vector<std::pair<std::size_t, std::size_t>> kept;
-  for (std::size_t i = 0; i < weights_.size(); ++i) {
-    const Edge& edge = edges_[i];
-    if (weights_[i] > 0.25 && edge.tolerance > 0 && is_loop(edge.from, edge.to))
+  for (const Edge& edge : upheld_) {
+    if (edge.from != kLoadedMap && edge.tolerance > 0 && is_loop(edge.from, edge.to))
       kept.emplace_back(edge.to, edge.from);
   }
   std::ranges::sort(kept);

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 
+#include "tracking/fit.hpp"
+
 namespace voxweld::slam {
 
 /// Every figure by which loops are closed. Distances between poses are separations, and *travel* is
 /// their sum along a path: docs/tracking.md defines them.
 struct Limits {
-  // The first pass.
+  // The front end.
 
   /// The tracking map forgets what it last saw this much travel ago, so that a return to a place
   /// is measured as a loop, and not dragged onto the old surface. Keyframes farther apart than this
@@ -60,6 +62,32 @@ struct Limits {
   static constexpr double kMostDrift = 0.05;
   /// So many other keyframes must fit where a loop puts them.
   static constexpr int kLoopWitnesses = 2;
+
+  // The cost of a long scan.
+
+  /// A keyframe that fits an old one this near is a repeat, and only its pose is kept.
+  static constexpr double kRepeatReach = 0.2;
+  /// Repeats are linked with each other in runs of so many.
+  static constexpr std::size_t kSubmapKeyframes = 32;
+  /// A loop that moves its keyframe by this much asks for all poses to be solved again,
+  static constexpr double kStrain = 0.015;
+  /// but only so often, which keeps the cost of all solutions in step with the keyframes.
+  static constexpr std::size_t kLeastSolutionGap = 32;
+  static constexpr std::size_t kSolutionsPerDoubling = 4;
+
+  // The live map.
+
+  /// The graph has the time of so many frames for each answer.
+  static constexpr std::size_t kGraphLag = 30;
+  /// With each frame, the poses of so many others are compared with where they were fused.
+  static constexpr std::size_t kExaminedFrames = 32;
+  /// One whose surface is farther off than this is moved.
+  static constexpr double kMisplacedVoxels = 1;
 };
+
+inline bool holds_near_path(const Fit& fit) {
+  return fit.overlap_share > Limits::kPairOverlap && fit.agreement > Limits::kPairAgreement &&
+         fit.correlation > Limits::kPairCorrelation;
+}
 
 }  // namespace voxweld::slam

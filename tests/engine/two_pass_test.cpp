@@ -35,7 +35,7 @@ TEST_P(Loops, ARingClosesAndItsMapIsAFreshFusionAtItsPoses) {
   sensor.bias = 0.02;
   const Recording walk(simulate::corridor_ring(24), sensor, simulate::walk_ring(24, 0.12, 215));
   track(walk, 0, 215);
-  const TwoPass::Path& path = passes->close_loops();
+  const slam::Path& path = passes->close_loops();
   ASSERT_EQ(count_poses(path.frames), 215);
   EXPECT_EQ(path.frames[0].camera_to_world, Pose());
   ASSERT_FALSE(path.loops.empty());
@@ -58,7 +58,7 @@ TEST_P(Loops, APartThatBeginsElsewhereJoinsOnceItMeetsTheRest) {
   const Recording turn(simulate::furnished_room(), kinect(), simulate::pan(90, 230));
   track(turn, 55, 90);
   track(turn, 0, 60);
-  const TwoPass::Path& path = passes->close_loops();
+  const slam::Path& path = passes->close_loops();
   EXPECT_EQ(count_poses(path.frames), 95);
   EXPECT_EQ(std::ranges::max(path.segments), 0);
   EXPECT_EQ(path.frames[35].status, TrackStatus::relocalized);
@@ -72,7 +72,7 @@ TEST_P(Loops, AnotherRoomIsASegmentOfItsOwnAndAFewStrayFramesAreLost) {
   track(first, 0, 15);
   track(hand, 0, 6);
   track(second, 0, 20);
-  const TwoPass::Path& path = passes->close_loops();
+  const slam::Path& path = passes->close_loops();
   EXPECT_EQ(count_status(path.frames, TrackStatus::lost), 6);
   EXPECT_EQ(std::ranges::count(path.segments, 1), 15);
   EXPECT_EQ(path.segments[21], 0);
@@ -90,7 +90,7 @@ TEST_P(Loops, IdenticalRoomsMakeNoLoopAndTakeNoSegmentThatFitsThemAll) {
   track(walk, 0, 110);
   track(hand, 0, 6);
   track(walk, 45, 60);
-  const TwoPass::Path& path = passes->close_loops();
+  const slam::Path& path = passes->close_loops();
   EXPECT_TRUE(path.loops.empty());
   EXPECT_LT(pose_error(path.frames[109], truth[0], truth[109]), 0.1);
   EXPECT_EQ(std::ranges::count(path.segments, 1), 15);
@@ -105,7 +105,7 @@ TEST_P(Loops, OdometryIsCorrectedInItsOwnWorldAndBridgesAJump) {
     const Pose drift = i < 20 ? moved(0.005 * steps, 0, 0) : moved(0.095, 0, 0);
     passes->track(frames.back().frame, nullptr, world * drift * frames.back().camera_to_world);
   }
-  const TwoPass::Path& path = passes->close_loops();
+  const slam::Path& path = passes->close_loops();
   EXPECT_EQ(std::ranges::max(path.segments), 0);
   for (std::size_t i = 0; i < frames.size(); ++i) {
     EXPECT_LT(pose_error(path.frames[i], world.inverse(), frames[i].camera_to_world), 0.025) << i;

@@ -69,6 +69,13 @@ Scene symmetric_room(std::uint64_t variant = 0);
 /// A furnished corridor, 2.6 m wide, whose centre line is a circle of that length round the y axis.
 Scene corridor_ring(double length, std::uint64_t variant = 0);
 
+/// From the middle of one room of a flat to that of the next.
+inline constexpr double kRoomPitch = 4.4;
+
+/// Two rows of furnished rooms along x, each with a doorway to every neighbour. The first is round
+/// the origin, and the second row lies along +z.
+Scene flat(int columns, std::uint64_t variant = 0);
+
 /// Rooms of 4 m in a row along x from the origin, alike in every piece and every texture. Their
 /// furniture stands along +z, and the camera has room to pass from one to the next.
 Scene identical_rooms(int count, std::uint64_t variant = 0);
@@ -142,6 +149,12 @@ std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed = 0)
 
 /// A swaying walk along a corridor_ring() of that length, in steps of `step`.
 std::vector<Pose> walk_ring(double length, double step, int frames, std::uint64_t seed = 0);
+
+inline constexpr int kFramesPerRoom = 250;
+
+/// Along one row of a flat() and back along the other, lap after lap, with a turn in every room. No
+/// two laps sway alike.
+std::vector<Pose> walk_flat(int columns, int frames, std::uint64_t seed = 0);
 
 /// Views of `target` from directions spread evenly over the sphere. They are not a smooth path.
 std::vector<Pose> all_round(const Vec3& target, double distance, int frames);

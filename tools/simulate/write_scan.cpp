@@ -5,6 +5,8 @@
 #include <atomic>
 #include <exception>
 #include <span>
+#include <stdexcept>
+#include <tuple>
 
 #include "io/output/image_file.hpp"
 #include "io/output/whole_file.hpp"
@@ -17,7 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kFramesPerTurn = RoomScan::kFramesPerTurn;
+constexpr int kFramesPerTurn = 240;
+constexpr int kFlatColumns = 2;
+constexpr double kRingLength = 60;
+constexpr double kRingStep = 0.06;
+// The longer walks go on a little, to close their loops.
+constexpr int kLoopFrames = 100;
+constexpr double kDriftingBias = 0.01;
 constexpr double kMillimetres = 1000;
 constexpr const char* kIntrinsicsFile = "camera-intrinsics.txt";
 
@@ -40,13 +48,23 @@ void write_frame(const fs::path& folder, int number, const Images& images,
   write_matrix(file("pose.txt"), camera_to_world.matrix(), 4);
 }
 
+std::pair<Scene, std::vector<Pose>> scene_and_path(const RoomScan& options) {
+  const int frames = options.frame_count();
+  const std::uint64_t seed = options.seed;
+  if (options.walk == Walk::flat) return {flat(kFlatColumns, seed), walk_flat(kFlatColumns, frames, seed)};
+  if (options.walk == Walk::ring)
+    return {corridor_ring(kRingLength, seed), walk_ring(kRingLength, kRingStep, frames, seed)};
+  return {furnished_room(seed), walk_round(frames, 360.0 * (frames - 1) / (kFramesPerTurn - 1), seed)};
+}
+
 void write_files(const RoomScan& options, const Progress& progress) {
-  const Scene scene = furnished_room(options.seed);
+  Scene scene;
+  std::vector<Pose> path;
+  std::tie(scene, path) = scene_and_path(options);
   const Sensor sensor{.camera = kinect_camera(options.width, options.height),
                       .depth_scale = kMillimetres,
-                      .noise = options.noise};
-  const std::vector<Pose> path =
-      walk_round(options.frames, 360.0 * (options.frames - 1) / (kFramesPerTurn - 1), options.seed);
+                      .noise = options.noise,
+ .bias = options.noise && options.walk != Walk::room ? kDriftingBias : 0};
   const Intrinsics& k = sensor.camera.intrinsics;
   write_matrix(options.folder / kIntrinsicsFile,
                std::array<double, 9>{k.fx, 0, k.cx, 0, k.fy, k.cy, 0, 0, 1}, 3);
@@ -57,7 +75,7 @@ void write_files(const RoomScan& options, const Progress& progress) {
   std::atomic<bool> stopped = false;
   std::exception_ptr failure;
 #pragma omp parallel for schedule(dynamic)
-  for (int i = 0; i < options.frames; ++i) {
+  for (int i = 0; i < options.frame_count(); ++i) {
     if (failed) continue;
     try {
       if (stopped) throw Error("interrupted, so no scan was written");
@@ -73,6 +91,19 @@ void write_files(const RoomScan& options, const Progress& progress) {
 }
 
 }  // namespace
+
+Walk parse_walk(std::string_view name) {
+  if (name == "room") return Walk::room;
+  if (name == "flat") return Walk::flat;
+  if (name == "ring") return Walk::ring;
+  throw std::invalid_argument(fmt::format("'{}' is not room, flat or ring", name));
+}
+
+int RoomScan::frame_count() const {
+  if (frames) return *frames;
+  if (walk == Walk::room) return kFramesPerTurn;
+  return kLoopFrames + (walk == Walk::flat ? 2 * kFlatColumns * kFramesPerRoom : static_cast<int>(kRingLength / kRingStep));
+}
 
 void write_room_scan(const RoomScan& options, const Progress& progress) {
   const fs::path& folder = options.folder;

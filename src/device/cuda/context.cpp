@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/image.hpp"
+#include "core/extent.hpp"
 #include "core/stage_times.hpp"
 #include "device/cuda/devices.hpp"
 #include "voxweld/error.hpp"
@@ -62,21 +62,6 @@ cudaPointerAttributes attributes_of(const void* data) {
   check_cuda(cudaPointerGetAttributes(&attributes, data), "looking up an image's memory");
   return attributes;
 }
-
-/// The bytes from an image's lowest address to its highest.
-struct Extent {
-  std::ptrdiff_t before = 0;  ///< How many of them lie before `data`.
-  std::size_t bytes = 0;
-
-  explicit Extent(const ImageView& image) : bytes(element_bytes(image.type)) {
-    for (const std::ptrdiff_t span :
-         {(image.height - 1) * image.row_stride, (image.width - 1) * image.pixel_stride,
-          (image.channels - 1) * image.channel_stride}) {
-      before += std::max<std::ptrdiff_t>(-span, 0);
-      bytes += static_cast<std::size_t>(std::abs(span));
-    }
-  }
-};
 
 }  // namespace
 
@@ -221,11 +206,9 @@ ImageView CudaContext::fetch(const char* name, ImageView image, void* cuda_strea
   }
 
   const Extent extent(image);
-  // Copies keep the image's alignment, which decides how kernels load it.
-  constexpr std::size_t kAlignment = 16;
-  const unsigned char* start = static_cast<const unsigned char*>(image.data) - extent.before;
-  const std::size_t skew = reinterpret_cast<std::uintptr_t>(start) % kAlignment;
-  const std::size_t room = extent.bytes + kAlignment;
+  const unsigned char* start = extent.start;
+  const std::size_t skew = extent.skew();
+  const std::size_t room = extent.room();
   if (const void* mapped = attributes_of(start).devicePointer; mapped != nullptr) {
     start = static_cast<const unsigned char*>(mapped);
   } else {

@@ -1,11 +1,12 @@
-#include "slam/pose_graph.hpp"
+#include "tracking/pose_graph.hpp"
 
 #include <Eigen/Geometry>
 #include <Eigen/SparseCholesky>
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
-namespace voxweld::slam {
+namespace voxweld {
 namespace {
 
 using Matrix6 = Eigen::Matrix<double, 6, 6>;
@@ -37,21 +38,21 @@ Matrix6 adjoint_of(const Pose& pose) {
   return adjoint;
 }
 
-/// Each pose's place among the unknowns, or -1 for the first of a connected part.
+/// Each pose's place among the unknowns, or -1 for one that stays. The world's comes last.
 std::vector<int> number_unknowns(std::size_t count, std::span<const Edge> edges) {
-  std::vector<std::size_t> parents(count);
+  std::vector<std::size_t> parents(count + 1);
   std::iota(parents.begin(), parents.end(), 0);
   const auto root_of = [&](std::size_t pose) {
     while (parents[pose] != pose) pose = parents[pose] = parents[parents[pose]];
     return pose;
   };
   for (const Edge& edge : edges) {
-    const auto [first, second] = std::minmax({root_of(edge.from), root_of(edge.to)});
-    parents[second] = first;
+    const auto [first, second] = std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
+    second == count ? parents[first] = second : parents[second] = first;
   }
-  std::vector<int> numbers(count);
+  std::vector<int> numbers(count + 1);
   int next = 0;
-  for (std::size_t pose = 0; pose < count; ++pose)
+  for (std::size_t pose = 0; pose <= count; ++pose)
     numbers[pose] = parents[pose] == pose ? -1 : next++;
   return numbers;
 }
@@ -76,20 +77,26 @@ class NormalEquations {
     }
   }
 
-  /// Zeros if there is no solution.
-  [[nodiscard]] Eigen::VectorXd solve() const {
+  /// Zeros if there is no solution. It then starts over, for the same edges.
+  Eigen::VectorXd solve() {
     Eigen::SparseMatrix<double> lower(gradient_.size(), gradient_.size());
     lower.setFromTriplets(entries_.begin(), entries_.end());
+    entries_.clear();
+    const Eigen::VectorXd downhill = -gradient_;
+    gradient_.setZero();
     // A direction that no edge holds then stays as it is.
     lower.diagonal() *= 1 + 1e-10;
-    const Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> solver(lower);
-    if (solver.info() == Eigen::Success) {
-      if (Eigen::VectorXd step = solver.solve(-gradient_); step.allFinite()) return step;
+    if (!std::exchange(is_analysed_, true)) solver_.analyzePattern(lower);
+    solver_.factorize(lower);
+    if (solver_.info() == Eigen::Success) {
+      if (Eigen::VectorXd step = solver_.solve(downhill); step.allFinite()) return step;
     }
     return Eigen::VectorXd::Zero(gradient_.size());
   }
 
  private:
+  Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> solver_;
+  bool is_analysed_ = false;
   std::vector<Eigen::Triplet<double>> entries_;
   Eigen::VectorXd gradient_;
 };
@@ -111,19 +118,20 @@ std::vector<double> optimise(std::span<Pose> poses, std::span<const Edge> edges)
   std::vector<double> weights(edges.size(), 1);
   if (edges.empty()) return weights;
   const std::vector<int> numbers = number_unknowns(poses.size(), edges);
+  NormalEquations equations(std::ranges::max(numbers) + 1);
   double slack = kFirstSlack;
   for (int step = 0; step < kSteps; ++step) {
-    NormalEquations equations(std::ranges::max(numbers) + 1);
     for (std::size_t i = 0; i < edges.size(); ++i) {
       const Edge& edge = edges[i];
-      const Pose between = poses[edge.from].inverse() * poses[edge.to];
+      const std::size_t from = std::min(edge.from, poses.size());
+      const Pose between = (from < poses.size() ? poses[from].inverse() : Pose()) * poses[edge.to];
       const Vector6 residual = step_of(edge.measured.inverse() * between);
       const Matrix6 information(edge.information.data());
       if (step >= kPlainSteps && edge.tolerance > 0) {
         weights[i] =
             1 / squared(1 + residual.dot(information * residual) / (slack * edge.tolerance));
       }
-      equations.add({numbers[edge.from], numbers[edge.to]},
+      equations.add({numbers[from], numbers[edge.to]},
                     {-adjoint_of(between.inverse()), Matrix6::Identity()}, weights[i] * information,
                     residual);
     }
@@ -137,4 +145,4 @@ std::vector<double> optimise(std::span<Pose> poses, std::span<const Edge> edges)
   return weights;
 }
 
-}  // namespace voxweld::slam
+}  // namespace voxweld

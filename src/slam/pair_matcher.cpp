@@ -1,0 +1,65 @@
+#include "slam/pair_matcher.hpp"
+
+#include <algorithm>
+
+#include "slam/thresholds.hpp"
+#include "tracking/keyframe.hpp"
+
+namespace voxweld::slam {
+
+bool Match::holds_anywhere() const {
+  return std::ranges::all_of(std::array{&forth, &back}, [](const Fit* fit) {
+    return holds_near_path(*fit) && fit->overlap_share > Limits::kLoopOverlap &&
+           fit->correlation > Limits::kLoopCorrelation &&
+           fit->occluder_share + fit->seen_through_share < Limits::kLoopOutliers && !fit->coasts;
+  });
+}
+
+void PairMatcher::add(const Thumbnail& samples, const AlignOptions& options) {
+  keyframes_.push_back({PackedSamples(samples), options, mean_depth(samples)});
+}
+
+void PairMatcher::load(int slot, std::size_t keyframe) {
+  if (std::exchange(loaded_.at(slot), keyframe) != keyframe)
+    matcher_->load(slot, keyframes_[keyframe].samples->unpacked());
+}
+
+Edge PairMatcher::edge(std::size_t from, std::size_t to, const Pose& measured,
+                       Information information) const {
+  // Neighbouring pixels err alike, so a pair counts by its share of the image, whatever its noise.
+  const double relative_sigma = keyframes_[to].options.noise.sigma(depth(to)) / depth(to);
+  for (double& entry : information) entry *= squared(relative_sigma) / Thresholds::kMaxPixels;
+  return {from, to, measured, information, squared(Limits::kEdgeTolerance) * stiffness_of(information)};
+}
+
+std::optional<Match> PairMatcher::match(std::size_t from, std::size_t to, const Pose& guess) {
+  if (!keyframes_[from].samples || !keyframes_[to].samples) return std::nullopt;
+  // The keyframe that came last is mostly loaded already.
+  const int to_slot = loaded_[0] == to || loaded_[1] == from ? 0 : 1;
+  load(1 - to_slot, from);
+  load(to_slot, to);
+  // The later keyframe knows the noise better.
+  AlignOptions options = keyframes_[std::max(from, to)].options;
+  options.dynamic_scene = false;
+  options.color_scale *= Limits::kPairColor;
+  const engine::Alignment forth = matcher_->align(to_slot, guess, options);
+  if (!forth.fit.worth_following() || !holds_near_path(forth.fit)) return std::nullopt;
+  const Pose pose = to_pose(forth.fit.world_from_camera);
+  const Fit back = matcher_->align(1 - to_slot, pose.inverse(), options).fit;
+  const Pose gap = pose.inverse() * to_pose(back.world_from_camera).inverse();
+  if (!holds_near_path(back) ||
+      separation(to_affine(gap), Affine3d::identity(), depth(to)) > Limits::kMostAsymmetry)
+    return std::nullopt;
+  return Match{edge(from, to, partway(pose, pose * gap, 0.5), forth.information), forth.fit, back};
+}
+
+std::optional<Match> PairMatcher::match_nearby(std::size_t from, std::size_t to,
+                                               const Pose& guess) {
+  auto found = match(from, to, guess);
+  if (found && separation(to_affine(found->edge.measured), to_affine(guess), depth(to)) <
+                   Limits::kMostCorrection)
+    return found;
+  return std::nullopt;
+}
+
+}  // namespace voxweld::slam
