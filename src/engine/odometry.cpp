@@ -4,10 +4,10 @@
 
 namespace voxweld::engine {
 
-Odometry::Odometry(Device& device, Map& map, Change change, PoorStart poor_start)
+Odometry::Odometry(Device& device, Map& map, Change change, Losses losses)
     : map_(map),
       change_(change),
- poor_start_(poor_start),
+ losses_(losses),
       tracker_(device.make_tracker()),
       places_(static_cast<float>(map.grid().voxel_size)),
       search_(*tracker_, map, places_),
@@ -76,7 +76,7 @@ std::optional<TrackedFrame> Odometry::follow(Attempt& attempt, const Pose& guess
   // A map of a few frames shows little of a surface that they saw at a slant.
   const bool suits_sparse_map =
       history_.start && fit.meets_all_that_shows() && allows(attempt, fit);
-  if (vouched && (fit.confident() || suits_sparse_map)) return fuse(attempt, fit, status_of(fit));
+  if (vouched && (fit.confident() || suits_sparse_map) && !is_doubtful(attempt, fit)) return fuse(attempt, fit, status_of(fit));
   if (const auto found = search_.nearby(context_of(attempt), fit, guess)) {
     return fuse(attempt, *found, status_of(*found));
   }
@@ -121,7 +121,7 @@ TrackedFrame Odometry::recover(Attempt& attempt, int alignments) {
 
 bool Odometry::began_poorly(Attempt& attempt) const {
   const std::optional<Start>& start = history_.start;
-  return poor_start_ == PoorStart::give_up && start && attempt.motion.mask.empty() &&
+  return losses_ == Losses::dropped && start && attempt.motion.mask.empty() &&
          start->is_poor(history_.lost_frames + 1, area_of(thumbnail_of(attempt))) &&
          tracker_->align(map_, history_.prior.last(), attempt.options).fit.has_depth();
 }
@@ -143,6 +143,7 @@ Search::Context Odometry::context_of(Attempt& attempt) const {
 
 bool Odometry::allows(const Attempt& attempt, const Fit& fit) const {
   if (attempt.hint) return history_.hints.allows(*attempt.hint, fit);
+  if (is_doubtful(attempt, fit)) return false;
   if (!fit.coasts) return true;
   // Where the view has largely changed, and the guess was poor in the directions that show, it is
   // poor in the free one too.
@@ -150,6 +151,13 @@ bool Odometry::allows(const Attempt& attempt, const Fit& fit) const {
       separation(to_affine(history_.prior.predict()), fit.world_from_camera, fit.depth);
   return history_.guess_error.may_coast() &&
          (fit.overlap_share > Thresholds::Confident::kOverlap || error < Thresholds::kSteadyGuess);
+}
+
+bool Odometry::is_doubtful(const Attempt& attempt, const Fit& fit) const {
+  if (losses_ == Losses::dropped || attempt.hint) return false;
+  // Any corner fits any other, once all that differs is taken for movement.
+  const bool hides_much = attempt.motion.mask.share > motion_.last_share() + Thresholds::kLittleHidden;
+  return history_.lost_frames > 0 ? hides_much || !history_.usual.is_like(fit) : hides_much && fit.degenerate;
 }
 
 TrackStatus Odometry::status_of(const Fit& fit) const {

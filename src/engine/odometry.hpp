@@ -20,13 +20,18 @@ struct TrackedFrame {
   bool coasted = false;
 };
 
-/// Whether a map's first few frames make way for better ones that do not fit them.
-enum class PoorStart { give_up, keep };
+/// What becomes of frames that are lost.
+enum class Losses {
+  /// They are gone, so a fair fit is taken, and a poor start makes way for better frames.
+  dropped,
+  /// The caller begins a new segment with them, so a doubtful fit is not worth its risk.
+  kept,
+};
 
 /// The map is of that device, and outlives this. Whenever it is empty, a new path begins.
 class Odometry {
  public:
-  Odometry(Device& device, Map& map, Change change, PoorStart poor_start = PoorStart::give_up);
+  Odometry(Device& device, Map& map, Change change, Losses losses = Losses::dropped);
   Odometry(const Odometry&) = delete;
   Odometry& operator=(const Odometry&) = delete;
 
@@ -61,6 +66,8 @@ class Odometry {
   Search::Context context_of(Attempt& attempt) const;
   /// False if the hint contradicts the fit, or if it leans on a guess that cannot be trusted.
   [[nodiscard]] bool allows(const Attempt& attempt, const Fit& fit) const;
+  /// Whether the frame may as well show another place that is much like this one.
+  [[nodiscard]] bool is_doubtful(const Attempt& attempt, const Fit& fit) const;
   [[nodiscard]] TrackStatus status_of(const Fit& fit) const;
   TrackedFrame fuse(Attempt& attempt, const Fit& fit, TrackStatus status);
   TrackedFrame accept(Attempt& attempt, const Fit& fit, TrackStatus status);
@@ -68,7 +75,7 @@ class Odometry {
 
   Map& map_;
   Change change_;
-  PoorStart poor_start_;
+  Losses losses_;
   std::unique_ptr<Tracker> tracker_;
   Places places_;
   Search search_;

@@ -41,8 +41,9 @@ void AppearanceIndex::add(std::size_t keyframe, Appearance appearance) {
 
 std::vector<AppearanceIndex::Match> AppearanceIndex::like(const Appearance& appearance) const {
   std::vector<Match> matches;
-  const GistIndex::Neighbours nearest = gists_.nearest(appearance.gist, Limits::kSlidKeyframes);
-  for (const std::size_t number : nearest.numbers) {
+  std::vector<GistIndex::Neighbour> nearest = gists_.search(appearance.gist);
+  nearest.resize(std::min(nearest.size(), Limits::kSlidKeyframes));
+  for (const auto& [apart, number] : nearest) {
     const auto& [keyframe, signature] = signatures_[number];
     const Likeness likeness = appearance.signature.compare(signature);
     if (likeness.score > Limits::kLeastLikeness) matches.push_back({keyframe, likeness});

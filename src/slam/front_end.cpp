@@ -7,7 +7,7 @@ namespace voxweld::slam {
 FrontEnd::FrontEnd(engine::Device& device, const engine::MapOptions& options, engine::Map* loaded,
                    OnKeyframe on_keyframe)
     : map_(device.make_map(options)),
-      odometry_(std::in_place, device, *map_, Change::add_and_carve, engine::PoorStart::keep),
+      odometry_(std::in_place, device, *map_, Change::add_and_carve, engine::Losses::kept),
       back_tracker_(device.make_tracker()),
       on_keyframe_(std::move(on_keyframe)) {
   if (loaded != nullptr) anchor_.emplace(tracker(), *loaded);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace voxweld::slam {
@@ -12,21 +13,17 @@ using Gist = std::array<std::uint8_t, 32>;
 
 class GistIndex {
  public:
-  struct Neighbours {
-    /// The nearest first.
-    std::vector<std::size_t> numbers;
-    /// How many gists were compared, which grows about as the logarithm of their count.
-    std::size_t compared = 0;
-  };
+  /// The sum of absolute differences, and the number.
+  using Neighbour = std::pair<int, std::size_t>;
 
   /// Gists are numbered in this order.
   void add(const Gist& gist);
-  /// By the sum of absolute differences. It may miss a few.
-  [[nodiscard]] Neighbours nearest(const Gist& gist, std::size_t count) const;
+  /// All that it compared, the nearest first. Their count grows far slower than the whole, and it
+  /// may miss a near one.
+  [[nodiscard]] std::vector<Neighbour> search(const Gist& gist) const;
 
  private:
   std::vector<Gist> gists_;
-  /// To those that were nearest when either came. The early ones span the whole set.
   std::vector<std::vector<std::size_t>> links_;
 };
 

@@ -57,6 +57,20 @@ def test_a_segment_that_never_joins_has_files_of_its_own(own_scan):
 
     fuse(own_scan, "--poses", "track", "--no-check", "--frames", f":{FRAMES}", "-o", "alone.ply")
     assert content("room.ply") == content("alone.ply")
+    run = fuse(own_scan, "--poses", "track", "--frames", ":4", "-o", "room.ply")
+    assert "room.segment-1.ply is left from an earlier run" in run["warnings"][0]
+
+    before = content("path.segment-1.txt")
+    flags = ["--reference", "path.segment-1.txt", "--trajectory", "path.txt"]
+    run = fuse(own_scan, "--poses", "track", "--no-check", *flags, status=1)
+    assert "name the same file" in run["errors"][-1] and content("path.segment-1.txt") == before
+
+
+@pytest.mark.parametrize("scene", ["flat", "ring"])
+def test_the_longer_simulated_walks_can_be_tracked(scene):
+    voxweld("simulate", "scan", "--scene", scene, "--frames", 20, *SIZE)
+    run = fuse("scan", "--poses", "track")
+    assert run["fused"] == 20 and run["ate_cm"] < 2
 
 
 def test_refine_takes_the_drift_out_of_poses_and_keeps_their_world(scan):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zstandard
-from command import COARSE, FRAMES, content, frame_file, fuse, true_poses, voxweld
+from command import COARSE, FRAMES, content, frame_file, fuse, report, true_poses, voxweld
 from plyfile import PlyData
 
 
@@ -76,21 +76,46 @@ def test_a_map_can_be_continued_in_place(scan, whole):
     np.testing.assert_equal(read_map("map.vxw"), read_map(whole / "map.vxw"))
 
 
-def test_tracking_resumes_in_a_loaded_map(scan, whole):
+@pytest.mark.parametrize(("passes", "lost"), [([], 0), (["--no-loop-closure"], 2)])
+def test_tracking_resumes_in_a_loaded_map(scan, whole, passes, lost):
     fuse(scan, "--frames", "6:", "--trajectory", "truth.txt")
-    flags = ["--frames", "6:", "--poses", "track", "--trajectory", "path.txt"]
-    run = fuse(scan, "--load-map", whole / "map.vxw", *flags)
-    assert (run["fused"], run["relocalized"]) == (FRAMES - 8, 1)
-    np.testing.assert_allclose(np.loadtxt("path.txt"), np.loadtxt("truth.txt")[2:], atol=0.015)
+    flags = ["--frames", "6:", "--poses", "track", "--trajectory", "path.txt", *passes]
+    run = fuse(scan, "--load-map", whole / "map.vxw", *flags, "--strict")
+    assert (run["lost"], run["relocalized"], run["warnings"]) == (lost, 1, [])
+    np.testing.assert_allclose(np.loadtxt("path.txt"), np.loadtxt("truth.txt")[lost:], atol=0.015)
 
 
-def test_maps_that_were_tracked_apart_do_not_merge(scan):
-    for name, frames in {"a.vxw": ":4", "b.vxw": "6:"}.items():
-        voxweld("fuse", scan, *COARSE, "--poses", "track", "--frames", frames, "--save-map", name)
-    assert "first camera" in voxweld("info", "a.vxw")
-    merge = ["merge", "a.vxw", "b.vxw", "-o", "both.vxw"]
-    assert "--same-world" in voxweld(*merge, status=1) and not os.path.exists("both.vxw")
-    voxweld(*merge, "--same-world")
+def surface(name):
+    voxweld("mesh", name, "-o", f"{name}.ply")
+    return f"{name}.ply"
+
+
+def f_score(mesh, reference):
+    voxweld("eval", mesh, reference, "--report", "report.json")
+    return report()["f_score"]
+
+
+def test_maps_that_were_tracked_apart_are_aligned_in_any_order():
+    voxweld("simulate", "lap", "--frames", 130, "--size", "160x120")
+    track = ["fuse", "lap", *COARSE, "--poses", "track"]
+    for name, frames in {"a": ":40:3", "b": "39:90:3", "c": "90::3", "all": "::3"}.items():
+        voxweld(*track, "--frames", frames, "--save-map", name)
+    assert "first camera" in voxweld("info", "a")
+    text = voxweld("merge", "a", "c", "-o", "merged", status=1)
+    assert "no place in common" in text and "--same-world" in text and not os.path.exists("merged")
+    text = voxweld("merge", "a", "c", "b", "-o", "merged")
+    assert text.index("Aligned      b") < text.index("Aligned      c")
+    assert f_score(surface("merged"), surface("all")) > 0.9
+    assert "Aligned" not in voxweld("merge", "a", "c", "-o", "merged", "--same-world")
+
+
+def test_a_scan_of_another_place_leaves_a_loaded_map_as_it_is(whole):
+    voxweld("simulate", "other", "--frames", FRAMES, "--seed", 5, "--size", "160x120")
+    shutil.copy(whole / "map.vxw", "map.vxw")
+    flags = ["--poses", "track", "--load-map", "map.vxw", "--save-map", "map.vxw"]
+    assert "no place that map.vxw holds" in fuse("other", *flags, status=1)["errors"][0]
+    assert content("map.vxw") == content(whole / "map.vxw")
+    assert os.path.exists("map.segment-1.vxw")
 
 
 def test_a_tracked_map_takes_its_own_trajectory(scan):
@@ -98,18 +123,21 @@ def test_a_tracked_map_takes_its_own_trajectory(scan):
     assert fuse(scan, "--poses", "path.txt", "--load-map", "map.vxw")["fused"] == FRAMES
 
 
-def test_given_poses_of_another_world_are_refused(scan, whole):
+def test_given_poses_of_another_world_are_aligned(scan, whole):
     shutil.copytree(scan, "moved")
     for number, pose in enumerate(true_poses(scan)):
         pose[:3, 3] += 0.4
         np.savetxt(frame_file("moved", number, "pose.txt"), pose)
     voxweld("fuse", "moved", *COARSE, "--save-map", "moved.vxw")
-    for command in (
-        ["merge", whole / "map.vxw", "moved.vxw", "-o", "both.vxw"],
-        ["fuse", "moved", "--load-map", whole / "map.vxw", "--save-map", "both.vxw"],
-    ):
-        assert "another world frame" in voxweld(*command, status=1)
-        assert not os.path.exists("both.vxw")
+    voxweld("merge", whole / "map.vxw", "moved.vxw", "-o", "merged")
+    carry_on = ["moved", "--load-map", whole / "map.vxw", "--save-map", "loaded"]
+    assert "another world frame" in voxweld("fuse", *carry_on, "--no-loop-closure", status=1)
+    assert not os.path.exists("loaded")
+    run = fuse(*carry_on)
+    assert run["poses"] == "refine" and "another world frame" in run["warnings"][0]
+    shutil.copy(whole / "map.vxw", "alone")
+    for name in ("merged", "loaded"):
+        assert f_score(surface(name), surface("alone")) > 0.95
 
 
 @pytest.mark.parametrize("flag", ["--voxel", "--truncation"])

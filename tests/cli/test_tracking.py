@@ -89,9 +89,3 @@ def test_a_poor_first_frame_is_given_up_and_counts_as_lost(own_scan, flags, lost
     assert [fit["status"] for fit in run["tracking"][: lost + 1]] == ["lost"] * lost + ["started"]
     assert np.loadtxt("path.txt")[:, 0].tolist() == list(range(lost, FRAMES))
     assert run["fused"] == FRAMES - lost and run["ate_cm"] < 2
-
-
-def test_the_frames_that_prove_the_place_in_a_loaded_map_are_no_fault(scan):
-    fuse(scan, "--save-map", "room.vxw")
-    run = fuse(scan, "--load-map", "room.vxw", "--poses", "track", "--strict")
-    assert (run["lost"], run["relocalized"], run["warnings"]) == (2, 1, [])

@@ -5,9 +5,11 @@ voxweld_test(engine_tests
   depth_range_test.cpp
   device_choice_test.cpp
   erase_test.cpp
+  frame_store_test.cpp
   frame_test.cpp
   fusion_test.cpp
   instruction_set_test.cpp
+  keyframe_index_test.cpp
   map_test.cpp
   motion_test.cpp
   one_lane_test.cpp
@@ -16,6 +18,7 @@ voxweld_test(engine_tests
   recycler_test.cpp
   relocalization_test.cpp
   removal_test.cpp
+  slam_test.cpp
   solver_test.cpp
   support.cpp
   surface_test.cpp

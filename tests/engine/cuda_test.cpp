@@ -6,6 +6,7 @@
 #include "engine/support.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/kit/arrays.hpp"
+#include "voxweld/slam.hpp"
 
 namespace voxweld::test {
 namespace {
@@ -77,6 +78,28 @@ TEST_F(Cuda, WaitsForTheStreamThatProducesAFrame) {
   EXPECT_GT(from_gpu.integrate(frame, {}).readings, 0);
   cudaStreamDestroy(stream);
   EXPECT_TRUE(from_gpu.export_voxels() == from_pinned.export_voxels());
+}
+
+TEST_F(Cuda, ASlamKeepsItsOwnCopyOfFramesThatLieOnTheGpu) {
+  Volume from_gpu = make();
+  Volume from_host = make();
+  Slam on_gpu(from_gpu);
+  Slam on_host(from_host);
+  kit::DeviceArray<std::uint16_t> depth;
+  kit::DeviceArray<std::uint8_t> color;
+  for (const simulate::Images& images : pan.images) {
+    depth.upload(images.raw_depth);
+    color.upload(images.color);
+    Frame frame = images.frame();
+    on_host.track(frame);
+    frame.depth = {depth.ptr(), 160, 120, 1, Memory::cuda};
+    frame.color = {color.ptr(), 160, 120, 3, Memory::cuda};
+    on_gpu.track(frame);
+  }
+  on_gpu.finish();
+  on_host.finish();
+  EXPECT_GT(from_gpu.block_count(), 0);
+  EXPECT_TRUE(from_gpu.export_voxels() == from_host.export_voxels());
 }
 
 TEST_F(Cuda, ResultsCanStayOnTheGpuAndOutliveTheVolume) {

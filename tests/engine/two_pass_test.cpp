@@ -96,6 +96,31 @@ TEST_P(Loops, IdenticalRoomsMakeNoLoopAndTakeNoSegmentThatFitsThemAll) {
   EXPECT_EQ(std::ranges::count(path.segments, 1), 15);
 }
 
+TEST_P(Loops, FramesThatProveAPlaceAfterAGapAreKept) {
+  Recording turn(simulate::furnished_room(), kinect(), simulate::pan(20, 40));
+  for (int i = 0; i < 20; ++i) turn.frames[i].frame.timestamp = i < 12 ? i : 1000 + i;
+  track(turn, 0, 20);
+  const slam::Path& path = passes->close_loops();
+  EXPECT_EQ(path.frames[14].status, TrackStatus::relocalized);
+  EXPECT_EQ(count_poses(path.frames), 20);
+  EXPECT_LT(ate(path.frames, frames), 0.005);
+}
+
+TEST_P(Loops, ACutToALikeCornerOfAnotherRoomIsNotTakenForMovement) {
+  volume.emplace(make({.voxel_size = 0.02}));
+  passes.emplace(*volume);
+  simulate::Sensor sensor = kinect(320, 240);
+  sensor.color = false;
+  for (const auto& [seed, first] : {std::pair{1417, 161}, {417, 43}}) {
+    const std::vector<Pose> path = simulate::walk_round(180, 400, seed);
+    for (int i = first; i < first + 12; ++i) {
+      const auto images = std::make_shared<simulate::Images>(render(simulate::furnished_room(seed), sensor, path[i], i));
+      passes->track(images->frame(), images, std::nullopt);
+    }
+  }
+  EXPECT_EQ(std::ranges::count(passes->close_loops().segments, 1), 12);
+}
+
 TEST_P(Loops, OdometryIsCorrectedInItsOwnWorldAndBridgesAJump) {
   const Recording turn(simulate::furnished_room(), kinect(), simulate::pan(60, 200));
   const Pose world = Pose::from_rotation_vector({10, -3, 4}, {0.3, 1, 0});
