@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -10,9 +11,13 @@ namespace voxweld {
 /// after frame locks again before a waiting one has woken, and can shut it out for good.
 class FairMutex {
  public:
-  void lock() {
+  void lock() { lock(take_ticket()); }
+
+  /// A place in the queue, with which some thread must lock.
+  std::uint64_t take_ticket() { return next_ticket_++; }
+
+  void lock(std::uint64_t ticket) {
     std::unique_lock guard(mutex_);
-    const std::uint64_t ticket = next_ticket_++;
     released_.wait(guard, [&] { return served_ == ticket; });
   }
 
@@ -25,7 +30,7 @@ class FairMutex {
  private:
   std::mutex mutex_;
   std::condition_variable released_;
-  std::uint64_t next_ticket_ = 0;
+  std::atomic<std::uint64_t> next_ticket_ = 0;
   std::uint64_t served_ = 0;
 };
 

@@ -7,9 +7,7 @@
 namespace voxweld::slam {
 namespace {
 
-// A camera that is this many frames ahead of the compression waits for it.
-constexpr std::size_t kBacklog = 12;
-constexpr std::size_t kBuffers = kBacklog + FrameStore::kFetchesAhead + Limits::kLostFrames;
+constexpr std::size_t kBuffers = 2 * FrameStore::kBacklog + Limits::kLostFrames;
 
 }  // namespace
 

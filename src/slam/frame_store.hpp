@@ -14,8 +14,9 @@ namespace voxweld::slam {
 /// Compresses on threads of its own. One thread at a time calls it, and may use the device.
 class FrameStore {
  public:
-  /// So many fetched frames can be held without asking for more memory.
-  static constexpr std::size_t kFetchesAhead = 8;
+  /// A camera that is this many frames ahead of the compression waits for it. So many fetched frames can be held too,
+  /// without asking for more memory.
+  static constexpr std::size_t kBacklog = 12;
 
   /// Past `max_bytes`, compressed frames go to a file in the folder.
   FrameStore(engine::Device& device, int threads, std::size_t max_bytes,

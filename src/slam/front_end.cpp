@@ -10,7 +10,7 @@ FrontEnd::FrontEnd(engine::Device& device, const engine::MapOptions& options, en
       odometry_(std::in_place, device, *map_, Change::add_and_carve, engine::Losses::kept),
       back_tracker_(device.make_tracker()),
       on_keyframe_(std::move(on_keyframe)) {
-  if (loaded != nullptr) anchor_.emplace(tracker(), *loaded);
+  if (loaded != nullptr) anchor_.emplace(odometry_->tracker(), *loaded);
 }
 
 void FrontEnd::track(const HeldFrame& held, const std::optional<Pose>& odometry) {
@@ -92,8 +92,8 @@ void FrontEnd::add_keyframe(const Waiting& waiting, AlignOptions options,
             true};
   }
   options.dynamic_scene = options.dynamic_scene || has_seen_motion_;
-  Thumbnail thumbnail = tracker().frame_thumbnail();
-  Thumbnail samples = tracker().frame_samples();
+  Thumbnail thumbnail = odometry_->tracker().frame_thumbnail();
+  Thumbnail samples = odometry_->tracker().frame_samples();
   const KeyframeRecord record{waiting.number, 0, mean_depth(samples)};
   on_keyframe_({std::move(samples), std::move(thumbnail), options, step,
                 waiting.odometry.value_or(Pose()), sighting});

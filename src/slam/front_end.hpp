@@ -43,8 +43,6 @@ class FrontEnd {
 
   [[nodiscard]] const std::deque<FrameRecord>& frames() const { return frames_; }
   [[nodiscard]] const std::vector<KeyframeRecord>& keyframes() const { return keyframes_; }
-  /// Holds the last frame, without what moved in it, if that has a pose.
-  [[nodiscard]] engine::Tracker& tracker() { return odometry_->tracker(); }
 
  private:
   struct Waiting {

@@ -9,45 +9,55 @@
 
 namespace voxweld::slam {
 
-/// The map is always the loaded one, if any, plus the frames at fused_poses().
+/// Whoever takes the target's mutex finds what it held before, plus the frames at fused_poses().
+/// The store and the estimator have another device than the target.
 class LiveMap {
  public:
-  LiveMap(engine::Device& device, engine::Map& map, FrameStore& store, PathEstimator& estimator)
-      : device_(device), map_(map), store_(store), estimator_(estimator) {}
+  /// With `has_thread`, the fusing goes on after a call has returned.
+  LiveMap(const Target& target, FrameStore& store, const PathEstimator& estimator, bool has_thread);
+  LiveMap(const LiveMap&) = delete;
+  LiveMap& operator=(const LiveMap&) = delete;
+  ~LiveMap();
 
-  /// Call after each frame. Adds it, and moves a bounded number of earlier ones. Returns its pose,
-  /// if it is in the estimator's main part.
-  std::optional<Pose> add_latest();
-  /// Call instead of removing the frames, once the map has been emptied.
-  void forget_frames();
+  /// Call with each frame that the estimator has tracked. Adds it, and moves at most one earlier
+  /// one. Returns its pose, if it is in the estimator's main part. If the map could not grow, this
+  /// or a later call throws, and the map then stays as it is.
+  std::optional<Pose> add_latest(const HeldFrame& latest);
 
   [[nodiscard]] const std::deque<std::optional<Pose>>& fused_poses() const { return fused_poses_; }
 
  private:
-  struct Fetch {
-    std::size_t number;
-    /// The count of frames at which it is taken, however soon it is ready.
-    std::size_t due;
-    std::future<HeldFrame> frame;
+  struct Move {
+    MotionMask mask;
+    std::optional<Pose> from;
+    Pose to;
   };
 
   /// Looks through the next few frames for ones that lie in the wrong place.
   void find_misplaced();
-  void move(std::size_t number, const CheckedFrame& frame);
+  /// Nothing for a frame that is not in the main part.
+  std::optional<Move> plan(std::size_t number);
+  /// Does the work in its turn at the mutex.
+  template <class Work>
+  void submit(Work work);
+  void carry_out(const Move& move, const CheckedFrame& frame, bool has_odometry);
 
-  engine::Device& device_;
-  engine::Map& map_;
+  Target target_;
   FrameStore& store_;
-  PathEstimator& estimator_;
-  MaskedFuser fuser_;
+  const PathEstimator& estimator_;
+  std::size_t shown_part_;
   std::deque<std::optional<Pose>> fused_poses_;
   /// The frame that was looked at last. The search goes backwards, round and round.
   std::size_t examined_ = 0;
   /// By how far they are off.
   std::priority_queue<std::pair<double, std::size_t>> misplaced_;
-  std::deque<Fetch> fetches_;
-  /// Whether a frame is in either.
   std::vector<bool> is_queued_;
+  std::deque<std::shared_future<void>> tasks_;
+  std::size_t most_tasks_;
+  /// These two are the worker's.
+  MaskedFuser fuser_;
+  std::exception_ptr failure_;
+  Workers worker_;
 };
 
 }  // namespace voxweld::slam

@@ -26,7 +26,7 @@ class PathEstimator {
   const Path& finish();
 
   [[nodiscard]] const std::deque<FrameRecord>& frames() const { return front_end_.frames(); }
-  [[nodiscard]] engine::Tracker& tracker() { return front_end_.tracker(); }
+  [[nodiscard]] bool has_odometry() const { return has_odometry_; }
   /// The part that is to be segment 0, as far as is known.
   [[nodiscard]] std::size_t main_part() const { return main_part_; }
   /// The best estimate so far, for a frame in that part.

@@ -15,7 +15,6 @@ struct TwoPass::State {
   std::shared_ptr<Volume::State> volume;
   slam::PathEstimator estimator;
   slam::MaskedFuser fuser;
-  bool has_odometry = false;
 };
 
 TwoPass::TwoPass(Volume& volume) {
@@ -30,7 +29,6 @@ TrackStatus TwoPass::track(const Frame& frame, std::shared_ptr<const void> pixel
   const CheckedFrame checked = check_frame(frame, state_->volume->options);
   const std::lock_guard lock(state_->volume->mutex);
   state_->estimator.check_odometry(odometry);
-  state_->has_odometry = odometry.has_value();
   state_->estimator.track({checked, std::move(pixels)}, odometry);
   return state_->estimator.frames().back().result.status;
 }
@@ -46,11 +44,8 @@ void TwoPass::fuse(std::size_t number, const Frame& frame, Volume& volume,
   const FrameAtPose posed{check_frame(frame, target.options),
                           close_loops().frames.at(number).camera_to_world.value()};
   const auto lock = target.lock_to_change();
-  const bool begins_map = target.map->block_count() == 0;
-  state_->fuser.fuse(*target.device, *target.map, posed,
-                     state_->estimator.frames()[number].mask.unpacked(),
-                     options.carve ? Change::add_and_carve : Change::add);
-  if (begins_map) target.world.begin_tracking(state_->has_odometry);
+  state_->fuser.add(slam::Target::of(target), posed, state_->estimator.frames()[number].mask.unpacked(),
+                     options.carve ? Change::add_and_carve : Change::add, state_->estimator.has_odometry());
 }
 
 }  // namespace voxweld

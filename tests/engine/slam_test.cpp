@@ -67,10 +67,13 @@ TEST_P(Live, ALoopMovesOneFrameAtATimeAndTheMapStaysExact) {
   sensor.bias = 0.02;
   const Recording walk(simulate::corridor_ring(24), sensor, simulate::walk_ring(24, 0.12, 215));
   const VolumeOptions options = make(coarse()).options();
-  const auto map = device->make_map({{0.03, 0.12}, 1024});
+  const auto other = engine::open_device(options.device, 2);
+  const auto map = other->make_map({{0.03, 0.12}, 1024});
+  engine::World world(*other, *map, map->grid(), options);
+  FairMutex mutex;
   slam::FrameStore store(*device, 1, 1 << 20, std::filesystem::temp_directory_path());
   slam::PathEstimator estimator(*device, options, nullptr, true);
-  slam::LiveMap live(*device, *map, store, estimator);
+  slam::LiveMap live({*other, *map, world, mutex}, store, estimator, true);
   const auto misplaced = [&] {
     int frames = 0;
     for (std::size_t i = 0; i < std::min(live.fused_poses().size(), walk.frames.size()); ++i)
@@ -82,8 +85,9 @@ TEST_P(Live, ALoopMovesOneFrameAtATimeAndTheMapStaysExact) {
   const simulate::Images blank = render({}, sensor, {});
   for (std::size_t i = 0; i < 460; ++i) {
     const auto before = live.fused_poses();
-    estimator.track(store.add(check_frame(i < 215 ? walk.frames[i].frame : blank.frame(), options)), {});
-    ASSERT_EQ(live.add_latest().has_value(), i < 215);
+    const slam::HeldFrame held = store.add(check_frame(i < 215 ? walk.frames[i].frame : blank.frame(), options));
+ estimator.track(held, {});
+    ASSERT_EQ(live.add_latest(held).has_value(), i < 215);
     int moved = 0;
     for (std::size_t k = 0; k < i; ++k) moved += before[k] != live.fused_poses()[k] ? 1 : 0;
     ASSERT_LE(moved, 1);
@@ -93,11 +97,12 @@ TEST_P(Live, ALoopMovesOneFrameAtATimeAndTheMapStaysExact) {
   EXPECT_EQ(misplaced(), 0);
   EXPECT_LE(store.memory_bytes(), 2 << 20);
 
+  const std::lock_guard lock(mutex);
   const auto fresh = device->make_map({map->grid(), 1024});
   slam::MaskedFuser fuser;
   for (std::size_t i = 0; i < 215; ++i) {
-    fuser.fuse(*device, *fresh, {check_frame(walk.frames[i].frame, options), *live.fused_poses()[i]},
-               estimator.frames()[i].mask.unpacked(), Change::add);
+    fuser.add({*device, *fresh, world, mutex}, {check_frame(walk.frames[i].frame, options), *live.fused_poses()[i]},
+               estimator.frames()[i].mask.unpacked(), Change::add, false);
   }
   EXPECT_TRUE(map->export_voxels().voxels == fresh->export_voxels().voxels);
 }
@@ -137,6 +142,17 @@ TEST_P(Live, FramesJoinAMapThatTheVolumeHeldEvenThoseFromBeforeTheyMetIt) {
   for (std::size_t i = 0; i < 45; ++i) EXPECT_LT(separation(*poses[i], wide.frames[i].camera_to_world), 0.04) << i;
   for (std::size_t i = 0; i < 45; ++i) volume.remove(wide.frames[i].frame, *poses[i]);
   EXPECT_TRUE(volume.export_voxels().voxels == before.voxels);
+}
+
+TEST_P(Live, AFullMapIsAnErrorThatLeavesItValid) {
+  VolumeOptions options = coarse();
+  options.initial_blocks = 64;
+  options.max_memory = 3 << 20;
+  Volume volume = make(options);
+  Slam slam(volume);
+  EXPECT_THROW(track(slam, turn, 0, 40), OutOfMemory);
+  EXPECT_GT(volume.extract_mesh().triangles.size(), 1000);
+  EXPECT_GT(count(slam.poses()), 0);
 }
 
 TEST_P(Live, NothingElseMayChangeTheVolumeUntilItIsFinished) {
