@@ -158,7 +158,8 @@ void declare_map(Flags flags, job::FuseOptions& arguments) {
       .toggle("--no-carve", "Keep it (default with given poses)",
               [&arguments] { arguments.carve = false; })
       ->excludes(carve);
-  flags.path("--load-map", "FILE", "Add the scan to a saved map, aligned with it", arguments.load_map);
+  flags.path("--load-map", "FILE", "Add the scan to a saved map, aligned with it",
+             arguments.load_map);
   declare_same_world(flags, volume);
   declare_cap(flags, volume);
 }
@@ -214,7 +215,8 @@ CLI::App* declare_mesh(CLI::App& app, job::MeshMapOptions& arguments) {
 }
 
 CLI::App* declare_merge(CLI::App& app, job::MergeOptions& arguments) {
-  CLI::App* const command = app.add_subcommand("merge", "Add up maps, and align those of another world frame");
+  CLI::App* const command =
+      app.add_subcommand("merge", "Add up maps, and align those of another world frame");
   command->footer("Example:\n  voxweld merge first.vxw second.vxw -o both.vxw");
   command
       ->add_option_function<std::vector<std::string>>(
@@ -266,10 +268,9 @@ void declare_simulate(CLI::App& app, simulate::RoomScan& arguments) {
   flags.value("--scene", "room|flat|ring",
               "One room (the default); or four, or a corridor of 60 m, by a sensor that drifts",
               [&arguments](Text text) { arguments.walk = simulate::parse_walk(text); });
-  flags.value("--frames", "N", "How many (by default once round)",
-              [&arguments](Text text) {
-                arguments.frames = static_cast<int>(parse_count(text, 1, kMaxSimulatedFrames));
-              });
+  flags.value("--frames", "N", "How many (by default once round)", [&arguments](Text text) {
+    arguments.frames = static_cast<int>(parse_count(text, 1, kMaxSimulatedFrames));
+  });
   flags.value("--size", "WIDTHxHEIGHT",
               fmt::format("Of the images (default {}x{})", arguments.width, arguments.height),
               [&arguments](Text text) {

@@ -109,7 +109,9 @@ void merge(const job::MergeOptions& options) {
   const auto [blocks, aligned] = job::merge_maps(options);
   for (const auto& [file, motion] : aligned) {
     const auto length = [](const std::array<double, 3>& v) { return std::hypot(v[0], v[1], v[2]); };
-    print_row("Aligned", fmt::format("{}, by {:.3f} m and {:.1f} degrees", file.string(), length(motion.translation()), length(motion.rotation_vector()) * 180 / std::numbers::pi));
+    print_row("Aligned", fmt::format("{}, by {:.3f} m and {:.1f} degrees", file.string(),
+                                     length(motion.translation()),
+                                     length(motion.rotation_vector()) * 180 / std::numbers::pi));
   }
   print_row("Merged",
             fmt::format("{}, {}", counted(options.maps.size(), "map"), counted(blocks, "block")));
@@ -123,8 +125,9 @@ void write_simulated_scan(const simulate::RoomScan& options) {
     progress.show(done);
     return !interrupted();
   });
-  print_row("Scan", fmt::format("{}, {} of {}x{}", options.folder.string(),
-                                counted(options.frame_count(), "frame"), options.width, options.height));
+  print_row("Scan",
+            fmt::format("{}, {} of {}x{}", options.folder.string(),
+                        counted(options.frame_count(), "frame"), options.width, options.height));
 }
 
 }  // namespace voxweld::cli

@@ -25,7 +25,8 @@ void add_gaps(const std::vector<PosedFrame>& frames, const Poses& poses,
   options.initial_blocks = 2048;
   const auto view_round = [&](std::size_t middle) {
     Volume volume(options);
-    for (std::size_t i = middle - std::min(middle, kReach); i < std::min(middle + kReach + 1, poses.size()); ++i) {
+    for (std::size_t i = middle - std::min(middle, kReach);
+         i < std::min(middle + kReach + 1, poses.size()); ++i) {
       if (poses[i]) volume.integrate(frames[i].frame, *poses[i]);
     }
     return volume.raycast(frame.intrinsics, frame.depth.width, frame.depth.height, camera);
@@ -40,13 +41,14 @@ void add_gaps(const std::vector<PosedFrame>& frames, const Poses& poses,
     const int row = i / later.width;
     const auto ray = camera * std::array{(i % later.width - k.cx) / k.fx, (row - k.cy) / k.fy, 1.0};
     double slant = 0;
-    for (int axis = 0; axis < 3; ++axis) slant += (ray[axis] - eye[axis]) * later.normals.host()[i][axis];
+    for (int axis = 0; axis < 3; ++axis)
+      slant += (ray[axis] - eye[axis]) * later.normals.host()[i][axis];
     gaps.push_back(std::abs((depths[0] - depths[1]) * slant));
   }
 }
 
-void measure_walk(const std::string& name, const std::vector<PosedFrame>& frames, const VolumeOptions& options,
-                  std::size_t lap = 0) {
+void measure_walk(const std::string& name, const std::vector<PosedFrame>& frames,
+                  const VolumeOptions& options, std::size_t lap = 0) {
   Volume unused(options);
   TwoPass passes(unused);
   Volume single(options);
@@ -63,7 +65,8 @@ void measure_walk(const std::string& name, const std::vector<PosedFrame>& frames
   for (std::size_t i = 0; i < frames.size(); ++i) {
     if (path.segments[i] == 0) closed[i] = path.frames[i].camera_to_world;
   }
-  for (const auto& [kind, poses] : {std::pair{"/single_pass", &single_path}, {"", &closed}, {"/reference", &reference}}) {
+  for (const auto& [kind, poses] :
+       {std::pair{"/single_pass", &single_path}, {"", &closed}, {"/reference", &reference}}) {
     std::vector<Pose> found;
     std::vector<Pose> truth;
     for (std::size_t i = 0; i < frames.size(); ++i) {
@@ -83,12 +86,14 @@ void measure_walk(const std::string& name, const std::vector<PosedFrame>& frames
   }
   // Taken before the single pass meets its own map again.
   if (lap > 0 && single_path[lap - 1]) {
-    report(name + "/single_pass/drift_cm", 100 * PoseError(*reference[0] * *single_path[lap - 1], *reference[lap - 1]).metres);
+    report(name + "/single_pass/drift_cm",
+           100 * PoseError(*reference[0] * *single_path[lap - 1], *reference[lap - 1]).metres);
   }
   // How far each loop's ends are from where they truly lie beside each other.
   double seam = 0;
   for (const auto& [earlier, later] : path.loops) {
-    const Pose between = path.frames[earlier].camera_to_world->inverse() * *path.frames[later].camera_to_world;
+    const Pose between =
+        path.frames[earlier].camera_to_world->inverse() * *path.frames[later].camera_to_world;
     seam = std::max(seam, PoseError(*reference[earlier] * between, *reference[later]).metres);
   }
   report(name + "/loops", static_cast<double>(path.loops.size()));
@@ -114,9 +119,11 @@ void measure_loops(const VolumeOptions& options, int first_seed, int seeds) {
   for (int seed = first_seed; seed < first_seed + seeds; ++seed) {
     const auto frames = static_cast<int>((kRing + 5) / kStep);
     measure_simulated(fmt::format("ring_{}", seed), simulate::corridor_ring(kRing, seed),
-                 simulate::walk_ring(kRing, kStep, frames, seed),
-                 static_cast<std::size_t>((kRing - 8) / kStep), options);
-    measure_simulated(fmt::format("flat_{}", seed), simulate::flat(3, seed), simulate::walk_flat(3, 7 * simulate::kFramesPerRoom, seed), 5 * simulate::kFramesPerRoom, options);
+                      simulate::walk_ring(kRing, kStep, frames, seed),
+                      static_cast<std::size_t>((kRing - 8) / kStep), options);
+    measure_simulated(fmt::format("flat_{}", seed), simulate::flat(3, seed),
+                      simulate::walk_flat(3, 7 * simulate::kFramesPerRoom, seed),
+                      5 * simulate::kFramesPerRoom, options);
     std::vector<Pose> there_and_back;
     constexpr int kOneWay = 400;
     for (int i = 0; i < 2 * kOneWay; ++i) {
@@ -124,15 +131,16 @@ void measure_loops(const VolumeOptions& options, int first_seed, int seeds) {
       there_and_back.push_back(
           simulate::look_at({x, 0, 0}, {x + 0.4 * std::sin(0.04 * i), 0.7, 2}));
     }
-    measure_simulated(fmt::format("rooms_{}", seed), simulate::identical_rooms(8, seed), there_and_back,
-                 kOneWay, options);
+    measure_simulated(fmt::format("rooms_{}", seed), simulate::identical_rooms(8, seed),
+                      there_and_back, kOneWay, options);
   }
 }
 
 void measure_loops(const VolumeOptions& options, const std::filesystem::path& folder) {
   std::vector<std::shared_ptr<const void>> pixels;
   std::vector<PosedFrame> frames;
-  for (Scan scan = open_scan(folder, {.poses = PoseUse::required}); const auto next = scan.next();) {
+  for (Scan scan = open_scan(folder, {.poses = PoseUse::required});
+       const auto next = scan.next();) {
     pixels.push_back(next->pixels);
     frames.push_back({next->frame, *next->camera_to_world});
   }

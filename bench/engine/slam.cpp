@@ -44,10 +44,13 @@ std::vector<ScanFrame> frames_of(const std::string& source) {
     return frames;
   }
   const simulate::Scene scene = simulate::flat(2);
-  const simulate::Sensor sensor{
-      .camera = simulate::kinect_camera(640, 480), .depth_scale = 1000, .noise = true, .bias = 0.01};
+  const simulate::Sensor sensor{.camera = simulate::kinect_camera(640, 480),
+                                .depth_scale = 1000,
+                                .noise = true,
+                                .bias = 0.01};
   for (const Pose& pose : simulate::walk_flat(2, 1500)) {
-    const auto images = std::make_shared<simulate::Images>(render(scene, sensor, pose, frames.size()));
+    const auto images =
+        std::make_shared<simulate::Images>(render(scene, sensor, pose, frames.size()));
     ScanFrame& frame = frames.emplace_back();
     frame.frame = images->frame();
     frame.pixels = images;
@@ -68,7 +71,8 @@ void measure_live(const std::string& source, const VolumeOptions& options, doubl
   int masked = 0;
   auto next = Clock::now();
   for (const ScanFrame& frame : frames) {
-    if (hertz > 0) std::this_thread::sleep_until(next += std::chrono::nanoseconds(std::llround(1e9 / hertz)));
+    if (hertz > 0)
+      std::this_thread::sleep_until(next += std::chrono::nanoseconds(std::llround(1e9 / hertz)));
     TrackResult result;
     times.push_back(call_ms([&] { result = slam.track(frame.frame); }));
     first_poses.push_back(result.camera_to_world);
@@ -89,7 +93,8 @@ void measure_live(const std::string& source, const VolumeOptions& options, doubl
   }
   // A frame in which something moved is not fused whole.
   report("live/masked_frames", masked);
-  report("live/equals_fresh_fusion", volume.export_voxels().voxels == fresh.export_voxels().voxels ? 1 : 0);
+  report("live/equals_fresh_fusion",
+         volume.export_voxels().voxels == fresh.export_voxels().voxels ? 1 : 0);
 }
 
 void measure_long_scan(VolumeOptions options, int frames, int columns) {

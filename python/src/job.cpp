@@ -27,8 +27,8 @@ nb::list texts(std::span<const Message> messages) {
   return list;
 }
 
-nb::tuple fuse(const std::filesystem::path& folder, Scan& scan, const ScanOptions& reading, std::optional<Stretch> stretch,
-               Volume& volume, bool track) {
+nb::tuple fuse(const std::filesystem::path& folder, Scan& scan, const ScanOptions& reading,
+               std::optional<Stretch> stretch, Volume& volume, bool track) {
   const std::size_t scan_warnings = scan.warnings().size();
   job::FuseOptions options;
   options.scan = reading;
@@ -36,7 +36,8 @@ nb::tuple fuse(const std::filesystem::path& folder, Scan& scan, const ScanOption
   options.close_loops = true;
   bool is_read = false;
   const auto open = [&](const ScanOptions&) {
-    auto source = std::make_unique<io::FolderSource>(std::exchange(is_read, true) ? open_scan(folder, reading) : std::move(scan));
+    auto source = std::make_unique<io::FolderSource>(
+        std::exchange(is_read, true) ? open_scan(folder, reading) : std::move(scan));
     if (stretch) source->keep_only(stretch->first, stretch->second);
     return source;
   };

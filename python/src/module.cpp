@@ -144,9 +144,9 @@ void bind_volume(nb::module_& module) {
              const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints,
              std::uint64_t world, const std::vector<std::uint64_t>& removable) {
             return volume.import_voxels({voxel_size, truncation,
-                                  to_vector<std::array<std::int32_t, 3>>(blocks),
-                                  to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors),
-                                  viewpoints, world, removable});
+                                         to_vector<std::array<std::int32_t, 3>>(blocks),
+                                         to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors),
+                                         viewpoints, world, removable});
           },
           Unlocked())
       .def("merge", &Volume::merge, Unlocked())

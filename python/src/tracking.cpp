@@ -41,7 +41,8 @@ void bind_tracking(nb::module_& module) {
   nb::class_<Slam>(module, "Slam")
       .def(
           "__init__",
-          [](Slam* self, Volume& volume, std::size_t frame_memory, const std::filesystem::path& folder) {
+          [](Slam* self, Volume& volume, std::size_t frame_memory,
+             const std::filesystem::path& folder) {
             new (self) Slam(volume, {frame_memory, folder});
           },
           Unlocked())

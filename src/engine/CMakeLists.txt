@@ -2,7 +2,7 @@
 voxweld_layer(voxweld_engine
   ../core/pose.cpp
   ../device/cpu/executor.cpp ../device/cpu/free_memory.cpp ../device/cpu/memory.cpp
-  ../device/cpu/simd.cpp
+  ../device/cpu/helpers.cpp ../device/cpu/simd.cpp
   ../frame/checked_frame.cpp ../frame/plausible.cpp
   ../map/chunks.cpp ../map/resample.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
   ../fusion/fingerprint.cpp ../fusion/update_cpu.cpp
@@ -17,7 +17,7 @@ set_source_files_properties(volume.cpp PROPERTIES
 
 file(GLOB pack_sources CONFIGURE_DEPENDS ../*/packs.cpp)
 function(voxweld_instruction_set name)
-  voxweld_layer(voxweld_${name} ${pack_sources} LINK voxweld::kit OpenMP::OpenMP_CXX)
+  voxweld_layer(voxweld_${name} ${pack_sources} LINK voxweld::kit)
   # Optimised in every build type, so that nothing stays out of line. Sanitized, -O2 takes minutes.
   target_compile_options(voxweld_${name} PRIVATE -O$<IF:$<CONFIG:Sanitize>,1,2> ${ARGN})
 endfunction()

@@ -12,9 +12,9 @@ std::string voxweld::probe_gpu(int ordinal) {
 
 namespace voxweld::engine {
 
-std::shared_ptr<Device> open_cuda(int ordinal) {
+std::shared_ptr<Device> open_cuda(int ordinal, int threads) {
   const DeviceScope scope(ordinal);
-  return std::make_shared<Engine<CudaExecutor>>(ordinal);
+  return std::make_shared<Engine<CudaExecutor>>(threads, ordinal);
 }
 
 }  // namespace voxweld::engine

@@ -9,7 +9,7 @@ CudaDevices cuda_devices() { return {{}, "voxweld was built without CUDA"}; }
 
 std::string probe_gpu(int /*ordinal*/) { return cuda_devices().why_none; }
 
-std::shared_ptr<engine::Device> engine::open_cuda(int /*ordinal*/) {
+std::shared_ptr<engine::Device> engine::open_cuda(int /*ordinal*/, int /*threads*/) {
   throw Error(cuda_devices().why_none);
 }
 

@@ -61,7 +61,7 @@ std::size_t engine::default_max_memory(const std::string& name) {
 }
 
 std::shared_ptr<engine::Device> engine::open_device(const std::string& name, int threads) {
-  return name == "cpu" ? open_cpu(threads) : open_cuda(std::stoi(name.substr(5)));
+  return name == "cpu" ? open_cpu(threads) : open_cuda(std::stoi(name.substr(5)), threads);
 }
 
 }  // namespace voxweld

@@ -22,7 +22,8 @@ class Device {
   /// Host memory from which the device reads images fastest.
   virtual Array<unsigned char> host_memory(std::size_t bytes) = 0;
   /// Copies the image's Extent, from wherever it lies.
-  virtual void copy_to_host(const char* name, const ImageView& image, void* cuda_stream, unsigned char* to) = 0;
+  virtual void copy_to_host(const char* name, const ImageView& image, void* cuda_stream,
+                            unsigned char* to) = 0;
 };
 
 struct DeviceChoice {
@@ -43,6 +44,6 @@ std::size_t default_max_memory(const std::string& name);
 std::shared_ptr<Device> open_device(const std::string& name, int threads);
 
 std::shared_ptr<Device> open_cpu(int threads);
-std::shared_ptr<Device> open_cuda(int ordinal);
+std::shared_ptr<Device> open_cuda(int ordinal, int threads);
 
 }  // namespace voxweld::engine

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <stdexcept>
 
 #include "core/extent.hpp"
+#include "device/cpu/helpers.hpp"
 #include "engine/device.hpp"
 #include "fusion/fuser.hpp"
 #include "map/export.hpp"
@@ -23,8 +23,13 @@ namespace voxweld::engine {
 
 template <Executor E>
 struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
-  explicit Engine(int executor_argument)
-      : executor(executor_argument), fuser(executor), renderer(executor), mesher(executor) {}
+  template <class... More>
+  explicit Engine(int host_threads, More... more)
+      : threads(host_threads),
+        executor(host_threads, more...),
+        fuser(executor),
+        renderer(executor),
+        mesher(executor) {}
 
   std::unique_ptr<Map> make_map(const MapOptions& options) override;
   std::unique_ptr<Tracker> make_tracker() override;
@@ -35,10 +40,11 @@ struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
     return executor.template mailbox<unsigned char>(bytes);
   }
 
-  void copy_to_host(const char* name, const ImageView& image, void* cuda_stream, unsigned char* to) override {
+  void copy_to_host(const char* name, const ImageView& image, void* cuda_stream,
+                    unsigned char* to) override {
     const Extent extent(image);
     if (image.memory == Memory::host) {
-      std::memcpy(to, extent.start, extent.bytes);
+      copy_with_helpers(threads, to, extent.start, extent.bytes);
       return;
     }
     const auto scope = executor.enter();
@@ -47,6 +53,7 @@ struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
     executor.download(to, extent.start, extent.bytes);
   }
 
+  int threads;
   E executor;
   Fuser<E> fuser;
   Renderer<E> renderer;

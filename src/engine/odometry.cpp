@@ -7,7 +7,7 @@ namespace voxweld::engine {
 Odometry::Odometry(Device& device, Map& map, Change change, Losses losses)
     : map_(map),
       change_(change),
- losses_(losses),
+      losses_(losses),
       tracker_(device.make_tracker()),
       places_(static_cast<float>(map.grid().voxel_size)),
       search_(*tracker_, map, places_),
@@ -76,7 +76,8 @@ std::optional<TrackedFrame> Odometry::follow(Attempt& attempt, const Pose& guess
   // A map of a few frames shows little of a surface that they saw at a slant.
   const bool suits_sparse_map =
       history_.start && fit.meets_all_that_shows() && allows(attempt, fit);
-  if (vouched && (fit.confident() || suits_sparse_map) && !is_doubtful(attempt, fit)) return fuse(attempt, fit, status_of(fit));
+  if (vouched && (fit.confident() || suits_sparse_map) && !is_doubtful(attempt, fit))
+    return fuse(attempt, fit, status_of(fit));
   if (const auto found = search_.nearby(context_of(attempt), fit, guess)) {
     return fuse(attempt, *found, status_of(*found));
   }
@@ -156,8 +157,10 @@ bool Odometry::allows(const Attempt& attempt, const Fit& fit) const {
 bool Odometry::is_doubtful(const Attempt& attempt, const Fit& fit) const {
   if (losses_ == Losses::dropped || attempt.hint) return false;
   // Any corner fits any other, once all that differs is taken for movement.
-  const bool hides_much = attempt.motion.mask.share > motion_.last_share() + Thresholds::kLittleHidden;
-  return history_.lost_frames > 0 ? hides_much || !history_.usual.is_like(fit) : hides_much && fit.degenerate;
+  const bool hides_much =
+      attempt.motion.mask.share > motion_.last_share() + Thresholds::kLittleHidden;
+  return history_.lost_frames > 0 ? hides_much || !history_.usual.is_like(fit)
+                                  : hides_much && fit.degenerate;
 }
 
 TrackStatus Odometry::status_of(const Fit& fit) const {

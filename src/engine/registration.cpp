@@ -85,10 +85,13 @@ class Registration {
 };
 
 void Registration::load(const Pose& camera_to_other) {
-  rendering_ = other_.raycast(Pinhole::from(kCamera), kWidth, kHeight, camera_to_other, Memory::host);
+  rendering_ =
+      other_.raycast(Pinhole::from(kCamera), kWidth, kHeight, camera_to_other, Memory::host);
   Frame frame{{rendering_.depth.data(), kWidth, kHeight}, kCamera};
-  if (!rendering_.colors.empty()) frame.color = {rendering_.colors.data()->data(), kWidth, kHeight, 3};
-  tracker_->load_frame(check_frame(frame, {.voxel_size = map_.grid().voxel_size, .max_depth = INFINITY}));
+  if (!rendering_.colors.empty())
+    frame.color = {rendering_.colors.data()->data(), kWidth, kHeight, 3};
+  tracker_->load_frame(
+      check_frame(frame, {.voxel_size = map_.grid().voxel_size, .max_depth = INFINITY}));
 }
 
 std::vector<Registration::View> Registration::views_of(Map& map) {
@@ -161,12 +164,15 @@ std::size_t Registration::put_to_vote(Pose& motion) {
     if (fit.overlap_share < kVotingOverlap) continue;
     ++votes;
     using Limit = Thresholds::Anywhere;
-    if (fit.inlier_share < Thresholds::Confident::kAgreement || fit.correlation < Limit::kCorrelation ||
-        separation(fit.world_from_camera, to_affine(guess), fit.depth) > kMostShift) continue;
+    if (fit.inlier_share < Thresholds::Confident::kAgreement ||
+        fit.correlation < Limit::kCorrelation ||
+        separation(fit.world_from_camera, to_affine(guess), fit.depth) > kMostShift)
+      continue;
     edges.push_back({kWorld, approving.size(), to_pose(fit.world_from_camera), information});
     approving.push_back(view->pose);
   }
-  if (approving.empty() || static_cast<double>(approving.size()) < kLeastApproval * static_cast<double>(votes))
+  if (approving.empty() ||
+      static_cast<double>(approving.size()) < kLeastApproval * static_cast<double>(votes))
     return 0;
 
   // As a pose graph, whose views are held together far more firmly than any is to the map.

@@ -53,9 +53,11 @@ inline bool has_settled(const Fit& fit) {
 }
 
 /// Aligns again from each result, with a fresh view of the map, until the pose stays put.
-inline Alignment settle(Tracker& tracker, Map& map, const Pose& guess, const AlignOptions& options) {
+inline Alignment settle(Tracker& tracker, Map& map, const Pose& guess,
+                        const AlignOptions& options) {
   Alignment last = tracker.align(map, guess, options);
-  for (int i = 1; i < Thresholds::kNearbyAlignments && last.fit.promising() && !has_settled(last.fit); ++i)
+  for (int i = 1;
+       i < Thresholds::kNearbyAlignments && last.fit.promising() && !has_settled(last.fit); ++i)
     last = tracker.align(map, to_pose(last.fit.world_from_camera), options);
   return last;
 }

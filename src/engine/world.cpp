@@ -51,12 +51,14 @@ void World::judge(Proof proof, std::span<const FrameAtPose> frames) {
     if (alone->block_count() == 0) return;
     const Overlap overlap = measure_overlap(map_, alone->export_voxels());
     if (overlap.contradicts()) {
-      refuse("the poses are in another world frame than the map: each has surfaces where the other "
-      "saw through. To add the frames, track them in the map");
+      refuse(
+          "the poses are in another world frame than the map: each has surfaces where the other "
+          "saw through. To add the frames, track them in the map");
     }
     if (proof == Proof::agreement && !overlap.agrees()) {
-      refuse("the poses are not in the map's world frame, as far as the surfaces show: the map was "
-      "tracked from its own first camera. To add the frames, track them in the map");
+      refuse(
+          "the poses are not in the map's world frame, as far as the surfaces show: the map was "
+          "tracked from its own first camera. To add the frames, track them in the map");
     }
   }
   poses_owe_ = Proof::none;
@@ -92,8 +94,9 @@ Pose World::import_aligned(const Voxels& other) {
     return register_maps(device_, map_, *alone);
   }();
   if (motions.size() > 1) {
-    refuse("the maps have different world frames, and fit each other in more than one way. Scan "
-           "more of what they share");
+    refuse(
+        "the maps have different world frames, and fit each other in more than one way. Scan "
+        "more of what they share");
   }
   if (!motions.empty()) {
     const Voxels moved = resample(other, motions[0]);
@@ -102,8 +105,9 @@ Pose World::import_aligned(const Voxels& other) {
       return motions[0];
     }
   }
-  refuse("the maps have different world frames, and show no place in common by which to align "
-         "them. Scan from a place that one shows to a place that the other does");
+  refuse(
+      "the maps have different world frames, and show no place in common by which to align "
+      "them. Scan from a place that one shows to a place that the other does");
 }
 
 }  // namespace voxweld::engine

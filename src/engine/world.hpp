@@ -7,7 +7,8 @@
 
 namespace voxweld::engine {
 
-/// A map's world frame, which aligns maps of another, and keeps out its poses. docs/maps.md has the rules.
+/// A map's world frame, which aligns maps of another, and keeps out its poses. docs/maps.md has the
+/// rules.
 class World {
  public:
   /// The options are the map's, resolved.

@@ -27,7 +27,8 @@ void check_options(const FuseOptions& options) {
                                 options.volume.max_depth));
   }
   if (options.refine && !options.close_loops) {
-    throw InvalidOption(compose("{} closes loops, so it cannot go with {}", option::kRefine, option::kNoLoopClosure));
+    throw InvalidOption(compose("{} closes loops, so it cannot go with {}", option::kRefine,
+                                option::kNoLoopClosure));
   }
   check_outputs(options.outputs(), {{option::kPoses, options.scan.poses_file},
                                     {option::kLoadMap, options.load_map, FileKind::map}});
@@ -183,7 +184,8 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
 
   FusionPlan& plan = run.plan;
   plan.track = options.track || options.refine || !run.scan.has_poses();
-  const bool aligns = !plan.track && !options.load_map.empty() && needs_aligning(*volume, sampled, options.close_loops);
+  const bool aligns = !plan.track && !options.load_map.empty() &&
+                      needs_aligning(*volume, sampled, options.close_loops);
   plan.track = plan.track || aligns;
   plan.refine = options.refine || aligns;
   plan.close_loops = plan.track && options.close_loops;
@@ -192,8 +194,10 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
 
   observer.on_start(run);
   if (aligns) {
-    run.outputs.warn(compose("the scan's poses are in another world frame than {}, so they serve as "
-    "odometry, and the scan is aligned with the map. If the two do share a world frame, set {}", options.load_map.string(), option::kSameWorld));
+    run.outputs.warn(compose(
+        "the scan's poses are in another world frame than {}, so they serve as "
+        "odometry, and the scan is aligned with the map. If the two do share a world frame, set {}",
+        options.load_map.string(), option::kSameWorld));
   }
   for (const Message& warning : source->warnings()) run.outputs.warn(warning);
   if (check_room(run, sample)) {

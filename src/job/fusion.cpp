@@ -1,5 +1,6 @@
 #include "job/fusion.hpp"
 
+#include <future>
 #include <new>
 #include <stdexcept>
 #include <utility>
@@ -111,7 +112,8 @@ class SecondPass {
       Segment* const segment =
           path_.segments[number] > 0 ? &segment_of(path_.segments[number]) : nullptr;
       const Stopwatch clock;
-      passes_.fuse(number, frame.frame, segment != nullptr ? *segment->volume : volume_, {.carve = carve_});
+      passes_.fuse(number, frame.frame, segment != nullptr ? *segment->volume : volume_,
+                   {.carve = carve_});
       log_.engine_seconds += clock.seconds();
       if (segment != nullptr) {
         segment->path.push_back({frame.position, frame.timestamp, result.camera_to_world});
@@ -124,7 +126,8 @@ class SecondPass {
 
   Segment& segment_of(std::size_t number) {
     Segment& segment = log_.segments[number];
-    if (!segment.volume) segment.volume = std::make_shared<Volume>(slam::options_for_segment(volume_.options()));
+    if (!segment.volume)
+      segment.volume = std::make_shared<Volume>(slam::options_for_segment(volume_.options()));
     return segment;
   }
 
@@ -161,6 +164,7 @@ FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volu
                              const FusionPlan& plan, Observer& observer) {
   Recorder recorder(plan, observer, false);
   within_memory(recorder.log(), [&] {
+    auto reopened = std::async(std::launch::async, reopen);
     TwoPass passes(volume);
     std::vector<std::size_t> positions;
     read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
@@ -171,7 +175,8 @@ FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volu
       positions.push_back(frame.position);
       return status != TrackStatus::lost && status != TrackStatus::no_depth;
     });
-    SecondPass(passes, std::move(positions), volume, plan.carve, recorder).run(*reopen(), observer);
+    SecondPass(passes, std::move(positions), volume, plan.carve, recorder)
+        .run(*reopened.get(), observer);
   });
   std::erase_if(recorder.log().segments,
                 [](const auto& numbered) { return numbered.second.path.empty(); });

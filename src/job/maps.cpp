@@ -50,7 +50,8 @@ Merge merge_maps(const MergeOptions& options) {
     } catch (const std::exception& error) {
       const bool may_fit_later = typeid(error) == typeid(Error) && ++refused < waiting.size();
       if (!may_fit_later)
-        throw Error(compose("cannot merge {} with {}: {}", file.string(), first, message_of(error)));
+        throw Error(
+            compose("cannot merge {} with {}: {}", file.string(), first, message_of(error)));
       waiting.push_back(file);
     }
   }

@@ -14,7 +14,8 @@ fs::path name_for(fs::path file, std::size_t segment) {
 }
 
 FuseOptions options_for(FuseOptions options, std::size_t segment) {
-  for (fs::path* file : {&options.save_map, &options.trajectory, &options.surface.mesh, &options.surface.cloud})
+  for (fs::path* file :
+       {&options.save_map, &options.trajectory, &options.surface.mesh, &options.surface.cloud})
     *file = name_for(*file, segment);
   options.preview.clear();
   options.report.clear();
@@ -31,7 +32,8 @@ std::vector<io::PathEntry> path_of(const Segment& segment, std::vector<io::PathE
   return path;
 }
 
-void write_segment(Run& run, const io::FrameSource& source, const Segment& segment, const FuseOptions& files) {
+void write_segment(Run& run, const io::FrameSource& source, const Segment& segment,
+                   const FuseOptions& files) {
   Outputs& outputs = run.outputs;
   std::vector<NamedFile> others = run.options.outputs();
   others.push_back({option::kLoadMap, run.options.load_map});
@@ -43,7 +45,8 @@ void write_segment(Run& run, const io::FrameSource& source, const Segment& segme
   } catch (const std::exception& error) {
     return outputs.fail(compose("cannot write the segment: {}", message_of(error)));
   }
-  outputs.stage(option::kSaveMap, files.save_map, [&](const fs::path& file) { segment.volume->save(file); });
+  outputs.stage(option::kSaveMap, files.save_map,
+                [&](const fs::path& file) { segment.volume->save(file); });
   outputs.stage(option::kTrajectory, files.trajectory, [&](const fs::path& file) {
     write_trajectory(run.options, source, path_of(segment, run.log.path), file);
   });
@@ -61,11 +64,12 @@ void write_segments(Run& run, const io::FrameSource& source) {
   Outputs& outputs = run.outputs;
   const bool is_whole = !run.log.interrupted && outputs.errors().empty();
   for (const auto& [number, segment] : run.log.segments) {
-    outputs.warn(compose(
-        "segment {}, {} from frame {} to {}, never met {}, so it is kept apart. "
-        "To join them, scan from a place that one shows to a place that the other does",
-        number, counted(segment.path.size(), "frame"), segment.path.front().position,
-        segment.path.back().position, run.options.load_map.empty() ? "the rest of the scan" : "the loaded map"));
+    outputs.warn(
+        compose("segment {}, {} from frame {} to {}, never met {}, so it is kept apart. "
+                "To join them, scan from a place that one shows to a place that the other does",
+                number, counted(segment.path.size(), "frame"), segment.path.front().position,
+                segment.path.back().position,
+                run.options.load_map.empty() ? "the rest of the scan" : "the loaded map"));
     write_segment(run, source, segment, options_for(run.options, number));
   }
   outputs.commit(is_whole);
@@ -73,7 +77,8 @@ void write_segments(Run& run, const io::FrameSource& source) {
   for (const NamedFile& next : options_for(run.options, run.log.segments.size() + 1).outputs()) {
     std::error_code error;
     if (next.file != run.options.load_map && fs::exists(next.file, error))
-      outputs.warn(compose("{} is left from an earlier run, and is no part of this one", next.file.string()));
+      outputs.warn(compose("{} is left from an earlier run, and is no part of this one",
+                           next.file.string()));
   }
 }
 

@@ -116,8 +116,10 @@ Message why_nothing_was_fused(const Run& run) {
   if (log.frames() == 0) return "every frame was skipped";
   if (log.readings.readings == 0) return "the depth images hold no reading";
   if (!run.options.load_map.empty()) {
-    return compose("the scan shows no place that {} holds, so the two cannot be aligned. Scan some "
-                   "of what that map shows too", run.options.load_map.string());
+    return compose(
+        "the scan shows no place that {} holds, so the two cannot be aligned. Scan some "
+        "of what that map shows too",
+        run.options.load_map.string());
   }
   return lost_frames_advice(run);
 }

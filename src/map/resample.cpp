@@ -38,8 +38,8 @@ class Reader {
       const Vec3i offset = corner_offset(corner);
       const std::optional<std::size_t> index = find(low + offset);
       if (!index) continue;
-      const double part = std::abs((1 - offset.x - share.x) * (1 - offset.y - share.y) *
-                                   (1 - offset.z - share.z));
+      const double part =
+          std::abs((1 - offset.x - share.x) * (1 - offset.y - share.y) * (1 - offset.z - share.z));
       const Voxel& voxel = voxels_.voxels[*index];
       total += part;
       distance += part * voxel.sum / voxel.weight;
@@ -54,7 +54,9 @@ class Reader {
     const Voxel voxel{static_cast<std::int32_t>(std::lround(distance / total * whole_weight)),
                       whole_weight};
     if (colored == 0) return {voxel, {}};
-    const auto mean = [&](double sum) { return static_cast<std::uint16_t>(std::lround(sum / colored)); };
+    const auto mean = [&](double sum) {
+      return static_cast<std::uint16_t>(std::lround(sum / colored));
+    };
     return {voxel, {mean(color.x), mean(color.y), mean(color.z), mean(color_weight)}};
   }
 
@@ -103,7 +105,8 @@ Voxels resample(const Voxels& voxels, const Pose& new_from_old) {
   }
 
   Voxels moved{voxels.voxel_size, voxels.truncation, {}, {}, {}, {}};
-  for (const Pose& viewpoint : voxels.viewpoints) moved.viewpoints.push_back(new_from_old * viewpoint);
+  for (const Pose& viewpoint : voxels.viewpoints)
+    moved.viewpoints.push_back(new_from_old * viewpoint);
   const Affine3d back = motion.rigid_inverse();
   Reader reader(voxels, numbers);
   std::array<Voxel, kBlockVoxels> distances;
@@ -117,7 +120,8 @@ Voxels resample(const Voxels& voxels, const Pose& new_from_old) {
     if (std::ranges::count(distances, Voxel()) == kBlockVoxels) continue;
     moved.blocks.push_back({block.x, block.y, block.z});
     moved.voxels.insert(moved.voxels.end(), distances.begin(), distances.end());
-    if (!voxels.colors.empty()) moved.colors.insert(moved.colors.end(), colors.begin(), colors.end());
+    if (!voxels.colors.empty())
+      moved.colors.insert(moved.colors.end(), colors.begin(), colors.end());
   }
   return moved;
 }

@@ -7,7 +7,8 @@
 
 namespace voxweld::slam {
 
-Appearance::Appearance(const Thumbnail& thumbnail, float voxel_size) : signature(thumbnail, voxel_size) {
+Appearance::Appearance(const Thumbnail& thumbnail, float voxel_size)
+    : signature(thumbnail, voxel_size) {
   struct Cell {
     float count = 0, depth = 0, intensity = 0;
   };

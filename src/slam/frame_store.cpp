@@ -23,7 +23,8 @@ std::shared_ptr<unsigned char> FrameStore::take_buffer(std::size_t size) {
   if (has_grown) buffers_->size = size;
   if (spare.empty()) {
     const std::size_t count = has_grown ? kBuffers : 1;
-    const auto slab = std::make_shared<Array<unsigned char>>(device_.host_memory(count * buffers_->size));
+    const auto slab =
+        std::make_shared<Array<unsigned char>>(device_.host_memory(count * buffers_->size));
     for (std::size_t i = 0; i < count; ++i)
       spare.emplace_back(slab, slab->data() + i * buffers_->size);
   }

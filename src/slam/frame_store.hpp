@@ -14,8 +14,8 @@ namespace voxweld::slam {
 /// Compresses on threads of its own. One thread at a time calls it, and may use the device.
 class FrameStore {
  public:
-  /// A camera that is this many frames ahead of the compression waits for it. So many fetched frames can be held too,
-  /// without asking for more memory.
+  /// A camera that is this many frames ahead of the compression waits for it. So many fetched
+  /// frames can be held too, without asking for more memory.
   static constexpr std::size_t kBacklog = 12;
 
   /// Past `max_bytes`, compressed frames go to a file in the folder.

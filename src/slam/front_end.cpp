@@ -5,11 +5,12 @@
 namespace voxweld::slam {
 
 FrontEnd::FrontEnd(engine::Device& device, const engine::MapOptions& options, engine::Map* loaded,
-                   OnKeyframe on_keyframe)
+                   OnKeyframe on_keyframe, bool has_thread)
     : map_(device.make_map(options)),
       odometry_(std::in_place, device, *map_, Change::add_and_carve, engine::Losses::kept),
       back_tracker_(device.make_tracker()),
-      on_keyframe_(std::move(on_keyframe)) {
+      on_keyframe_(std::move(on_keyframe)),
+      worker_(has_thread ? 1 : 0) {
   if (loaded != nullptr) anchor_.emplace(odometry_->tracker(), *loaded);
 }
 
@@ -19,7 +20,12 @@ void FrontEnd::track(const HeldFrame& held, const std::optional<Pose>& odometry)
   while (lost_.size() >= Limits::kLostFrames) begin_segment();
 }
 
+void FrontEnd::await_chores() {
+  if (chores_.valid()) chores_.get();
+}
+
 void FrontEnd::attempt(const Waiting& waiting) {
+  await_chores();
   std::optional<Pose> hint;
   if (tracked_from_odometry_ && map_->block_count() > 0)
     hint = *tracked_from_odometry_ * *waiting.odometry;
@@ -33,10 +39,10 @@ void FrontEnd::attempt(const Waiting& waiting) {
   has_seen_motion_ = has_seen_motion_ || result.moving_share > Thresholds::kLittleHidden;
   coasted_ = coasted_ || tracked.coasted;
   const bool begins_segment = result.status == TrackStatus::started;
-  const double moved = begins_segment
-                           ? 0
-                           : separation(to_affine(pose_of(keyframes_.back().frame)),
-                                        to_affine(*result.camera_to_world), keyframes_.back().depth);
+  const double moved =
+      begins_segment ? 0
+                     : separation(to_affine(pose_of(keyframes_.back().frame)),
+                                  to_affine(*result.camera_to_world), keyframes_.back().depth);
   const bool is_due = begins_segment || moved > Limits::kKeyframeSpacing;
   const AlignOptions options = odometry_->history().options_for(waiting.held.frame);
   try {
@@ -44,23 +50,23 @@ void FrontEnd::attempt(const Waiting& waiting) {
     if (anchor_ && begins_segment) anchor_->reset();
     const std::optional<Sighting> sighting =
         anchor_ ? anchor_->look(*result.camera_to_world, options, travel_, is_due) : std::nullopt;
-    if (is_due || sighting) add_keyframe(waiting, options, sighting);
+    if (is_due || sighting) add_keyframe(waiting, options, sighting, moved);
   } catch (...) {
     // Without its keyframe, the pose is in no world.
     record = {};
+    await_chores();
     if (begins_segment) map_->erase(kEverywhere);
     throw;
   }
   record.keyframe = keyframes_.size() - 1;
   ++keyframes_.back().followers;
-  if (waiting.odometry) tracked_from_odometry_ = pose_of(waiting.number) * waiting.odometry->inverse();
+  if (waiting.odometry)
+    tracked_from_odometry_ = pose_of(waiting.number) * waiting.odometry->inverse();
   lost_.clear();
-  if (keyframes_.back().frame != waiting.number) return;
-  travel_ += moved;
-  forget_the_past();
 }
 
 void FrontEnd::begin_segment() {
+  await_chores();
   map_->erase(kEverywhere);
   for (const Waiting& waiting : std::exchange(lost_, {})) attempt(waiting);
 }
@@ -82,35 +88,46 @@ void FrontEnd::trace_back(std::size_t number) {
 }
 
 void FrontEnd::add_keyframe(const Waiting& waiting, AlignOptions options,
-                            const std::optional<Sighting>& sighting) {
+                            const std::optional<Sighting>& sighting, double moved) {
   const bool begins_segment = frames_[waiting.number].result.status == TrackStatus::started;
   std::optional<Step> step;
   if (!begins_segment) {
     step = {pose_of(keyframes_.back().frame).inverse() * pose_of(waiting.number), coasted_};
   } else if (tracked_from_odometry_) {
-    step = {pose_of(keyframes_.back().frame).inverse() * *tracked_from_odometry_ * *waiting.odometry,
-            true};
+    step = {
+        pose_of(keyframes_.back().frame).inverse() * *tracked_from_odometry_ * *waiting.odometry,
+        true};
   }
   options.dynamic_scene = options.dynamic_scene || has_seen_motion_;
   Thumbnail thumbnail = odometry_->tracker().frame_thumbnail();
-  Thumbnail samples = odometry_->tracker().frame_samples();
-  const KeyframeRecord record{waiting.number, 0, mean_depth(samples)};
+  const KeyframeRecord record{waiting.number, 0, mean_depth(thumbnail)};
+  travel_ += moved;
+  if (begins_segment) revisions_.clear();
+  std::packaged_task download([this] { return odometry_->tracker().frame_samples(); });
+  std::shared_future<Thumbnail> samples = download.get_future();
+  chores_ =
+      worker_.submit([this, own = std::move(download), past = revision_to_forget()]() mutable {
+        own();
+        if (past) map_->erase_unchanged(*past);
+      });
   on_keyframe_({std::move(samples), std::move(thumbnail), options, step,
                 waiting.odometry.value_or(Pose()), sighting});
   keyframes_.push_back(record);
   coasted_ = has_seen_motion_ = false;
-  if (begins_segment) revisions_.clear();
 }
 
-void FrontEnd::forget_the_past() {
-  if (!revisions_.empty() && travel_ < revisions_.back().first + Limits::kForgetTravel) return;
+std::optional<Revision> FrontEnd::revision_to_forget() {
+  if (!revisions_.empty() && travel_ < revisions_.back().first + Limits::kForgetTravel)
+    return std::nullopt;
   revisions_.emplace_back(travel_, map_->revision());
-  if (travel_ < revisions_.front().first + Limits::kMapTravel) return;
-  map_->erase_unchanged(revisions_.front().second);
+  const auto [travel, revision] = revisions_.front();
+  if (travel_ < travel + Limits::kMapTravel) return std::nullopt;
   revisions_.pop_front();
+  return revision;
 }
 
 void FrontEnd::finish() {
+  await_chores();
   anchor_.reset();
   odometry_.reset();
   map_.reset();

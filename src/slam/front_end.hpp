@@ -7,6 +7,7 @@
 #include "slam/frame_codec.hpp"
 #include "slam/held_frame.hpp"
 #include "slam/map_anchor.hpp"
+#include "slam/workers.hpp"
 
 namespace voxweld::slam {
 
@@ -32,12 +33,20 @@ class FrontEnd {
  public:
   using OnKeyframe = std::function<void(NewKeyframe)>;
 
-  /// `loaded` is the map that the scan is added to, or null.
+  /// `loaded` is the map that the scan is added to, or null. With `has_thread`, what a keyframe
+  /// leaves to do is done after track() has returned, while a camera takes its next frame.
   FrontEnd(engine::Device& device, const engine::MapOptions& options, engine::Map* loaded,
-           OnKeyframe on_keyframe);
+           OnKeyframe on_keyframe, bool has_thread);
+  FrontEnd(const FrontEnd&) = delete;
+  FrontEnd& operator=(const FrontEnd&) = delete;
+  ~FrontEnd() {
+    if (chores_.valid()) chores_.wait();
+  }
 
   /// Frames that were lost just before may get a pose too.
   void track(const HeldFrame& held, const std::optional<Pose>& odometry);
+  /// Call before any other use of the device.
+  void await_chores();
   /// Frees the tracking map.
   void finish();
 
@@ -56,8 +65,9 @@ class FrontEnd {
   /// Follows the camera back from that frame through the ones that were lost.
   void trace_back(std::size_t number);
   void add_keyframe(const Waiting& waiting, AlignOptions options,
-                    const std::optional<Sighting>& sighting);
-  void forget_the_past();
+                    const std::optional<Sighting>& sighting, double moved);
+  /// The revision up to which the map is now to forget, if it is.
+  std::optional<Revision> revision_to_forget();
   [[nodiscard]] const Pose& pose_of(std::size_t number) const {
     return *frames_[number].result.camera_to_world;
   }
@@ -79,6 +89,8 @@ class FrontEnd {
   double travel_ = 0;
   /// The map's, at even intervals of travel.
   std::deque<std::pair<double, Revision>> revisions_;
+  std::future<void> chores_;
+  Workers worker_;
 };
 
 }  // namespace voxweld::slam

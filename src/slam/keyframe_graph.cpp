@@ -20,18 +20,21 @@ bool KeyframeGraph::is_loop(std::size_t a, std::size_t b) const {
 
 KeyframeGraph::Update KeyframeGraph::update_from(std::size_t first) const {
   Update update{first, {}};
-  for (std::size_t i = first; i < nodes_.size(); ++i) update.placements.push_back({poses_[i], part(i)});
+  for (std::size_t i = first; i < nodes_.size(); ++i)
+    update.placements.push_back({poses_[i], part(i)});
   return update;
 }
 
 KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
   const std::size_t keyframe = nodes_.size();
-  matcher_.add(added.samples, added.options);
+  matcher_.add(added.samples.get(), added.options);
   recent_.emplace_back(added.thumbnail, voxel_size_);
-  const bool improves = added.options.color_role == ColorRole::leading && !added.options.dynamic_scene;
+  const bool improves =
+      added.options.color_role == ColorRole::leading && !added.options.dynamic_scene;
   const double travel = nodes_.empty() ? 0 : nodes_.back().travel;
   if (const std::optional<Step>& step = added.step) {
-    nodes_.push_back({nodes_.back().part, nodes_.back().chain, travel + apart(step->motion, {}, keyframe), improves});
+    nodes_.push_back({nodes_.back().part, nodes_.back().chain,
+                      travel + apart(step->motion, {}, keyframe), improves});
     poses_.push_back(poses_.back() * step->motion);
     link_step(keyframe, *step);
   } else {
@@ -54,7 +57,8 @@ KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
 }
 
 void KeyframeGraph::retire() {
-  for (std::size_t oldest = nodes_.size() - recent_.size(); is_loop(oldest, nodes_.size() - 1); ++oldest) {
+  for (std::size_t oldest = nodes_.size() - recent_.size(); is_loop(oldest, nodes_.size() - 1);
+       ++oldest) {
     if (nodes_[oldest].is_repeat) {
       matcher_.forget(oldest);
     } else {
@@ -77,7 +81,8 @@ void KeyframeGraph::index_positions() {
 }
 
 std::vector<std::size_t> KeyframeGraph::near(const Pose& pose, std::size_t keyframe) const {
-  std::vector<std::size_t> found = positions_.near(pose, Limits::kPairReach * matcher_.depth(keyframe));
+  std::vector<std::size_t> found =
+      positions_.near(pose, Limits::kPairReach * matcher_.depth(keyframe));
   for (std::size_t i = nodes_.size() - recent_.size(); i < nodes_.size(); ++i) found.push_back(i);
   return found;
 }
@@ -108,7 +113,9 @@ std::optional<Edge> KeyframeGraph::link_neighbours(std::size_t keyframe, std::si
   // Of each span of age, which doubles, the nearest. The oldest tell most of the drift.
   std::vector<std::pair<double, std::size_t>> nearest(64, {Limits::kPairReach, keyframe});
   for (const std::size_t other : near(poses_[keyframe], keyframe)) {
-    if (other + 1 >= keyframe || part(other) != part(keyframe) || (loops_only && !is_loop(other, keyframe))) continue;
+    if (other + 1 >= keyframe || part(other) != part(keyframe) ||
+        (loops_only && !is_loop(other, keyframe)))
+      continue;
     auto& best = nearest[std::bit_width(keyframe - other)];
     best = std::min(best, {apart(poses_[other], poses_[keyframe], keyframe), other});
   }
@@ -117,13 +124,15 @@ std::optional<Edge> KeyframeGraph::link_neighbours(std::size_t keyframe, std::si
     const std::size_t other = span->second;
     if (other == keyframe) continue;
     --count;
-    const auto found = matcher_.match_nearby(other, keyframe, poses_[other].inverse() * poses_[keyframe]);
+    const auto found =
+        matcher_.match_nearby(other, keyframe, poses_[other].inverse() * poses_[keyframe]);
     if (!found) continue;
     link(found->edge);
     if (!is_loop(other, keyframe) || found->forth.coasts) continue;
     if (!loop) loop = found->edge;
     // Nothing hangs on the newest keyframe yet.
-    if (keyframe + 1 == nodes_.size() && apart(found->edge.measured, {}, keyframe) < Limits::kRepeatReach) {
+    if (keyframe + 1 == nodes_.size() &&
+        apart(found->edge.measured, {}, keyframe) < Limits::kRepeatReach) {
       nodes_[keyframe].is_repeat = true;
       break;
     }
@@ -157,11 +166,13 @@ std::optional<Edge> KeyframeGraph::link_lookalike(bool other_parts_only) {
   const auto could_be_drift = [&](std::size_t other, const Pose& between, double margin) {
     if (part(other) != part(keyframe)) return true;
     if (other_parts_only) return false;
-    const double needed = (apart(poses_[other] * between, poses_[keyframe], keyframe) - margin) / Limits::kMostDrift;
+    const double needed =
+        (apart(poses_[other] * between, poses_[keyframe], keyframe) - margin) / Limits::kMostDrift;
     if (needed < 0) return true;
     // The way along the steps mostly settles it, without a search of the whole graph.
     if (nodes_[other].chain == nodes_[keyframe].chain &&
-        nodes_[keyframe].travel - nodes_[other].travel < needed) return false;
+        nodes_[keyframe].travel - nodes_[other].travel < needed)
+      return false;
     if (travels.empty()) travels = travels_from(keyframe);
     return travels[other] > needed && std::isfinite(travels[other]);
   };
@@ -208,11 +219,13 @@ std::vector<Edge> KeyframeGraph::witnesses_of(const Edge& loop) {
     const Pose corrected = correction * poses_[own];
     std::pair<double, std::size_t> best{INFINITY, loop.from};
     for (const std::size_t other : near(corrected, own)) {
-      if (other >= own || part(other) != part(loop.from) || is_loop(other, loop.from) || !is_loop(other, own))
+      if (other >= own || part(other) != part(loop.from) || is_loop(other, loop.from) ||
+          !is_loop(other, own))
         continue;
       best = std::min(best, {apart(poses_[other], corrected, own), other});
     }
-    const auto found = matcher_.match_nearby(best.second, own, poses_[best.second].inverse() * corrected);
+    const auto found =
+        matcher_.match_nearby(best.second, own, poses_[best.second].inverse() * corrected);
     if (!found || !usual_.is_like(found->forth)) return {};
     edges.push_back(found->edge);
   }
@@ -256,7 +269,8 @@ void KeyframeGraph::solve() {
   const std::vector<double> weights = optimise(poses_, upheld_);
   std::erase_if(upheld_, [&](const Edge& edge) { return weights[&edge - upheld_.data()] < 0.25; });
   index_positions();
-  next_solution_ = nodes_.size() + std::max(Limits::kLeastSolutionGap, nodes_.size() / Limits::kSolutionsPerDoubling);
+  next_solution_ = nodes_.size() + std::max(Limits::kLeastSolutionGap,
+                                            nodes_.size() / Limits::kSolutionsPerDoubling);
   is_strained_ = false;
   has_moved_all_ = true;
 }

@@ -6,7 +6,8 @@
 
 namespace voxweld::slam {
 
-LiveMap::LiveMap(const Target& target, FrameStore& store, const PathEstimator& estimator, bool has_thread)
+LiveMap::LiveMap(const Target& target, FrameStore& store, const PathEstimator& estimator,
+                 bool has_thread)
     : target_(target),
       store_(store),
       estimator_(estimator),
@@ -21,17 +22,18 @@ LiveMap::~LiveMap() {
 
 template <class Work>
 void LiveMap::submit(Work work) {
-  tasks_.push_back(worker_.submit([this, own = std::move(work), ticket = target_.mutex.take_ticket()]() mutable {
-    target_.mutex.lock(ticket);
-    const std::lock_guard lock(target_.mutex, std::adopt_lock);
-    if (failure_) std::rethrow_exception(failure_);
-    try {
-      own();
-    } catch (...) {
-      failure_ = std::current_exception();
-      throw;
-    }
-  }));
+  tasks_.push_back(
+      worker_.submit([this, own = std::move(work), ticket = target_.mutex.take_ticket()]() mutable {
+        target_.mutex.lock(ticket);
+        const std::lock_guard lock(target_.mutex, std::adopt_lock);
+        if (failure_) std::rethrow_exception(failure_);
+        try {
+          own();
+        } catch (...) {
+          failure_ = std::current_exception();
+          throw;
+        }
+      }));
 }
 
 std::optional<Pose> LiveMap::add_latest(const HeldFrame& latest) {
@@ -53,7 +55,8 @@ std::optional<Pose> LiveMap::add_latest(const HeldFrame& latest) {
     is_queued_[number] = false;
     misplaced_.pop();
   }
-  submit([this, starts_over, addition, latest, correction, fetched = std::move(earlier), has_odometry = estimator_.has_odometry()]() mutable {
+  submit([this, starts_over, addition, latest, correction, fetched = std::move(earlier),
+          has_odometry = estimator_.has_odometry()]() mutable {
     if (starts_over) target_.map.erase(kEverywhere);
     if (addition) carry_out(*addition, latest.frame, has_odometry);
     if (correction) carry_out(*correction, fetched.get().frame, has_odometry);
@@ -81,7 +84,8 @@ void LiveMap::find_misplaced() {
 std::optional<LiveMap::Move> LiveMap::plan(std::size_t number) {
   const std::optional<Pose> pose = estimator_.main_pose(number);
   if (!pose) return std::nullopt;
-  return Move{estimator_.frames()[number].mask.unpacked(), std::exchange(fused_poses_[number], pose), *pose};
+  return Move{estimator_.frames()[number].mask.unpacked(),
+              std::exchange(fused_poses_[number], pose), *pose};
 }
 
 void LiveMap::carry_out(const Move& move, const CheckedFrame& frame, bool has_odometry) {

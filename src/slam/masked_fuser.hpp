@@ -23,7 +23,8 @@ struct Target {
 class MaskedFuser {
  public:
   /// The first frame of a map settles its world.
-  void add(const Target& target, const FrameAtPose& posed, const MotionMask& mask, Change change, bool has_odometry) {
+  void add(const Target& target, const FrameAtPose& posed, const MotionMask& mask, Change change,
+           bool has_odometry) {
     const bool begins_map = target.map.block_count() == 0;
     fuse(target, posed, mask, change);
     if (begins_map) target.world.begin_tracking(has_odometry);

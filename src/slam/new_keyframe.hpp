@@ -1,6 +1,7 @@
 // What the front end tells the graph, and what the graph answers.
 #pragma once
 
+#include <future>
 #include <optional>
 
 #include "tracking/fit.hpp"
@@ -23,7 +24,8 @@ struct Sighting {
 };
 
 struct NewKeyframe {
-  Thumbnail samples;
+  /// They may still be on their way from the device.
+  std::shared_future<Thumbnail> samples;
   Thumbnail thumbnail;
   AlignOptions options;
   /// Without one it begins a part of its own, at `origin`.

@@ -29,7 +29,8 @@ Edge PairMatcher::edge(std::size_t from, std::size_t to, const Pose& measured,
   // Neighbouring pixels err alike, so a pair counts by its share of the image, whatever its noise.
   const double relative_sigma = keyframes_[to].options.noise.sigma(depth(to)) / depth(to);
   for (double& entry : information) entry *= squared(relative_sigma) / Thresholds::kMaxPixels;
-  return {from, to, measured, information, squared(Limits::kEdgeTolerance) * stiffness_of(information)};
+  return {from, to, measured, information,
+          squared(Limits::kEdgeTolerance) * stiffness_of(information)};
 }
 
 std::optional<Match> PairMatcher::match(std::size_t from, std::size_t to, const Pose& guess) {

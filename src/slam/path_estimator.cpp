@@ -12,10 +12,13 @@ PathEstimator::PathEstimator(engine::Device& device, const VolumeOptions& option
                              engine::Map* loaded, bool is_live)
     : grid_{options.voxel_size, *options.truncation},
       has_loaded_map_(loaded != nullptr),
-      front_end_(device, {grid_, options.initial_blocks, options.max_memory}, loaded,
-                 [this](NewKeyframe keyframe) { submit(std::move(keyframe)); }),
+      front_end_(
+          device, {grid_, options.initial_blocks, options.max_memory}, loaded,
+          [this](NewKeyframe keyframe) { submit(std::move(keyframe)); },
+          is_live && options.device != "cpu"),
       graph_(std::make_unique<KeyframeGraph>(
-          *engine::open_device(options.device, is_live ? 1 : options.threads),
+          *engine::open_device(options.device,
+                               is_live ? (options.threads + 3) / 4 : options.threads),
           static_cast<float>(options.voxel_size))),
       main_part_(has_loaded_map_ ? kLoadedMap : 0),
       // On a CPU, both have every core if they take turns.
@@ -155,7 +158,8 @@ const Path& PathEstimator::finish() {
     result.camera_to_world = pose_in_part(path.frames.size() - 1);
     path.segments.back() = segment->second;
   }
-  std::erase_if(path.loops, [&](const auto& loop) { return !path.frames[loop.second].camera_to_world; });
+  std::erase_if(path.loops,
+                [&](const auto& loop) { return !path.frames[loop.second].camera_to_world; });
   return path_.emplace(std::move(path));
 }
 

@@ -13,10 +13,12 @@ using Poses = std::vector<std::optional<Pose>>;
 
 /// Enough to compress and unpack frames as fast as they are tracked.
 int codec_threads(const VolumeOptions& options) {
-  return options.device == "cpu" ? std::clamp(options.threads / 4, 1, 2) : std::clamp(options.threads / 2, 1, 8);
+  return options.device == "cpu" ? std::clamp(options.threads / 4, 1, 2)
+                                 : std::clamp(options.threads / 2, 1, 8);
 }
 
-std::unique_ptr<engine::Map> copy_of(engine::Map& map, engine::Device& device, std::size_t max_bytes) {
+std::unique_ptr<engine::Map> copy_of(engine::Map& map, engine::Device& device,
+                                     std::size_t max_bytes) {
   if (map.block_count() == 0) return nullptr;
   auto copy = device.make_map({map.grid(), map.block_count(), max_bytes});
   copy->import_voxels(map.export_voxels());
@@ -30,7 +32,8 @@ struct LiveScan {
       : device(engine::open_device(volume.device, volume.threads)),
         loaded(copy_of(target.map, *device, volume.max_memory)),
         store(*device, codec_threads(volume), options.frame_memory,
-              options.spill_folder.empty() ? std::filesystem::temp_directory_path() : options.spill_folder),
+              options.spill_folder.empty() ? std::filesystem::temp_directory_path()
+                                           : options.spill_folder),
         estimator(*device, volume, loaded.get(), true),
         // On a CPU, tracking and fusing have every core if they take turns.
         live(std::in_place, target, store, estimator, volume.device != "cpu") {}
@@ -85,7 +88,8 @@ std::vector<Segment> Slam::State::split(const slam::Path& path) {
     const std::size_t segment = path.segments[number];
     while (segments.size() < segment)
       segments.push_back({Volume(slam::options_for_segment(volume.options())), Poses(count)});
-    (segment > 0 ? segments[segment - 1].poses : poses)[number] = path.frames[number].camera_to_world;
+    (segment > 0 ? segments[segment - 1].poses : poses)[number] =
+        path.frames[number].camera_to_world;
   }
   final_poses = std::move(poses);
   return segments;
@@ -106,7 +110,8 @@ void Slam::State::fuse_anew(const slam::Path& path, std::vector<Segment>& segmen
     const std::size_t segment = path.segments[number];
     fuser.add(slam::Target::of(*(segment > 0 ? segments[segment - 1].volume : volume).state_),
               {fetched.get().frame, *path.frames[number].camera_to_world},
-              scan->estimator.frames()[number].mask.unpacked(), Change::add, scan->estimator.has_odometry());
+              scan->estimator.frames()[number].mask.unpacked(), Change::add,
+              scan->estimator.has_odometry());
   }
 }
 
@@ -136,6 +141,7 @@ TrackResult Slam::track(const Frame& frame, const std::optional<Pose>& odometry)
   slam::PathEstimator& estimator = scan.estimator;
   estimator.check_odometry(odometry);
   const std::size_t part = estimator.main_part();
+  estimator.await_chores();
   const slam::HeldFrame held = scan.store.add(checked);
   estimator.track(held, odometry);
   TrackResult result = estimator.frames().back().result;

@@ -44,8 +44,9 @@ void TwoPass::fuse(std::size_t number, const Frame& frame, Volume& volume,
   const FrameAtPose posed{check_frame(frame, target.options),
                           close_loops().frames.at(number).camera_to_world.value()};
   const auto lock = target.lock_to_change();
-  state_->fuser.add(slam::Target::of(target), posed, state_->estimator.frames()[number].mask.unpacked(),
-                     options.carve ? Change::add_and_carve : Change::add, state_->estimator.has_odometry());
+  state_->fuser.add(
+      slam::Target::of(target), posed, state_->estimator.frames()[number].mask.unpacked(),
+      options.carve ? Change::add_and_carve : Change::add, state_->estimator.has_odometry());
 }
 
 }  // namespace voxweld

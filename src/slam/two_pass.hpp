@@ -27,8 +27,7 @@ class TwoPass {
   const slam::Path& close_loops();
   /// The second pass: adds a frame that has a pose, without what moved in it, to its segment's
   /// volume.
-  void fuse(std::size_t number, const Frame& frame, Volume& volume,
-                    const FusionOptions& options);
+  void fuse(std::size_t number, const Frame& frame, Volume& volume, const FusionOptions& options);
 
  private:
   struct State;

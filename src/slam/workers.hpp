@@ -21,7 +21,8 @@ class Workers {
   template <class Task>
   auto submit(Task task) {
     // The future would keep what the task holds for as long as it lives itself.
-    std::packaged_task packaged([own = std::move(task)]() mutable { return Task(std::move(own))(); });
+    std::packaged_task packaged(
+        [own = std::move(task)]() mutable { return Task(std::move(own))(); });
     auto result = packaged.get_future();
     if (threads_.empty()) {
       packaged();

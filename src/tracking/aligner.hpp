@@ -94,10 +94,12 @@ class Aligner {
   }
 
   Thumbnail frame_samples() {
-    Thumbnail finest = blank_image(0);
-    executor_.download(finest.samples.data(), job_.frame.levels[0].samples.data,
-                       finest.samples.size());
-    return finest;
+    const Level& finest = job_.frame.levels[0];
+    const auto count = static_cast<std::size_t>(finest.samples.cols) * finest.samples.rows;
+    if (count > finest_samples_.size()) finest_samples_ = executor_.template mailbox<Sample>(count);
+    Sample* const samples = finest_samples_.data();
+    executor_.download(samples, finest.samples.data, count);
+    return {finest.camera, finest.samples.cols, finest.samples.rows, {samples, samples + count}};
   }
 
   [[nodiscard]] int thumbnail_factor() const { return factor_ << (kLevels - 1); }
@@ -174,8 +176,9 @@ class Aligner {
   FrameIntake<E> intake_;
   Array<Word64> reading_counts_;
   Array<AlignReport> report_;
-  /// Of its thumbnail, where the host can read them.
+  /// Of its thumbnail and of its finest level, where the host can read them.
   Array<Sample> frame_samples_;
+  Array<Sample> finest_samples_;
   ScratchImage<DepthInterval> mask_;
   PyramidMemory frame_memory_;
   PyramidMemory view_memory_;

@@ -47,7 +47,8 @@ std::vector<int> number_unknowns(std::size_t count, std::span<const Edge> edges)
     return pose;
   };
   for (const Edge& edge : edges) {
-    const auto [first, second] = std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
+    const auto [first, second] =
+        std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
     second == count ? parents[first] = second : parents[second] = first;
   }
   std::vector<int> numbers(count + 1);

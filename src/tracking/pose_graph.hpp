@@ -37,7 +37,8 @@ Information even_information(double weight, double depth);
 
 /// Gauss-Newton with Geman and McClure's kernel, which is tightened step by step, so that a wrong
 /// edge is dropped only once the others have had their say. The first pose of each connected part
-/// stays where it is, unless an edge ties the part to the world. Returns each edge's weight, from 0 to 1.
+/// stays where it is, unless an edge ties the part to the world. Returns each edge's weight, from 0
+/// to 1.
 std::vector<double> optimise(std::span<Pose> poses, std::span<const Edge> edges);
 
 }  // namespace voxweld

@@ -17,7 +17,8 @@ double mean_difference(const ImageView& a, const ImageView& b, int full) {
     const int channel = i / a.width / a.height;
     const auto value = [&](const ImageView& image) {
       const int own = std::min(channel, image.channels - 1);
-      return full > 0 ? static_cast<float>(read_fraction(image, x, y, own, full)) : read_element(image, x, y, own);
+      return full > 0 ? static_cast<float>(read_fraction(image, x, y, own, full))
+                      : read_element(image, x, y, own);
     };
     sum += std::abs(value(a) - value(b));
   }

@@ -32,7 +32,8 @@ TEST(GistIndex, FindsARevisitedViewAtACostThatGrowsFarSlowerThanTheScan) {
     for (int i = 0; i < 200; ++i) {
       const std::size_t wanted = random() % count;
       const auto compared = index.search(stepped(gists[wanted], 4));
-      found += static_cast<int>(std::ranges::count(std::span(compared).first(24), wanted, &GistIndex::Neighbour::second));
+      found += static_cast<int>(
+          std::ranges::count(std::span(compared).first(24), wanted, &GistIndex::Neighbour::second));
       cost += compared.size();
     }
     EXPECT_GE(found, 190) << count;

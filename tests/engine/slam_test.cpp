@@ -23,18 +23,21 @@ void track(Slam& slam, const Recording& recording, std::size_t first, std::size_
   for (std::size_t i = first; i < end; ++i) slam.track(recording.frames[i].frame);
 }
 
-auto count(const Poses& poses) { return std::ssize(poses) - std::ranges::count(poses, std::optional<Pose>()); }
+auto count(const Poses& poses) {
+  return std::ssize(poses) - std::ranges::count(poses, std::optional<Pose>());
+}
 
 class Live : public OnSharedDevice {
  protected:
-  [[nodiscard]] bool is_fusion_of(const Volume& volume, const Poses& poses, const std::vector<PosedFrame>& frames) const {
+  [[nodiscard]] bool is_fusion_of(const Volume& volume, const Poses& poses,
+                                  const std::vector<PosedFrame>& frames) const {
     Volume fresh = make(coarse());
     for (std::size_t i = 0; i < poses.size(); ++i) {
       if (poses[i]) fresh.integrate(frames[i].frame, *poses[i]);
     }
     const Voxels own = volume.export_voxels();
- const Voxels expected = fresh.export_voxels();
- return !own.blocks.empty() && own.blocks == expected.blocks && own.voxels == expected.voxels;
+    const Voxels expected = fresh.export_voxels();
+    return !own.blocks.empty() && own.blocks == expected.blocks && own.voxels == expected.voxels;
   }
 
   const Recording turn{simulate::furnished_room(), kinect(), simulate::pan(40, 80)};
@@ -48,7 +51,8 @@ TEST_P(Live, TheFinishedMapIsAFreshFusionAndRunsRepeatWhereverFramesAreKept) {
     Volume volume = make(coarse());
     Slam slam(volume, {.frame_memory = frame_memory});
     Poses as_tracked;
-    for (const PosedFrame& posed : turn.frames) as_tracked.push_back(slam.track(posed.frame).camera_to_world);
+    for (const PosedFrame& posed : turn.frames)
+      as_tracked.push_back(slam.track(posed.frame).camera_to_world);
     EXPECT_TRUE(is_fusion_of(slam.volume(), as_tracked, turn.frames));
     EXPECT_TRUE(slam.finish().empty());
     EXPECT_EQ(count(slam.poses()), 40);
@@ -85,8 +89,9 @@ TEST_P(Live, ALoopMovesOneFrameAtATimeAndTheMapStaysExact) {
   const simulate::Images blank = render({}, sensor, {});
   for (std::size_t i = 0; i < 460; ++i) {
     const auto before = live.fused_poses();
-    const slam::HeldFrame held = store.add(check_frame(i < 215 ? walk.frames[i].frame : blank.frame(), options));
- estimator.track(held, {});
+    const slam::HeldFrame held =
+        store.add(check_frame(i < 215 ? walk.frames[i].frame : blank.frame(), options));
+    estimator.track(held, {});
     ASSERT_EQ(live.add_latest(held).has_value(), i < 215);
     int moved = 0;
     for (std::size_t k = 0; k < i; ++k) moved += before[k] != live.fused_poses()[k] ? 1 : 0;
@@ -101,8 +106,9 @@ TEST_P(Live, ALoopMovesOneFrameAtATimeAndTheMapStaysExact) {
   const auto fresh = device->make_map({map->grid(), 1024});
   slam::MaskedFuser fuser;
   for (std::size_t i = 0; i < 215; ++i) {
-    fuser.add({*device, *fresh, world, mutex}, {check_frame(walk.frames[i].frame, options), *live.fused_poses()[i]},
-               estimator.frames()[i].mask.unpacked(), Change::add, false);
+    fuser.add({*device, *fresh, world, mutex},
+              {check_frame(walk.frames[i].frame, options), *live.fused_poses()[i]},
+              estimator.frames()[i].mask.unpacked(), Change::add, false);
   }
   EXPECT_TRUE(map->export_voxels().voxels == fresh->export_voxels().voxels);
 }
@@ -139,7 +145,8 @@ TEST_P(Live, FramesJoinAMapThatTheVolumeHeldEvenThoseFromBeforeTheyMetIt) {
   slam.finish();
   const Poses poses = slam.poses();
   ASSERT_EQ(count(poses), 45);
-  for (std::size_t i = 0; i < 45; ++i) EXPECT_LT(separation(*poses[i], wide.frames[i].camera_to_world), 0.04) << i;
+  for (std::size_t i = 0; i < 45; ++i)
+    EXPECT_LT(separation(*poses[i], wide.frames[i].camera_to_world), 0.04) << i;
   for (std::size_t i = 0; i < 45; ++i) volume.remove(wide.frames[i].frame, *poses[i]);
   EXPECT_TRUE(volume.export_voxels().voxels == before.voxels);
 }
@@ -166,7 +173,8 @@ TEST_P(Live, NothingElseMayChangeTheVolumeUntilItIsFinished) {
   }
   Slam slam(volume);
   EXPECT_TRUE(slam.finish().empty());
-  EXPECT_THAT([&] { slam.track(turn.frames[0].frame); }, ThrowsMessage<Error>(HasSubstr("finished")));
+  EXPECT_THAT([&] { slam.track(turn.frames[0].frame); },
+              ThrowsMessage<Error>(HasSubstr("finished")));
   EXPECT_NO_THROW(integrate());
 }
 
@@ -179,7 +187,8 @@ TEST_P(Live, AFrameThatIsRefusedIsNotCounted) {
   EXPECT_THAT(refusal([&] { slam.track({}, world); }), HasSubstr("depth"));
   EXPECT_EQ(slam.poses(), Poses{world});
   Volume other = make(coarse());
-  EXPECT_THAT([&] { Slam(other, {.spill_folder = "/no/such/folder"}); }, ThrowsMessage<Error>(HasSubstr("/no/such/folder: No such file")));
+  EXPECT_THAT([&] { Slam(other, {.spill_folder = "/no/such/folder"}); },
+              ThrowsMessage<Error>(HasSubstr("/no/such/folder: No such file")));
 }
 
 TEST(SlamOnAFullDisk, RefusesFurtherFramesAndLosesNone) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <numeric>
 #include <thread>
 
 namespace voxweld {
@@ -30,6 +31,30 @@ TEST(Team, WorksInsideTheCallersParallelRegion) {
   {
     Team team(4);
     EXPECT_EQ(visits_of(team, 1000), std::vector<int>(1000, 1));
+  }
+}
+
+TEST(Team, HelpersTakePartAlsoAfterTheyHaveSlept) {
+  Team team(2);
+  for (int round = 0; round < 2; ++round) {
+    std::atomic<int> members = 0;
+    team.share(2, 1, [&](int member, std::uint32_t /*begin*/, std::uint32_t /*end*/) {
+      members |= 1 << member;
+      while (members != 3) std::this_thread::yield();
+    });
+    EXPECT_EQ(members, 3);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+TEST(Team, CopiesEveryByte) {
+  for (const std::size_t size : {0, 100, 1000003}) {
+    std::vector<unsigned char> from(size);
+    std::iota(from.begin(), from.end(), 1);
+    from.push_back(0);
+    std::vector<unsigned char> to(size + 1);
+    copy_with_helpers(3, to.data(), from.data(), size);
+    EXPECT_TRUE(to == from) << size;
   }
 }
 

@@ -114,7 +114,8 @@ TEST_P(Loops, ACutToALikeCornerOfAnotherRoomIsNotTakenForMovement) {
   for (const auto& [seed, first] : {std::pair{1417, 161}, {417, 43}}) {
     const std::vector<Pose> path = simulate::walk_round(180, 400, seed);
     for (int i = first; i < first + 12; ++i) {
-      const auto images = std::make_shared<simulate::Images>(render(simulate::furnished_room(seed), sensor, path[i], i));
+      const auto images = std::make_shared<simulate::Images>(
+          render(simulate::furnished_room(seed), sensor, path[i], i));
       passes->track(images->frame(), images, std::nullopt);
     }
   }

@@ -106,7 +106,8 @@ TEST_P(Worlds, AnAlignedMapAddsWhatItAloneShowsAsOneSheetInItsColours) {
 }
 
 TEST_P(Worlds, MapsOfOtherRoomsOrOfAPlaceThatRepeatsAreRefused) {
-  const auto scanned = [&](const simulate::Scene& scene, const std::vector<Pose>& path, bool is_tracked) {
+  const auto scanned = [&](const simulate::Scene& scene, const std::vector<Pose>& path,
+                           bool is_tracked) {
     const Recording recording(scene, kinect(), path);
     Volume volume = empty();
     volume.integrate(recording.frames);
@@ -117,13 +118,16 @@ TEST_P(Worlds, MapsOfOtherRoomsOrOfAPlaceThatRepeatsAreRefused) {
     return volume;
   };
   for (const int seed : {1, 2}) {
-    EXPECT_TRUE(is_refused(given({}), merging(scanned(simulate::furnished_room(seed), simulate::pan(6, 60), true))));
+    EXPECT_TRUE(is_refused(
+        given({}), merging(scanned(simulate::furnished_room(seed), simulate::pan(6, 60), true))));
   }
   std::vector<Pose> row(16);
-  for (int i = 0; i < 16; ++i) row[i] = simulate::look_at({0.5 * i - 1.5, 0, 0}, {0.5 * i - 1.5, 0.7, 2});
+  for (int i = 0; i < 16; ++i)
+    row[i] = simulate::look_at({0.5 * i - 1.5, 0, 0}, {0.5 * i - 1.5, 0.7, 2});
   const simulate::Scene rooms = simulate::identical_rooms(4);
   const Volume one = scanned(rooms, {simulate::look_at({12, 0, 0}, {12, 0.7, 2})}, true);
-  EXPECT_THAT([&] { scanned(rooms, row, false).merge(one); }, testing::ThrowsMessage<Error>(testing::HasSubstr("more than one way")));
+  EXPECT_THAT([&] { scanned(rooms, row, false).merge(one); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("more than one way")));
 }
 
 TEST_P(Worlds, PosesAfterTrackingMustNotContradictTheMap) {

@@ -105,14 +105,17 @@ std::vector<Pose> walk_flat(int columns, int frames, std::uint64_t seed) {
   const double phase = Random(seed).uniform(0, kTurn);
   const auto middle_of = [columns](int visit) {
     const int i = visit % (2 * columns);
-    return i < columns ? Vec3{kRoomPitch * i, 0, 0} : Vec3{kRoomPitch * (2 * columns - 1 - i), 0, kRoomPitch};
+    return i < columns ? Vec3{kRoomPitch * i, 0, 0}
+                       : Vec3{kRoomPitch * (2 * columns - 1 - i), 0, kRoomPitch};
   };
   const auto heading_from = [&](int visit) {
     const Vec3 from = middle_of(visit);
     const Vec3 to = middle_of(visit + 1);
     return std::atan2(to[0] - from[0], to[2] - from[2]);
   };
-  const auto eased = [](double share) { return (1 - std::cos(std::numbers::pi * std::clamp(share, 0.0, 1.0))) / 2; };
+  const auto eased = [](double share) {
+    return (1 - std::cos(std::numbers::pi * std::clamp(share, 0.0, 1.0))) / 2;
+  };
   std::vector<Pose> path;
   path.reserve(frames);
   for (int i = 0; i < frames; ++i) {
@@ -121,13 +124,16 @@ std::vector<Pose> walk_flat(int columns, int frames, std::uint64_t seed) {
     const double arrival = heading_from(visit + 2 * columns - 1);
     const double turn = kTurn + std::remainder(heading_from(visit) - arrival, kTurn);
     const double walked = eased((share - kTurningShare) / (1 - kTurningShare));
-    const auto sway = [&](double amplitude, double rate) { return amplitude * std::sin(rate * i + 50 * rate * phase); };
+    const auto sway = [&](double amplitude, double rate) {
+      return amplitude * std::sin(rate * i + 50 * rate * phase);
+    };
     const Vec3 from = middle_of(visit);
     const Vec3 to = middle_of(visit + 1);
     const Vec3 place{std::lerp(from[0], to[0], walked) + sway(0.1, 0.031), sway(0.05, 0.083),
                      std::lerp(from[2], to[2], walked) + sway(0.1, 0.043)};
     const double heading = arrival + turn * eased(share / kTurningShare) + sway(0.06, 0.057);
-    path.push_back(Pose::from_rotation_vector(place, {0, heading, 0}) * rotation({sway(0.08, 0.067) - 0.28, 0, sway(0.03, 0.091)}));
+    path.push_back(Pose::from_rotation_vector(place, {0, heading, 0}) *
+                   rotation({sway(0.08, 0.067) - 0.28, 0, sway(0.03, 0.091)}));
   }
   return path;
 }

@@ -139,13 +139,15 @@ void add_any_piece(Scene& scene, Random& random, const Pose& spot_to_world) {
 }
 
 /// The inner half of the wall that lies ahead of a room's middle, with its furniture.
-void add_flat_wall(Scene& scene, Random& random, const Pose& middle, const Paint& paint, bool has_door) {
+void add_flat_wall(Scene& scene, Random& random, const Pose& middle, const Paint& paint,
+                   bool has_door) {
   constexpr double kThickness = 0.08;
   constexpr double kDoorWidth = 1;
   constexpr double kDoorHeight = 2.05;
   constexpr double kAway = kRoomPitch / 2 - kThickness;
   const auto add_panel = [&](double along, double width, double bottom) {
-    Primitive panel = box({along, -bottom / 2, kAway + kThickness / 2}, {width, 2 * kFloor - bottom, kThickness}, paint);
+    Primitive panel = box({along, -bottom / 2, kAway + kThickness / 2},
+                          {width, 2 * kFloor - bottom, kThickness}, paint);
     panel.local_to_world = middle * panel.local_to_world;
     scene.primitives.push_back(panel);
   };
@@ -153,7 +155,8 @@ void add_flat_wall(Scene& scene, Random& random, const Pose& middle, const Paint
   for (const double side : {-1, 1})
     add_panel(side * (kRoomPitch + kDoorWidth) / 4, (kRoomPitch - kDoorWidth) / 2, 0);
   for (const double along : {-1.15, 0.0, 1.15}) {
-    if (along != 0 || !has_door) add_any_piece(scene, random, middle * Pose::from_rotation_vector({along, kFloor, kAway}, {}));
+    if (along != 0 || !has_door)
+      add_any_piece(scene, random, middle * Pose::from_rotation_vector({along, kFloor, kAway}, {}));
   }
 }
 
@@ -162,15 +165,19 @@ void add_flat_wall(Scene& scene, Random& random, const Pose& middle, const Paint
 Scene flat(int columns, std::uint64_t variant) {
   Random random(variant);
   const auto pale = [&random] { return static_cast<std::uint8_t>(random.uniform(150, 195)); };
-  Scene scene{{room({kRoomPitch * (columns - 1) / 2, 0, kRoomPitch / 2},
-                    {kRoomPitch * columns, 2 * kFloor, 2 * kRoomPitch}, {{150, 130, 110}, random.bits()})}};
+  Scene scene{
+      {room({kRoomPitch * (columns - 1) / 2, 0, kRoomPitch / 2},
+            {kRoomPitch * columns, 2 * kFloor, 2 * kRoomPitch}, {{150, 130, 110}, random.bits()})}};
   for (int i = 0; i < 2 * columns; ++i) {
     const int column = i / 2;
     const int row = i % 2;
     const Paint paint{{pale(), pale(), pale()}, random.bits()};
     const std::array doors{row == 0, column + 1 < columns, row == 1, column > 0};
     for (int wall = 0; wall < 4; ++wall) {
-      add_flat_wall(scene, random, Pose::from_rotation_vector({kRoomPitch * column, 0, kRoomPitch * row}, {0, wall * std::numbers::pi / 2, 0}), paint, doors.at(wall));
+      add_flat_wall(scene, random,
+                    Pose::from_rotation_vector({kRoomPitch * column, 0, kRoomPitch * row},
+                                               {0, wall * std::numbers::pi / 2, 0}),
+                    paint, doors.at(wall));
     }
   }
   return scene;

@@ -51,10 +51,12 @@ void write_frame(const fs::path& folder, int number, const Images& images,
 std::pair<Scene, std::vector<Pose>> scene_and_path(const RoomScan& options) {
   const int frames = options.frame_count();
   const std::uint64_t seed = options.seed;
-  if (options.walk == Walk::flat) return {flat(kFlatColumns, seed), walk_flat(kFlatColumns, frames, seed)};
+  if (options.walk == Walk::flat)
+    return {flat(kFlatColumns, seed), walk_flat(kFlatColumns, frames, seed)};
   if (options.walk == Walk::ring)
     return {corridor_ring(kRingLength, seed), walk_ring(kRingLength, kRingStep, frames, seed)};
-  return {furnished_room(seed), walk_round(frames, 360.0 * (frames - 1) / (kFramesPerTurn - 1), seed)};
+  return {furnished_room(seed),
+          walk_round(frames, 360.0 * (frames - 1) / (kFramesPerTurn - 1), seed)};
 }
 
 void write_files(const RoomScan& options, const Progress& progress) {
@@ -64,7 +66,7 @@ void write_files(const RoomScan& options, const Progress& progress) {
   const Sensor sensor{.camera = kinect_camera(options.width, options.height),
                       .depth_scale = kMillimetres,
                       .noise = options.noise,
- .bias = options.noise && options.walk != Walk::room ? kDriftingBias : 0};
+                      .bias = options.noise && options.walk != Walk::room ? kDriftingBias : 0};
   const Intrinsics& k = sensor.camera.intrinsics;
   write_matrix(options.folder / kIntrinsicsFile,
                std::array<double, 9>{k.fx, 0, k.cx, 0, k.fy, k.cy, 0, 0, 1}, 3);
@@ -102,7 +104,8 @@ Walk parse_walk(std::string_view name) {
 int RoomScan::frame_count() const {
   if (frames) return *frames;
   if (walk == Walk::room) return kFramesPerTurn;
-  return kLoopFrames + (walk == Walk::flat ? 2 * kFlatColumns * kFramesPerRoom : static_cast<int>(kRingLength / kRingStep));
+  return kLoopFrames + (walk == Walk::flat ? 2 * kFlatColumns * kFramesPerRoom
+                                           : static_cast<int>(kRingLength / kRingStep));
 }
 
 void write_room_scan(const RoomScan& options, const Progress& progress) {

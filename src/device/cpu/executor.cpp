@@ -38,13 +38,14 @@ Word64 CpuExecutor::exclusive_sum(const Array<Word64>& values) {
     return all.subspan(begin, all.size() * (number + 1) / parts - begin);
   };
   std::vector<Word64> starts(static_cast<std::size_t>(parts));
-#pragma omp parallel for num_threads(parts)
-  for (int i = 0; i < parts - 1; ++i) starts[i + 1] = std::reduce(part(i).begin(), part(i).end());
+  team_.share(parts - 1, 1, [&](int /*member*/, int begin, int end) {
+    for (int i = begin; i < end; ++i) starts[i + 1] = std::reduce(part(i).begin(), part(i).end());
+  });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-#pragma omp parallel for num_threads(parts)
-  for (int i = 0; i < parts; ++i) {
-    std::exclusive_scan(part(i).begin(), part(i).end(), part(i).begin(), starts[i]);
-  }
+  team_.share(parts, 1, [&](int /*member*/, int begin, int end) {
+    for (int i = begin; i < end; ++i)
+      std::exclusive_scan(part(i).begin(), part(i).end(), part(i).begin(), starts[i]);
+  });
   return all.back();
 }
 

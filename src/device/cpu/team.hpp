@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/atomics.hpp"
+#include "device/cpu/helpers.hpp"
 
 namespace voxweld {
 
@@ -18,7 +19,7 @@ class Team {
   [[nodiscard]] int size() const { return static_cast<int>(stretches_.size()); }
 
   /// Calls `work(member, begin, end)` for ranges that cover 0 to `count`, most of them at least
-  /// `least` long. A member has one call at a time. `work` must neither throw nor use this team.
+  /// `least` long. A member has one call at a time. `work` must neither throw nor use a team.
   template <class Work>
   void share(std::uint32_t count, std::uint32_t least, Work work) {
     constexpr std::uint32_t kRangesPerMember = 32;
@@ -28,8 +29,7 @@ class Team {
     for (int i = 0; i < members; ++i) {
       stretches_[i] = {Word64{count} * i / members, Word64{count} * (i + 1) / members};
     }
-#pragma omp parallel for schedule(static, 1) num_threads(members)
-    for (int member = 0; member < members; ++member) {
+    auto take_part = [&](int member) {
       for (int i = 0; i < members; ++i) {
         Stretch& stretch = stretches_[(member + i) % members];
         while (atomic_peek(stretch.next) < stretch.end) {
@@ -39,7 +39,10 @@ class Team {
                static_cast<std::uint32_t>(std::min(begin + range, stretch.end)));
         }
       }
-    }
+    };
+    with_helpers(
+        members, [](void* own, int member) { (*static_cast<decltype(take_part)*>(own))(member); },
+        &take_part);
   }
 
  private:

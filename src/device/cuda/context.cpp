@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/extent.hpp"
 #include "core/stage_times.hpp"
+#include "device/cpu/helpers.hpp"
 #include "device/cuda/devices.hpp"
 #include "voxweld/error.hpp"
 
@@ -125,8 +125,9 @@ DeviceScope::~DeviceScope() {
   if (previous_ >= 0) cudaSetDevice(previous_);
 }
 
-CudaContext::CudaContext(int ordinal)
-    : queue_(std::make_shared<Queue>(Queue{ordinal, make_pool(ordinal), make_stream()})),
+CudaContext::CudaContext(int host_threads, int ordinal)
+    : host_threads_(host_threads),
+      queue_(std::make_shared<Queue>(Queue{ordinal, make_pool(ordinal), make_stream()})),
       side_(make_stream()),
       event_(make_event(cudaEventDisableTiming)),
       stream_(queue_->main.get()) {
@@ -213,8 +214,8 @@ ImageView CudaContext::fetch(const char* name, ImageView image, void* cuda_strea
     start = static_cast<const unsigned char*>(mapped);
   } else {
     if (staging.host.size() < room) from_kit([&] { staging.host.create(room); });
-    start =
-        static_cast<unsigned char*>(std::memcpy(staging.host.ptr() + skew, start, extent.bytes));
+    copy_with_helpers(host_threads_, staging.host.ptr() + skew, start, extent.bytes);
+    start = staging.host.ptr() + skew;
   }
   // A kernel that reads pinned memory once, in wide loads, starts sooner than one behind a copy.
   if (!read_once) {

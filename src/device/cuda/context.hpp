@@ -42,7 +42,8 @@ class CudaContext {
     Array<unsigned char> device;
   };
 
-  explicit CudaContext(int ordinal);
+  /// The threads copy pageable images.
+  CudaContext(int host_threads, int ordinal);
 
   DeviceScope enter();
 
@@ -150,6 +151,7 @@ class CudaContext {
   void follow(cudaStream_t other);
   [[nodiscard]] cudaStream_t side_stream() const;
 
+  int host_threads_;
   std::shared_ptr<Queue> queue_;
   Owned<cudaStream_t> side_;
   Owned<cudaEvent_t> event_;

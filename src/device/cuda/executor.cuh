@@ -14,8 +14,10 @@ class CudaExecutor : public CudaContext {
  public:
   static constexpr std::size_t kCheapSteps = 32768;
 
-  explicit CudaExecutor(int ordinal)
-      : CudaContext(ordinal), total_(mailbox<Word64>()), starts_early_(kernels_can_start_early()) {}
+  CudaExecutor(int host_threads, int ordinal)
+      : CudaContext(host_threads, ordinal),
+        total_(mailbox<Word64>()),
+        starts_early_(kernels_can_start_early()) {}
 
   /// GPU memory is scarce, so the pool keeps a fixed amount.
   void allow_spare(std::size_t /*bytes*/) {}
