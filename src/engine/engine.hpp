@@ -215,11 +215,11 @@ class TrackerOn final : public Tracker {
         executor_(engine_->executor),
         aligner_(executor_, engine_->renderer, engine_->fuser.placed_frame()) {}
 
-  void load_frame(const CheckedFrame& frame) override {
+  void load_frame(const CheckedFrame& frame, const Skew& skew) override {
     const auto scope = executor_.enter();
     reading_counts_.reset();
     is_masked_ = false;
-    aligner_.load(frame);
+    aligner_.load(frame, skew);
   }
 
   Alignment align(Map& map, const Pose& guess, AlignOptions options) override {

@@ -13,7 +13,7 @@ Odometry::Odometry(Device& device, Map& map, Change change, Losses losses)
       search_(*tracker_, map, places_),
       history_(static_cast<float>(map.grid().voxel_size)) {}
 
-TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose>& hint) {
+TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose>& hint, const Skew& skew) {
   if (map_.block_count() == 0) forget_path();
   if (std::exchange(revision_, map_.revision()) != revision_) {
     places_.clear();
@@ -25,7 +25,7 @@ TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose
     prior.expire();
   }
   Attempt attempt{hint, history_.options_for(frame)};
-  tracker_->load_frame(frame);
+  tracker_->load_frame(frame, skew);
   if (map_.block_count() == 0) return start(attempt);
   if (!hint && !prior.fresh()) return recover(attempt, Thresholds::kLostAlignments);
   if (auto tracked = follow(attempt, hint ? *hint : prior.predict())) return std::move(*tracked);

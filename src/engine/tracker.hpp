@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/map.hpp"
+#include "frame/unskew.hpp"
 #include "tracking/fit.hpp"
 #include "tracking/information.hpp"
 #include "tracking/motion_mask.hpp"
@@ -20,7 +21,9 @@ class Tracker {
   virtual ~Tracker() = default;
 
   /// Starts to prepare a frame, whose pixels stay in use until align() or frame_thumbnail().
-  virtual void load_frame(const CheckedFrame& frame) = 0;
+  void load_frame(const CheckedFrame& frame) { load_frame(frame, {}); }
+  /// The same, and undoes its skew.
+  virtual void load_frame(const CheckedFrame& frame, const Skew& skew) = 0;
 
   /// Aligns the frame with the map's view from `guess`, and leaves the map as it is.
   virtual Alignment align(Map& map, const Pose& guess, AlignOptions options) = 0;

@@ -29,13 +29,15 @@ void FrontEnd::attempt(const Waiting& waiting) {
   std::optional<Pose> hint;
   if (tracked_from_odometry_ && map_->block_count() > 0)
     hint = *tracked_from_odometry_ * *waiting.odometry;
-  const engine::TrackedFrame tracked = odometry_->track(waiting.held.frame, hint);
+  const engine::TrackedFrame tracked = odometry_->track(waiting.held.frame, hint, shutter_.next_skew());
   const TrackResult& result = tracked.result;
   FrameRecord& record = frames_[waiting.number];
   record = {result, PackedMask(tracked.mask)};
   if (result.status == TrackStatus::lost) lost_.push_back(waiting);
+  if (!result.camera_to_world || result.status == TrackStatus::relocalized) shutter_.interrupt();
   if (!result.camera_to_world) return;
 
+  shutter_.observe({to_affine(*result.camera_to_world), odometry_->tracker().frame_thumbnail()});
   has_seen_motion_ = has_seen_motion_ || result.moving_share > Thresholds::kLittleHidden;
   coasted_ = coasted_ || tracked.coasted;
   const bool begins_segment = result.status == TrackStatus::started;

@@ -7,6 +7,7 @@
 #include "slam/frame_codec.hpp"
 #include "slam/held_frame.hpp"
 #include "slam/map_anchor.hpp"
+#include "slam/shutter.hpp"
 #include "slam/workers.hpp"
 
 namespace voxweld::slam {
@@ -76,6 +77,7 @@ class FrontEnd {
   std::optional<engine::Odometry> odometry_;
   std::unique_ptr<engine::Tracker> back_tracker_;
   std::optional<MapAnchor> anchor_;
+  Shutter shutter_;
   OnKeyframe on_keyframe_;
   std::deque<FrameRecord> frames_;
   std::vector<KeyframeRecord> keyframes_;

@@ -24,6 +24,20 @@ struct Limits {
   /// A part with fewer frames is a hand over the lens or a blur, and no scan.
   static constexpr std::size_t kLeastSegmentFrames = 10;
 
+  // The shutter.
+
+  /// Frames are compared with the one so many before: a hand's velocity has changed by then.
+  static constexpr std::size_t kShutterFrames = 4;
+  /// A pair counts if so many pixels give the readout with this inverse variance.
+  static constexpr std::size_t kLeastShutterPixels = 200;
+  static constexpr double kLeastShutterCertainty = 1;
+  /// The readout is taken from the first count of them on, and is final with the second.
+  static constexpr std::size_t kLeastShutterMeasurements = 6;
+  static constexpr std::size_t kShutterMeasurements = 200;
+  /// It must be this long, and this many standard errors, or else the shutter counts as global.
+  static constexpr double kLeastReadout = 0.15;
+  static constexpr double kShutterSigmas = 4;
+
   // Pairs of keyframes.
 
   /// Farther apart, they share too little.

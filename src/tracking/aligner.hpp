@@ -5,6 +5,7 @@
 
 #include "frame/intake.hpp"
 #include "frame/pyramid_builder.hpp"
+#include "frame/unskew.hpp"
 #include "render/renderer.hpp"
 #include "tracking/align_job.hpp"
 #include "tracking/motion_mask.hpp"
@@ -38,7 +39,7 @@ class Aligner {
   }
 
   /// Starts to ingest the frame.
-  void load(const CheckedFrame& frame) {
+  void load(const CheckedFrame& frame, const Skew& skew = {}) {
     if (counts_due_) take_reading_counts();
     factor_ = shrink_factor(frame.depth);
     job_.frame = frame_memory_.get(executor_, frame, factor_);
@@ -49,6 +50,7 @@ class Aligner {
       const auto [images, ingest] = intake_.take(executor_, frame);
       job_.images = images;
       executor_.sum(over_cells(executor_, images.readings, ingest), job_.reading_counts);
+      if (!skew.empty()) unskew(skew);
       executor_.end_stage("ingest");
     });
     frame_pyramid_due_ = counts_due_ = true;
@@ -143,6 +145,19 @@ class Aligner {
     return factor;
   }
 
+  void unskew(const Skew& skew) {
+    const Images from = job_.images;
+    Images& to = job_.images;
+    const auto over_cells_of = [](const Image<std::int32_t>& image, const auto& job) {
+      return OverPixels(ceil_div(image.cols, kCellSide), ceil_div(image.rows, kCellSide), job);
+    };
+    to.readings = straight_readings_.get(executor_, from.readings.cols, from.readings.rows);
+    executor_.for_each(over_cells_of(to.readings, Unskew<true>{from, skew, to.readings}));
+    if (from.colors.data == nullptr) return;
+    to.colors = straight_colors_.get(executor_, from.colors.cols, from.colors.rows);
+    executor_.for_each(over_cells_of(to.colors, Unskew<false>{from, skew, to.colors}));
+  }
+
   void sample_frame() {
     executor_.aside([&] {
       const Image<Sample>& finest = job_.frame.levels[0].samples;
@@ -180,6 +195,8 @@ class Aligner {
   Array<Sample> frame_samples_;
   Array<Sample> finest_samples_;
   ScratchImage<DepthInterval> mask_;
+  ScratchImage<Reading> straight_readings_;
+  ScratchImage<PackedColor> straight_colors_;
   PyramidMemory frame_memory_;
   PyramidMemory view_memory_;
   AlignJob job_{};
