@@ -82,6 +82,7 @@ void measure_loops(const VolumeOptions& options, const std::filesystem::path& fo
 void measure_live(const std::string& source, const VolumeOptions& options, double hertz);
 /// Round a simulated flat of twice that many rooms.
 void measure_long_scan(VolumeOptions options, int frames, int columns);
+void measure_visits(VolumeOptions options, int first_seed, int seeds);
 void measure_corridor(const VolumeOptions& options);
 void measure_splat_scene(const VolumeOptions& options);
 

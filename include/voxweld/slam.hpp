@@ -36,15 +36,16 @@ class Slam {
   ~Slam();
 
   /// A frame that is `lost` may still get a pose later. `odometry` is the frame's pose by a phone
-  /// or a robot, which every frame has or none has; the path is then in its world. A frame that
-  /// throws std::invalid_argument is not counted.
+  /// or a robot, which every frame has or none has; in an empty volume the path is then in its world.
+  /// A frame that is refused is not counted. The one that meets OutOfMemory is, and is the last.
   TrackResult track(const Frame& frame, const std::optional<Pose>& odometry = std::nullopt);
 
   /// The best estimate so far of every frame's camera-to-world pose, in the order of tracking.
   [[nodiscard]] std::vector<std::optional<Pose>> poses() const;
 
   /// Ends the scan: solves for all poses, and fuses the frames anew at those, without what moved.
-  /// Returns the segments that are not in the volume, the largest first.
+  /// Returns the segments that are not in the volume, the largest first. After OutOfMemory the
+  /// scan has ended too, with all of its poses, and the frames that fitted under the cap.
   std::vector<Segment> finish();
 
   [[nodiscard]] Volume& volume() const;

@@ -79,7 +79,7 @@ class Slam:
 
         Args:
             odometry: The frame's camera_to_world by a phone or a robot, which every frame has or
-                none has. The path is then in its world.
+                none has. In an empty volume the path is then in its world.
         """
         arguments = gather("track", depth, intrinsics, frame)
         inputs = Inputs(self._volume._gpu, self._volume._unchecked)

@@ -6,6 +6,7 @@
 #include "tracking/noise.hpp"
 #include "tracking/pose_graph.hpp"
 #include "tracking/signature.hpp"
+#include "tracking/vote.hpp"
 
 namespace voxweld::engine {
 namespace {
@@ -20,13 +21,10 @@ constexpr Intrinsics kCamera{131, 131, (kWidth - 1) / 2.0, (kHeight - 1) / 2.0};
 constexpr std::size_t kMostViews = 600;
 constexpr std::size_t kPairsOfAView = 3;
 constexpr std::size_t kAlignedPairs = 120;
-constexpr std::size_t kMostMotions = 6;
+constexpr std::size_t kMostMotions = 12;
 constexpr std::size_t kMostVoters = 48;
-// A view that has less in common with the map does not vote.
-constexpr float kVotingOverlap = 0.3F;
-// Each map has drifted, so a view may settle this far from where the motion puts it.
-constexpr double kMostShift = 0.1;
-constexpr double kLeastApproval = 0.7;
+// One corner without colour is any corner, so this many whole views must then approve.
+constexpr float kLeastPlainViews = 1.5F;
 // A motion with this share of the best one's votes is as likely to be right.
 constexpr double kRivalVotes = 0.7;
 
@@ -55,8 +53,13 @@ class Registration {
 
   /// Each takes some view of the other to where it fits the map.
   std::vector<Pose> find_motions();
-  /// Returns how many views approve, or 0 if too many do not, and moves it to suit them all.
-  std::size_t put_to_vote(Pose& motion);
+  /// Returns how many views approve, or 0 if the vote fails, and moves it to suit them all.
+  double put_to_vote(Pose& motion);
+  [[nodiscard]] bool are_alike(const Pose& a, const Pose& b) const {
+    return std::ranges::all_of(other_views_, [&](const View& view) {
+      return separation(to_affine(a * view.pose), to_affine(b * view.pose), view.depth) < Thresholds::kSamePose;
+    });
+  }
 
  private:
   struct View {
@@ -140,40 +143,32 @@ std::vector<Pose> Registration::find_motions() {
     if (is_known(pair.guess)) continue;
     load(pair.view->pose);
     const Fit fit = settle(*tracker_, map_, pair.guess, options_).fit;
-    if (!fit.holds_anywhere() || is_known(to_pose(fit.world_from_camera))) continue;
+    if (!fit.holds_nearby() || fit.coasts || fit.agreement < Thresholds::Anywhere::kAgreement || is_known(to_pose(fit.world_from_camera))) continue;
     motions.push_back(to_pose(fit.world_from_camera) * pair.view->pose.inverse());
     if (motions.size() == kMostMotions) break;
   }
   return motions;
 }
 
-std::size_t Registration::put_to_vote(Pose& motion) {
+double Registration::put_to_vote(Pose& motion) {
   std::vector<const View*> voters;
   for (const View& view : other_views_) {
     const Thumbnail image = tracker_->map_thumbnail(map_, motion * view.pose);
-    if (surface_pixels(image) > kVotingOverlap * static_cast<float>(image.samples.size()) / 2)
+    if (surface_pixels(image) > Vote::kLeastOverlap * static_cast<float>(image.samples.size()) / 2)
       voters.push_back(&view);
   }
-  std::size_t votes = 0;
+  Vote vote;
   std::vector<Pose> approving;
   std::vector<Edge> edges;
   for (const View* view : at_most(kMostVoters, voters)) {
     load(view->pose);
     const Pose guess = motion * view->pose;
     const auto [fit, information] = settle(*tracker_, map_, guess, options_);
-    if (fit.overlap_share < kVotingOverlap) continue;
-    ++votes;
-    using Limit = Thresholds::Anywhere;
-    if (fit.inlier_share < Thresholds::Confident::kAgreement ||
-        fit.correlation < Limit::kCorrelation ||
-        separation(fit.world_from_camera, to_affine(guess), fit.depth) > kMostShift)
-      continue;
+    if (!vote.add(fit, separation(fit.world_from_camera, to_affine(guess), fit.depth))) continue;
     edges.push_back({kWorld, approving.size(), to_pose(fit.world_from_camera), information});
     approving.push_back(view->pose);
   }
-  if (approving.empty() ||
-      static_cast<double>(approving.size()) < kLeastApproval * static_cast<double>(votes))
-    return 0;
+  if (!vote.passes() || (!vote.rests_on_color() && vote.approving() < kLeastPlainViews)) return 0;
 
   // As a pose graph, whose views are held together far more firmly than any is to the map.
   double firmness = 0;
@@ -188,22 +183,23 @@ std::size_t Registration::put_to_vote(Pose& motion) {
   }
   optimise(poses, edges);
   motion = poses[0] * approving[0].inverse();
-  return approving.size() * std::max(voters.size(), kMostVoters) / kMostVoters;
+  return vote.approving() * std::max(static_cast<double>(voters.size()) / kMostVoters, 1.0);
 }
 
 }  // namespace
 
 std::vector<Pose> register_maps(Device& device, Map& map, Map& other) {
   Registration registration(device, map, other);
-  std::vector<std::pair<std::size_t, Pose>> approved;
+  std::vector<std::pair<double, Pose>> approved;
   for (Pose motion : registration.find_motions()) {
-    if (const std::size_t votes = registration.put_to_vote(motion); votes > 0)
-      approved.emplace_back(votes, motion);
+    const double votes = registration.put_to_vote(motion);
+    const auto is_same = [&](const auto& known) { return registration.are_alike(known.second, motion); };
+    if (votes > 0 && std::ranges::none_of(approved, is_same)) approved.emplace_back(votes, motion);
   }
   std::ranges::stable_sort(approved, std::greater(), [](const auto& own) { return own.first; });
   std::vector<Pose> motions;
   for (const auto& [votes, motion] : approved) {
-    if (static_cast<double>(votes) >= kRivalVotes * static_cast<double>(approved[0].first))
+    if (votes >= kRivalVotes * approved[0].first)
       motions.push_back(motion);
   }
   return motions;

@@ -23,17 +23,11 @@ bool mesh_map(const MeshMapOptions& options, Observer& observer) {
 Merge merge_maps(const MergeOptions& options) {
   check_outputs({{option::kMergedMap, options.output, FileKind::map}}, {});
   const io::FileLock lock(options.output);
-  bool is_tracked = false;
-  const auto read = [&](const std::filesystem::path& file, bool is_first) {
-    Voxels map = io::read_map_file(file);
-    // Two scans' given poses need not share a frame, so the volume is to check them.
-    if (map.world == kGivenWorld && !is_first && !is_tracked) map.world = kUnknownWorld;
-    is_tracked = is_tracked || map.world > kUnknownWorld;
-    return map;
-  };
   const std::string first = options.maps.front().string();
+  Voxels first_map = io::read_map_file(first);
+  bool is_tracked = first_map.world > kUnknownWorld;
   // Adding is quicker than starting a GPU, and the host has more room.
-  Volume merged = io::volume_from(read(first, true), first,
+  Volume merged = io::volume_from(std::move(first_map), first,
                                   {.device = "cpu",
                                    .max_memory = options.volume.max_memory,
                                    .same_world = options.volume.same_world});
@@ -42,10 +36,15 @@ Merge merge_maps(const MergeOptions& options) {
   std::deque waiting(options.maps.begin() + 1, options.maps.end());
   for (std::size_t refused = 0; !waiting.empty(); waiting.pop_front()) {
     const std::filesystem::path file = waiting.front();
-    const Voxels map = read(file, false);
+    Voxels map = io::read_map_file(file);
+    // Two scans' given poses need not share a frame, so the volume is to check them.
+    if (map.world == kGivenWorld && !is_tracked) map.world = kUnknownWorld;
     try {
-      if (const Pose motion = merged.import_voxels(map); motion != Pose())
+      if (const Pose motion = merged.import_voxels(map); motion != Pose()) {
         result.aligned.emplace_back(file, motion);
+      } else if (map.world > kUnknownWorld) {
+        is_tracked = true;
+      }
       refused = 0;
     } catch (const std::exception& error) {
       const bool may_fit_later = typeid(error) == typeid(Error) && ++refused < waiting.size();

@@ -118,7 +118,7 @@ Message why_nothing_was_fused(const Run& run) {
   if (!run.options.load_map.empty()) {
     return compose(
         "the scan shows no place that {} holds, so the two cannot be aligned. Scan some "
-        "of what that map shows too",
+        "of what that map shows too. Without colour, next to nothing there may have changed",
         run.options.load_map.string());
   }
   return lost_frames_advice(run);

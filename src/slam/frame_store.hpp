@@ -11,7 +11,7 @@
 
 namespace voxweld::slam {
 
-/// Compresses on threads of its own. One thread at a time calls it, and may use the device.
+/// Compresses on threads of its own. One thread at a time calls it. The device is for it alone.
 class FrameStore {
  public:
   /// A camera that is this many frames ahead of the compression waits for it. So many fetched

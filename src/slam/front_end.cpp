@@ -14,6 +14,10 @@ FrontEnd::FrontEnd(engine::Device& device, const engine::MapOptions& options, en
   if (loaded != nullptr) anchor_.emplace(odometry_->tracker(), *loaded);
 }
 
+bool FrontEnd::was_sighted_rightly(std::size_t keyframe) const {
+  return std::prev(is_in_loaded_map_.upper_bound(keyframe))->second;
+}
+
 void FrontEnd::track(const HeldFrame& held, const std::optional<Pose>& odometry) {
   frames_.emplace_back();
   attempt({frames_.size() - 1, held, odometry});
@@ -49,7 +53,7 @@ void FrontEnd::attempt(const Waiting& waiting) {
   const AlignOptions options = odometry_->history().options_for(waiting.held.frame);
   try {
     if (!begins_segment) trace_back(waiting.number);
-    if (anchor_ && begins_segment) anchor_->reset();
+    if (anchor_ && begins_segment) anchor_->begin_segment(keyframes_.size());
     const std::optional<Sighting> sighting =
         anchor_ ? anchor_->look(*result.camera_to_world, options, travel_, is_due) : std::nullopt;
     if (is_due || sighting) add_keyframe(waiting, options, sighting, moved);
@@ -130,6 +134,9 @@ std::optional<Revision> FrontEnd::revision_to_forget() {
 
 void FrontEnd::finish() {
   await_chores();
+  if (anchor_) {
+    for (const auto& [first, vote] : anchor_->votes()) is_in_loaded_map_[first] = vote.passes();
+  }
   anchor_.reset();
   odometry_.reset();
   map_.reset();

@@ -46,10 +46,10 @@ class FrontEnd {
 
   /// Frames that were lost just before may get a pose too.
   void track(const HeldFrame& held, const std::optional<Pose>& odometry);
-  /// Call before any other use of the device.
-  void await_chores();
   /// Frees the tracking map.
   void finish();
+  /// After that, for a keyframe with a sighting: whether its segment as a whole bore that out.
+  [[nodiscard]] bool was_sighted_rightly(std::size_t keyframe) const;
 
   [[nodiscard]] const std::deque<FrameRecord>& frames() const { return frames_; }
   [[nodiscard]] const std::vector<KeyframeRecord>& keyframes() const { return keyframes_; }
@@ -61,6 +61,8 @@ class FrontEnd {
     std::optional<Pose> odometry;
   };
 
+  /// Call before any use of the device.
+  void await_chores();
   void attempt(const Waiting& waiting);
   void begin_segment();
   /// Follows the camera back from that frame through the ones that were lost.
@@ -77,6 +79,8 @@ class FrontEnd {
   std::optional<engine::Odometry> odometry_;
   std::unique_ptr<engine::Tracker> back_tracker_;
   std::optional<MapAnchor> anchor_;
+  /// By each segment's first keyframe.
+  std::map<std::size_t, bool> is_in_loaded_map_;
   Shutter shutter_;
   OnKeyframe on_keyframe_;
   std::deque<FrameRecord> frames_;

@@ -42,7 +42,6 @@ std::optional<Match> PairMatcher::match(std::size_t from, std::size_t to, const 
   // The later keyframe knows the noise better.
   AlignOptions options = keyframes_[std::max(from, to)].options;
   options.dynamic_scene = false;
-  options.color_scale *= Limits::kPairColor;
   const engine::Alignment forth = matcher_->align(to_slot, guess, options);
   if (!forth.fit.worth_following() || !holds_near_path(forth.fit)) return std::nullopt;
   const Pose pose = to_pose(forth.fit.world_from_camera);

@@ -22,8 +22,6 @@ class PathEstimator {
   /// Throws std::invalid_argument unless every frame has odometry or none has, within the grid.
   void check_odometry(const std::optional<Pose>& odometry) const;
   void track(const HeldFrame& held, const std::optional<Pose>& odometry);
-  /// Call before any other use of the device.
-  void await_chores() { front_end_.await_chores(); }
   /// Ends tracking, and solves for all poses.
   const Path& finish();
 

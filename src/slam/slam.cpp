@@ -30,8 +30,9 @@ std::unique_ptr<engine::Map> copy_of(engine::Map& map, engine::Device& device,
 struct LiveScan {
   LiveScan(const slam::Target& target, const VolumeOptions& volume, const SlamOptions& options)
       : device(engine::open_device(volume.device, volume.threads)),
+        store_device(engine::open_device(volume.device, volume.threads)),
         loaded(copy_of(target.map, *device, volume.max_memory)),
-        store(*device, codec_threads(volume), options.frame_memory,
+        store(*store_device, codec_threads(volume), options.frame_memory,
               options.spill_folder.empty() ? std::filesystem::temp_directory_path()
                                            : options.spill_folder),
         estimator(*device, volume, loaded.get(), true),
@@ -39,6 +40,7 @@ struct LiveScan {
         live(std::in_place, target, store, estimator, volume.device != "cpu") {}
 
   std::shared_ptr<engine::Device> device;
+  std::shared_ptr<engine::Device> store_device;
   /// What the volume held before, or null.
   std::unique_ptr<engine::Map> loaded;
   slam::FrameStore store;
@@ -49,6 +51,8 @@ struct LiveScan {
   bool was_shown = false;
   /// Whether a result has had a pose in the world that the volume now has.
   bool has_begun = false;
+  /// After a map has run full, further frames would only be lost, and begin segments.
+  std::exception_ptr failure;
 };
 
 }  // namespace
@@ -97,8 +101,11 @@ std::vector<Segment> Slam::State::split(const slam::Path& path) {
 
 void Slam::State::fuse_anew(const slam::Path& path, std::vector<Segment>& segments) {
   const std::lock_guard lock(volume.state_->mutex);
-  volume.state_->map->erase(kEverywhere);
-  if (scan->loaded) volume.state_->map->import_voxels(scan->loaded->export_voxels());
+  {
+    const Voxels before = scan->loaded ? scan->loaded->export_voxels() : Voxels();
+    volume.state_->map->erase(kEverywhere);
+    if (scan->loaded) volume.state_->map->import_voxels(before);
+  }
   slam::MaskedFuser fuser;
   std::deque<std::pair<std::size_t, std::future<slam::HeldFrame>>> fetches;
   for (std::size_t next = 0;; fetches.pop_front()) {
@@ -138,14 +145,21 @@ TrackResult Slam::track(const Frame& frame, const std::optional<Pose>& odometry)
   if (!state_->scan || !state_->scan->live)
     throw Error("the scan is finished; to add to it, make another Slam");
   LiveScan& scan = *state_->scan;
+  if (scan.failure) std::rethrow_exception(scan.failure);
   slam::PathEstimator& estimator = scan.estimator;
   estimator.check_odometry(odometry);
   const std::size_t part = estimator.main_part();
-  estimator.await_chores();
   const slam::HeldFrame held = scan.store.add(checked);
-  estimator.track(held, odometry);
+  std::optional<Pose> pose;
+  try {
+    estimator.track(held, odometry);
+    pose = scan.live->add_latest(held);
+  } catch (...) {
+    scan.failure = std::current_exception();
+    throw;
+  }
   TrackResult result = estimator.frames().back().result;
-  result.camera_to_world = scan.live->add_latest(held);
+  result.camera_to_world = pose;
 
   if (estimator.main_part() != part) scan.has_begun = false;
   if (result.status == TrackStatus::no_depth) return result;
@@ -175,7 +189,13 @@ std::vector<Segment> Slam::finish() {
   state_->scan->live.reset();
   const slam::Path& path = state_->scan->estimator.finish();
   std::vector<Segment> segments = state_->split(path);
-  state_->fuse_anew(path, segments);
+  try {
+    state_->fuse_anew(path, segments);
+  } catch (const OutOfMemory&) {
+    // Trying again would only end in the same place.
+    state_->end_scan();
+    throw;
+  }
   state_->end_scan();
   return segments;
 }

@@ -48,8 +48,8 @@ struct Limits {
   static constexpr float kPairOverlap = 0.25F;
   static constexpr float kPairAgreement = 0.85F;
   static constexpr float kPairCorrelation = 0.5F;
-  /// Unlike the map, a keyframe is sharp, so colour has no blur to make up for.
-  static constexpr float kPairColor = 0.5F;
+  /// Where colour has given way to good depth further than this, it has nothing to add.
+  static constexpr float kLeastColorScale = 0.01F;
   /// The two directions must agree this closely, and end this near to where the path has them.
   static constexpr double kMostAsymmetry = 0.015;
   static constexpr double kMostCorrection = 0.1;

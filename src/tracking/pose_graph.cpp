@@ -40,21 +40,12 @@ Matrix6 adjoint_of(const Pose& pose) {
 
 /// Each pose's place among the unknowns, or -1 for one that stays. The world's comes last.
 std::vector<int> number_unknowns(std::size_t count, std::span<const Edge> edges) {
-  std::vector<std::size_t> parents(count + 1);
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root_of = [&](std::size_t pose) {
-    while (parents[pose] != pose) pose = parents[pose] = parents[parents[pose]];
-    return pose;
-  };
-  for (const Edge& edge : edges) {
-    const auto [first, second] =
-        std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
-    second == count ? parents[first] = second : parents[second] = first;
-  }
-  std::vector<int> numbers(count + 1);
+  const std::vector<std::size_t> parts = connected_parts(count, edges);
+  std::vector<int> numbers(count + 1, -1);
   int next = 0;
-  for (std::size_t pose = 0; pose <= count; ++pose)
-    numbers[pose] = parents[pose] == pose ? -1 : next++;
+  for (std::size_t pose = 0; pose < count; ++pose) {
+    if (parts[pose] != pose) numbers[pose] = next++;
+  }
   return numbers;
 }
 
@@ -103,6 +94,22 @@ class NormalEquations {
 };
 
 }  // namespace
+
+std::vector<std::size_t> connected_parts(std::size_t count, std::span<const Edge> edges) {
+  std::vector<std::size_t> parents(count + 1);
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root_of = [&](std::size_t pose) {
+    while (parents[pose] != pose) pose = parents[pose] = parents[parents[pose]];
+    return pose;
+  };
+  for (const Edge& edge : edges) {
+    const auto [first, second] = std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
+    second == count ? parents[first] = second : parents[second] = first;
+  }
+  std::vector<std::size_t> parts(count);
+  for (std::size_t pose = 0; pose < count; ++pose) parts[pose] = root_of(pose) == count ? kWorld : root_of(pose);
+  return parts;
+}
 
 Pose partway(const Pose& from, const Pose& to, double share) {
   return from * pose_of(share * step_of(from.inverse() * to));

@@ -24,6 +24,9 @@ struct Edge {
   double tolerance = 0;
 };
 
+/// For each of so many poses, the first that is connected with it, or kWorld if that is.
+std::vector<std::size_t> connected_parts(std::size_t count, std::span<const Edge> edges);
+
 /// That share of the way from one pose to another.
 Pose partway(const Pose& from, const Pose& to, double share);
 

@@ -109,6 +109,25 @@ def test_maps_that_were_tracked_apart_are_aligned_in_any_order():
     assert "Aligned" not in voxweld("merge", "a", "c", "-o", "merged", "--same-world")
 
 
+def test_a_tracked_map_in_the_list_lets_no_other_go_unchecked(scan, whole):
+    moved = true_poses(scan)
+    moved[:, :3, 3] += 0.4
+    np.savetxt("moved.txt", moved.reshape(FRAMES, 16))
+    fuse(scan, "--poses", "moved.txt", "--save-map", "moved")
+    fuse(scan, "--poses", "track", "--save-map", "tracked")
+    text = voxweld("merge", whole / "map.vxw", "tracked", "moved", "-o", "all")
+    assert text.count("Aligned") == 2
+
+
+def test_rooms_whose_walls_fit_are_not_joined_without_colour():
+    for seed, frames in ((4, "20:50"), (5, "45:75")):
+        voxweld("simulate", seed, "--seed", seed, "--frames", 100, "--size", "160x120")
+        track = [seed, "--no-color", "--poses", "track", "--frames", frames]
+        fuse(*track, "--save-map", f"{seed}.vxw")
+    assert "no place in common" in voxweld("merge", "4.vxw", "5.vxw", "-o", "both", status=1)
+    assert fuse(*track, "--load-map", "4.vxw", status=1)["fused"] == 0
+
+
 def test_a_scan_of_another_place_leaves_a_loaded_map_as_it_is(whole):
     voxweld("simulate", "other", "--frames", FRAMES, "--seed", 5, "--size", "160x120")
     shutil.copy(whole / "map.vxw", "map.vxw")

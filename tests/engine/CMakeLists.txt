@@ -18,6 +18,7 @@ voxweld_test(engine_tests
   recycler_test.cpp
   relocalization_test.cpp
   removal_test.cpp
+  shutter_test.cpp
   slam_test.cpp
   solver_test.cpp
   support.cpp

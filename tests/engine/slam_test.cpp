@@ -159,7 +159,16 @@ TEST_P(Live, AFullMapIsAnErrorThatLeavesItValid) {
   Slam slam(volume);
   EXPECT_THROW(track(slam, turn, 0, 40), OutOfMemory);
   EXPECT_GT(volume.extract_mesh().triangles.size(), 1000);
-  EXPECT_GT(count(slam.poses()), 0);
+  const Poses poses = slam.poses();
+  EXPECT_GT(count(poses), 0);
+  EXPECT_THROW(track(slam, turn, 39, 40), OutOfMemory);
+  EXPECT_EQ(slam.poses(), poses);
+  try {
+    slam.finish();
+  } catch (const OutOfMemory&) {
+    EXPECT_TRUE(slam.finish().empty());
+  }
+  EXPECT_NO_THROW(volume.remove(turn.frames[0].frame, *slam.poses()[0]));
 }
 
 TEST_P(Live, NothingElseMayChangeTheVolumeUntilItIsFinished) {

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from scenes import assert_same_geometry
+from scenes import assert_same_geometry, command
 
 import voxweld
 
