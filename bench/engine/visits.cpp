@@ -12,10 +12,15 @@ namespace {
 
 struct Visit {
   Visit(int seed, bool is_flat, bool color, int first, int length) {
-    const simulate::Scene scene = is_flat ? simulate::flat(2, seed) : simulate::furnished_room(seed);
+    const simulate::Scene scene =
+        is_flat ? simulate::flat(2, seed) : simulate::furnished_room(seed);
     const auto in_room = seed % 2 == 0 ? simulate::pan : simulate::walk_round;
-    const std::vector<Pose> path = is_flat ? simulate::walk_flat(2, 1200, seed) : in_room(480, 720, seed);
-    const simulate::Sensor sensor{.camera = simulate::kinect_camera(160, 120), .depth_scale = 1000, .noise = true, .color = color};
+    const std::vector<Pose> path =
+        is_flat ? simulate::walk_flat(2, 1200, seed) : in_room(480, 720, seed);
+    const simulate::Sensor sensor{.camera = simulate::kinect_camera(160, 120),
+                                  .depth_scale = 1000,
+                                  .noise = true,
+                                  .color = color};
     images.reserve(length);
     for (int i = first; i < first + length; i += 3)
       frames.push_back({images.emplace_back(render(scene, sensor, path[i], i)).frame(), path[i]});
@@ -37,20 +42,23 @@ struct Visit {
 };
 
 /// The pose at which the later visit's first frame joins the earlier's map, in both ways.
-std::optional<Pose> merged(const Visit& earlier, const Visit& later, const VolumeOptions& options) try {
+std::optional<Pose> merged(const Visit& earlier, const Visit& later,
+                           const VolumeOptions& options) try {
   return earlier.map(options, 1).merge(later.map(options, 2)) * later.frames[0].camera_to_world;
 } catch (const Error&) {
   return std::nullopt;
 }
 
-std::optional<Pose> tracked(const Visit& earlier, const Visit& later, const VolumeOptions& options) {
+std::optional<Pose> tracked(const Visit& earlier, const Visit& later,
+                            const VolumeOptions& options) {
   Volume volume = earlier.map(options, 1);
   TwoPass passes(volume);
   for (const PosedFrame& posed : later.frames) passes.track(posed.frame, nullptr, std::nullopt);
   const slam::Path& path = passes.close_loops();
   for (std::size_t i = 0; i < later.frames.size(); ++i) {
     if (path.segments[i] != 0 || !path.frames[i].camera_to_world) continue;
-    return *path.frames[i].camera_to_world * later.frames[i].camera_to_world.inverse() * later.frames[0].camera_to_world;
+    return *path.frames[i].camera_to_world * later.frames[i].camera_to_world.inverse() *
+           later.frames[0].camera_to_world;
   }
   return std::nullopt;
 }
@@ -78,7 +86,8 @@ void measure_visits(VolumeOptions options, int first_seed, int seeds) {
       const bool is_right = is_same_place && error.metres < 0.2 && error.degrees < 10;
       const char* const refusal = is_same_place ? "missed" : "refused";
       const char* const result = is_right ? "right" : "wrong";
-      ++counts[fmt::format("visits/{}/{}/{}", way, color ? "color" : "depth", pose ? result : refusal)];
+      ++counts[fmt::format("visits/{}/{}/{}", way, color ? "color" : "depth",
+                           pose ? result : refusal)];
     }
   }
   for (const auto& [name, count] : counts) report(name, count);

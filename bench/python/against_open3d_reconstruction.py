@@ -38,6 +38,8 @@ def copy_for_open3d(source: str, folder: Path) -> Path:
     scan = voxweld.open_scan(source)
     poses = []
     for number, frame in enumerate(scan):
+        if frame.color is None or frame.camera_to_world is None:
+            raise SystemExit(f"{frame.name} has no colour or no pose")
         for kind, pixels in (("depth", frame.raw_depth), ("color", frame.color)):
             (folder / kind).mkdir(exist_ok=True)
             Image.fromarray(pixels).save(folder / f"{kind}/{number:06}.png", compress_level=1)

@@ -36,8 +36,9 @@ class Slam {
   ~Slam();
 
   /// A frame that is `lost` may still get a pose later. `odometry` is the frame's pose by a phone
-  /// or a robot, which every frame has or none has; in an empty volume the path is then in its world.
-  /// A frame that is refused is not counted. The one that meets OutOfMemory is, and is the last.
+  /// or a robot, which every frame has or none has; in an empty volume the path is then in its
+  /// world. A frame that is refused is not counted. The one that meets OutOfMemory is, and is the
+  /// last.
   TrackResult track(const Frame& frame, const std::optional<Pose>& odometry = std::nullopt);
 
   /// The best estimate so far of every frame's camera-to-world pose, in the order of tracking.

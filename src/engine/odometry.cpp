@@ -13,7 +13,8 @@ Odometry::Odometry(Device& device, Map& map, Change change, Losses losses)
       search_(*tracker_, map, places_),
       history_(static_cast<float>(map.grid().voxel_size)) {}
 
-TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose>& hint, const Skew& skew) {
+TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose>& hint,
+                             const Skew& skew) {
   if (map_.block_count() == 0) forget_path();
   if (std::exchange(revision_, map_.revision()) != revision_) {
     places_.clear();

@@ -35,7 +35,8 @@ class Odometry {
   Odometry(const Odometry&) = delete;
   Odometry& operator=(const Odometry&) = delete;
 
-  TrackedFrame track(const CheckedFrame& frame, const std::optional<Pose>& hint, const Skew& skew = {});
+  TrackedFrame track(const CheckedFrame& frame, const std::optional<Pose>& hint,
+                     const Skew& skew = {});
 
   /// Holds the last frame, without what moved in it, if that was fused.
   [[nodiscard]] Tracker& tracker() { return *tracker_; }

@@ -57,7 +57,8 @@ class Registration {
   double put_to_vote(Pose& motion);
   [[nodiscard]] bool are_alike(const Pose& a, const Pose& b) const {
     return std::ranges::all_of(other_views_, [&](const View& view) {
-      return separation(to_affine(a * view.pose), to_affine(b * view.pose), view.depth) < Thresholds::kSamePose;
+      return separation(to_affine(a * view.pose), to_affine(b * view.pose), view.depth) <
+             Thresholds::kSamePose;
     });
   }
 
@@ -143,7 +144,9 @@ std::vector<Pose> Registration::find_motions() {
     if (is_known(pair.guess)) continue;
     load(pair.view->pose);
     const Fit fit = settle(*tracker_, map_, pair.guess, options_).fit;
-    if (!fit.holds_nearby() || fit.coasts || fit.agreement < Thresholds::Anywhere::kAgreement || is_known(to_pose(fit.world_from_camera))) continue;
+    if (!fit.holds_nearby() || fit.coasts || fit.agreement < Thresholds::Anywhere::kAgreement ||
+        is_known(to_pose(fit.world_from_camera)))
+      continue;
     motions.push_back(to_pose(fit.world_from_camera) * pair.view->pose.inverse());
     if (motions.size() == kMostMotions) break;
   }
@@ -193,14 +196,15 @@ std::vector<Pose> register_maps(Device& device, Map& map, Map& other) {
   std::vector<std::pair<double, Pose>> approved;
   for (Pose motion : registration.find_motions()) {
     const double votes = registration.put_to_vote(motion);
-    const auto is_same = [&](const auto& known) { return registration.are_alike(known.second, motion); };
+    const auto is_same = [&](const auto& known) {
+      return registration.are_alike(known.second, motion);
+    };
     if (votes > 0 && std::ranges::none_of(approved, is_same)) approved.emplace_back(votes, motion);
   }
   std::ranges::stable_sort(approved, std::greater(), [](const auto& own) { return own.first; });
   std::vector<Pose> motions;
   for (const auto& [votes, motion] : approved) {
-    if (votes >= kRivalVotes * approved[0].first)
-      motions.push_back(motion);
+    if (votes >= kRivalVotes * approved[0].first) motions.push_back(motion);
   }
   return motions;
 }

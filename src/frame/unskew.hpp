@@ -13,13 +13,15 @@ struct Skew {
 
   [[nodiscard]] bool empty() const { return depth == 0; }
 
-  /// What takes a point, seen in a row at that share of the image's height, to the middle row's camera.
+  /// What takes a point, seen in a row at that share of the image's height, to the middle row's
+  /// camera.
   VOXWELD_INLINE Vec3f correction(const Vec3f& point, float row_share) const {
     return (cross(rotation, point) + translation) * (row_share - 0.5F);
   }
 };
 
-/// Over the cells of the depth or the colour image, each of which moves as a whole, by whole pixels.
+/// Over the cells of the depth or the colour image, each of which moves as a whole, by whole
+/// pixels.
 template <bool kIsDepth>
 struct Unskew {
   Images from;
@@ -39,16 +41,19 @@ struct Unskew {
     const Reading middle = at(from.readings, x, y);
     const Vec3f ray = from.camera.pixel_ray(x, y);
     const Vec3f point = ray * (middle != 0 ? depth_of(middle) : skew.depth);
-    const Vec3f moved = skew.correction(point, static_cast<float>(y) / static_cast<float>(from.readings.rows));
+    const Vec3f moved =
+        skew.correction(point, static_cast<float>(y) / static_cast<float>(from.readings.rows));
     const auto pixels = [&](float across, float slope, float focal_length) {
       const float scale = kIsDepth ? 1 : from.color_from_depth.x.x;
-      return floor_to_int(clamped((slope * moved.z - across) / point.z * focal_length * scale + 0.5F, -1e4F, 1e4F));
+      return floor_to_int(
+          clamped((slope * moved.z - across) / point.z * focal_length * scale + 0.5F, -1e4F, 1e4F));
     };
     const int right = pixels(moved.x, ray.x, from.camera.fx);
     const int down = pixels(moved.y, ray.y, from.camera.fy);
     for (int row = top; row < lesser(top + kCellSide, to.rows); ++row) {
       for (int column = left; column < lesser(left + kCellSide, to.cols); ++column) {
-        std::int32_t value = at(source, clamped(column + right, 0, to.cols - 1), clamped(row + down, 0, to.rows - 1));
+        std::int32_t value = at(source, clamped(column + right, 0, to.cols - 1),
+                                clamped(row + down, 0, to.rows - 1));
         if (kIsDepth) {
           const float depth = depth_of(value) + moved.z;
           const bool exists = value != 0 && depth > 0 && contains(to, column + right, row + down);

@@ -63,7 +63,8 @@ void write_segment(Run& run, const io::FrameSource& source, const Segment& segme
 void write_segments(Run& run, const io::FrameSource& source) {
   Outputs& outputs = run.outputs;
   // A scan that the loaded map has refused is an error, but its segments are whole.
-  const bool is_whole = !run.log.interrupted && !run.log.out_of_memory && (run.log.fused == 0 || outputs.errors().empty());
+  const bool is_whole = !run.log.interrupted && !run.log.out_of_memory &&
+                        (run.log.fused == 0 || outputs.errors().empty());
   for (const auto& [number, segment] : run.log.segments) {
     outputs.warn(
         compose("segment {}, {} from frame {} to {}, never met {}, so it is kept apart. "

@@ -25,7 +25,8 @@ void FrontEnd::track(const HeldFrame& held, const std::optional<Pose>& odometry)
 }
 
 void FrontEnd::await_chores() {
-  if (chores_.valid()) chores_.get();
+  for (std::future<void>& chore : chores_) chore.wait();
+  for (std::future<void>& chore : std::exchange(chores_, {})) chore.get();
 }
 
 void FrontEnd::attempt(const Waiting& waiting) {
@@ -33,7 +34,8 @@ void FrontEnd::attempt(const Waiting& waiting) {
   std::optional<Pose> hint;
   if (tracked_from_odometry_ && map_->block_count() > 0)
     hint = *tracked_from_odometry_ * *waiting.odometry;
-  const engine::TrackedFrame tracked = odometry_->track(waiting.held.frame, hint, shutter_.next_skew());
+  const engine::TrackedFrame tracked =
+      odometry_->track(waiting.held.frame, hint, shutter_.next_skew());
   const TrackResult& result = tracked.result;
   FrameRecord& record = frames_[waiting.number];
   record = {result, PackedMask(tracked.mask)};
@@ -41,7 +43,9 @@ void FrontEnd::attempt(const Waiting& waiting) {
   if (!result.camera_to_world || result.status == TrackStatus::relocalized) shutter_.interrupt();
   if (!result.camera_to_world) return;
 
-  shutter_.observe({to_affine(*result.camera_to_world), odometry_->tracker().frame_thumbnail()});
+  Keyframe view{to_affine(*result.camera_to_world), odometry_->tracker().frame_thumbnail()};
+  chores_.push_back(worker_.submit(
+      [this, own = std::move(view)]() mutable { shutter_.observe(std::move(own)); }));
   has_seen_motion_ = has_seen_motion_ || result.moving_share > Thresholds::kLittleHidden;
   coasted_ = coasted_ || tracked.coasted;
   const bool begins_segment = result.status == TrackStatus::started;
@@ -111,11 +115,11 @@ void FrontEnd::add_keyframe(const Waiting& waiting, AlignOptions options,
   if (begins_segment) revisions_.clear();
   std::packaged_task download([this] { return odometry_->tracker().frame_samples(); });
   std::shared_future<Thumbnail> samples = download.get_future();
-  chores_ =
+  chores_.push_back(
       worker_.submit([this, own = std::move(download), past = revision_to_forget()]() mutable {
         own();
         if (past) map_->erase_unchanged(*past);
-      });
+      }));
   on_keyframe_({std::move(samples), std::move(thumbnail), options, step,
                 waiting.odometry.value_or(Pose()), sighting});
   keyframes_.push_back(record);

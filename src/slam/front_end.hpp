@@ -34,14 +34,14 @@ class FrontEnd {
  public:
   using OnKeyframe = std::function<void(NewKeyframe)>;
 
-  /// `loaded` is the map that the scan is added to, or null. With `has_thread`, what a keyframe
-  /// leaves to do is done after track() has returned, while a camera takes its next frame.
+  /// `loaded` is the map that the scan is added to, or null. With `has_thread`, what a frame leaves
+  /// to do is done after track() has returned, while a camera takes its next frame.
   FrontEnd(engine::Device& device, const engine::MapOptions& options, engine::Map* loaded,
            OnKeyframe on_keyframe, bool has_thread);
   FrontEnd(const FrontEnd&) = delete;
   FrontEnd& operator=(const FrontEnd&) = delete;
   ~FrontEnd() {
-    if (chores_.valid()) chores_.wait();
+    for (const std::future<void>& chore : chores_) chore.wait();
   }
 
   /// Frames that were lost just before may get a pose too.
@@ -61,7 +61,7 @@ class FrontEnd {
     std::optional<Pose> odometry;
   };
 
-  /// Call before any use of the device.
+  /// Call before any use of the device or the shutter.
   void await_chores();
   void attempt(const Waiting& waiting);
   void begin_segment();
@@ -95,7 +95,7 @@ class FrontEnd {
   double travel_ = 0;
   /// The map's, at even intervals of travel.
   std::deque<std::pair<double, Revision>> revisions_;
-  std::future<void> chores_;
+  std::vector<std::future<void>> chores_;
   Workers worker_;
 };
 

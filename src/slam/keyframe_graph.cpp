@@ -29,8 +29,9 @@ KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
   const std::size_t keyframe = nodes_.size();
   matcher_.add(added.samples.get(), added.options);
   recent_.emplace_back(added.thumbnail, voxel_size_);
-  const bool improves =
-      added.options.color_role == ColorRole::leading && added.options.color_scale > Limits::kLeastColorScale && !added.options.dynamic_scene;
+  const bool improves = added.options.color_role == ColorRole::leading &&
+                        added.options.color_scale > Limits::kLeastColorScale &&
+                        !added.options.dynamic_scene;
   const double travel = nodes_.empty() ? 0 : nodes_.back().travel;
   if (const std::optional<Step>& step = added.step) {
     nodes_.push_back({nodes_.back().part, nodes_.back().chain,
@@ -276,14 +277,17 @@ void KeyframeGraph::solve() {
 }
 
 void KeyframeGraph::drop_sightings(const std::function<bool(std::size_t)>& is_wrong) {
-  const auto is_dropped = [&](const Edge& edge) { return edge.from == kLoadedMap && is_wrong(edge.to); };
+  const auto is_dropped = [&](const Edge& edge) {
+    return edge.from == kLoadedMap && is_wrong(edge.to);
+  };
   if (std::ranges::none_of(edges_, is_dropped)) return;
   for (Node& node : nodes_) node.edges.clear();
   for (const Edge& edge : std::exchange(edges_, {})) {
     if (!is_dropped(edge)) link(edge);
   }
   const std::vector<std::size_t> parts = connected_parts(nodes_.size(), edges_);
-  for (std::size_t keyframe = 0; keyframe < nodes_.size(); ++keyframe) nodes_[keyframe].part = parts[keyframe];
+  for (std::size_t keyframe = 0; keyframe < nodes_.size(); ++keyframe)
+    nodes_[keyframe].part = parts[keyframe];
 }
 
 KeyframeGraph::Update KeyframeGraph::refine() {

@@ -25,7 +25,8 @@ class KeyframeGraph {
 
   /// Gives it the next number, and aligns it with earlier ones.
   Update add(const NewKeyframe& added);
-  /// Takes back the sightings of those keyframes, and parts from the loaded map what only they held.
+  /// Takes back the sightings of those keyframes, and parts from the loaded map what only they
+  /// held.
   void drop_sightings(const std::function<bool(std::size_t)>& is_wrong);
   /// Solves for all poses, aligns the keyframes that this brings together, and solves again.
   Update refine();
@@ -41,7 +42,8 @@ class KeyframeGraph {
     /// Since the scan began. Each new chain counts as far from the last.
     double travel;
     /// Among keyframes that one tracking map held, the map is the better witness of depth. Only
-    /// sharp, registered colour of a still scene has more to tell, beside a consumer camera's depth.
+    /// sharp, registered colour of a still scene has more to tell, beside a consumer camera's
+    /// depth.
     bool improves_on_tracker;
     /// It shows nothing new, and hangs on an older keyframe that stays.
     bool is_repeat = false;

@@ -20,9 +20,9 @@ std::optional<Sighting> MapAnchor::look(const Pose& tracked, const AlignOptions&
                                         double travel, bool is_keyframe) {
   std::optional<Sighting> sighting;
   const bool is_fresh = map_from_tracked_ && travel <= travel_ + Limits::kMapTravel;
-  if (map_from_tracked_ && is_keyframe) sighting = settle(*map_from_tracked_ * tracked, options, is_fresh);
-  if (!sighting && !is_fresh)
-    sighting = search(tracked, options, travel);
+  if (map_from_tracked_ && is_keyframe)
+    sighting = settle(*map_from_tracked_ * tracked, options, is_fresh);
+  if (!sighting && !is_fresh) sighting = search(tracked, options, travel);
   if (sighting) {
     map_from_tracked_ = sighting->camera_to_world * tracked.inverse();
     travel_ = travel;
@@ -31,11 +31,13 @@ std::optional<Sighting> MapAnchor::look(const Pose& tracked, const AlignOptions&
   return sighting;
 }
 
-std::optional<Sighting> MapAnchor::settle(const Pose& guess, const AlignOptions& options, bool has_say) {
+std::optional<Sighting> MapAnchor::settle(const Pose& guess, const AlignOptions& options,
+                                          bool has_say) {
   const auto [fit, information] = engine::settle(tracker_, map_, guess, options);
   const double shift = separation(fit.world_from_camera, to_affine(guess), fit.depth);
   if (has_say) votes_.rbegin()->second.add(fit, shift);
-  if (!engine::has_settled(fit) || !holds_near_path(fit) || shift > Limits::kMostCorrection) return std::nullopt;
+  if (!engine::has_settled(fit) || !holds_near_path(fit) || shift > Limits::kMostCorrection)
+    return std::nullopt;
   return Sighting{to_pose(fit.world_from_camera), information};
 }
 

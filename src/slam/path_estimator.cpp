@@ -132,7 +132,8 @@ const Path& PathEstimator::finish() {
   while (!pending_.empty()) adopt();
   Path path;
   if (const std::unique_ptr<KeyframeGraph> graph = std::move(graph_)) {
-    graph->drop_sightings([&](std::size_t keyframe) { return !front_end_.was_sighted_rightly(keyframe); });
+    graph->drop_sightings(
+        [&](std::size_t keyframe) { return !front_end_.was_sighted_rightly(keyframe); });
     placements_ = graph->refine().placements;
     for (const auto& [earlier, later] : graph->loops()) {
       path.loops.emplace_back(front_end_.keyframes()[earlier].frame,

@@ -28,6 +28,8 @@ struct Limits {
 
   /// Frames are compared with the one so many before: a hand's velocity has changed by then.
   static constexpr std::size_t kShutterFrames = 4;
+  /// Less than this, as a separation for each frame, shears a thumbnail too little to see.
+  static constexpr float kLeastVelocityChange = 0.005F;
   /// A pair counts if so many pixels give the readout with this inverse variance.
   static constexpr std::size_t kLeastShutterPixels = 200;
   static constexpr double kLeastShutterCertainty = 1;

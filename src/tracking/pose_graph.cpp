@@ -103,11 +103,13 @@ std::vector<std::size_t> connected_parts(std::size_t count, std::span<const Edge
     return pose;
   };
   for (const Edge& edge : edges) {
-    const auto [first, second] = std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
+    const auto [first, second] =
+        std::minmax({root_of(std::min(edge.from, count)), root_of(edge.to)});
     second == count ? parents[first] = second : parents[second] = first;
   }
   std::vector<std::size_t> parts(count);
-  for (std::size_t pose = 0; pose < count; ++pose) parts[pose] = root_of(pose) == count ? kWorld : root_of(pose);
+  for (std::size_t pose = 0; pose < count; ++pose)
+    parts[pose] = root_of(pose) == count ? kWorld : root_of(pose);
   return parts;
 }
 

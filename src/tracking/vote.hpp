@@ -14,7 +14,8 @@ class Vote {
     if (fit.overlap_share < kLeastOverlap) return false;
     const float weight = fit.overlap_share;
     const bool approves = fit.inlier_share > Thresholds::Confident::kAgreement &&
-                          fit.correlation > Thresholds::Anywhere::kCorrelation && shift < kMostShift;
+                          fit.correlation > Thresholds::Anywhere::kCorrelation &&
+                          shift < kMostShift;
     views_ += weight;
     approving_ += approves ? weight : 0;
     // It is 1 where either side is plain.
@@ -30,7 +31,8 @@ class Vote {
 
   [[nodiscard]] bool passes() const {
     return approving_ > kLeastApproval * views_ &&
-           (rests_on_color() || (outliers_ < kMostOutliers * views_ && seen_through_ < kMostSeenThrough * views_));
+           (rests_on_color() ||
+            (outliers_ < kMostOutliers * views_ && seen_through_ < kMostSeenThrough * views_));
   }
 
   /// A view that has less in common with the other scan has no say.

@@ -11,7 +11,8 @@ namespace {
 
 /// A hand that shakes as it turns.
 Pose shaking(double time) {
-  return simulate::look_at({0.01 * time, 0, 0}, {1 + 0.3 * std::sin(0.25 * time), 0.7 + 0.25 * std::sin(0.19 * time), 2});
+  return simulate::look_at({0.01 * time, 0, 0}, {1 + 0.3 * std::sin(0.25 * time),
+                                                 0.7 + 0.25 * std::sin(0.19 * time), 2});
 }
 
 /// Its bands of rows are taken one after another, over that share of the time between frames.
@@ -46,10 +47,14 @@ class Shutters : public OnSharedDevice {
     std::vector<PosedFrame> truth;
     for (const simulate::Images& own : images) {
       truth.push_back({own.frame(), shaking(static_cast<double>(truth.size()))});
-      results.push_back(odometry.track(check_frame(own.frame(), {}), {}, shutter.next_skew()).result);
-      if (undoes) shutter.observe({to_affine(results.back().camera_to_world.value()), odometry.tracker().frame_thumbnail()});
+      results.push_back(
+          odometry.track(check_frame(own.frame(), {}), {}, shutter.next_skew()).result);
+      if (undoes)
+        shutter.observe({to_affine(results.back().camera_to_world.value()),
+                         odometry.tracker().frame_thumbnail()});
     }
-    return {shutter.readout(), ate({results.begin() + 20, results.end()}, {truth.begin() + 20, truth.end()})};
+    return {shutter.readout(),
+            ate({results.begin() + 20, results.end()}, {truth.begin() + 20, truth.end()})};
   }
 
   static std::vector<simulate::Images> record(double readout) {
