@@ -107,9 +107,10 @@ void measure_long_scan(VolumeOptions options, int frames, int columns) {
   Slam slam(volume, {.frame_memory = std::size_t{64} << 20});
   double time = 0;
   for (std::size_t first = 0; first < truth.size(); first += kBatch) {
-    std::vector<simulate::Images> batch;
-    for (std::size_t i = first; i < std::min(first + kBatch, truth.size()); ++i)
-      batch.push_back(render(scene, sensor, truth[i], i));
+    std::vector<simulate::Images> batch(std::min(kBatch, truth.size() - first));
+#pragma omp parallel for schedule(dynamic)
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      batch[i] = render(scene, sensor, truth[first + i], first + i);
     time += call_ms([&] {
       for (const simulate::Images& images : batch) slam.track(images.frame());
     });

@@ -1,6 +1,5 @@
 #include "job.hpp"
 
-#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
@@ -27,17 +26,15 @@ nb::list texts(std::span<const Message> messages) {
   return list;
 }
 
-nb::tuple fuse(const std::filesystem::path& folder, Scan& scan, const ScanOptions& reading,
-               std::optional<Stretch> stretch, Volume& volume, bool track) {
+nb::tuple fuse(Scan& scan, const ScanOptions& reading, std::optional<Stretch> stretch,
+               Volume& volume, bool track) {
   const std::size_t scan_warnings = scan.warnings().size();
   job::FuseOptions options;
   options.scan = reading;
   options.track = track;
   options.close_loops = true;
-  bool is_read = false;
   const auto open = [&](const ScanOptions&) {
-    auto source = std::make_unique<io::FolderSource>(
-        std::exchange(is_read, true) ? open_scan(folder, reading) : std::move(scan));
+    auto source = std::make_unique<io::FolderSource>(std::move(scan));
     if (stretch) source->keep_only(stretch->first, stretch->second);
     return source;
   };
@@ -58,7 +55,7 @@ nb::tuple fuse(const std::filesystem::path& folder, Scan& scan, const ScanOption
 }  // namespace
 
 void bind_job(nb::module_& module) {
-  module.def("fuse", fuse, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("fuse", fuse, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace voxweld::python

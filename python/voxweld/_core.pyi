@@ -110,7 +110,6 @@ class Scan:
 
 def check_frames(frames: list[Frame], convention: str | None, /) -> tuple[Any, ...]: ...
 def fuse(
-    folder: str,
     scan: Scan,
     options: ScanOptions,
     stretch: tuple[int, int] | None,

@@ -21,6 +21,6 @@ def fuse(scan: Scan, volume: Volume, *, track: bool = False, shard: range | None
     """Fuses a newly opened scan, or a shard: a stretch of its selected frames, counted from 0."""
     stretch = None if shard is None else (shard.start, len(shard))
     fused, lost, problems, warnings, errors = _core.fuse(
-        scan._folder, scan._unread.pop(), scan._options, stretch, volume._engine, track
+        scan._unread.pop(), scan._options, stretch, volume._engine, track
     )
     return Run(fused, lost, [FrameProblem(*one) for one in problems], warnings, errors)

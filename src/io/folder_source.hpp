@@ -32,6 +32,8 @@ class FolderSource : public FrameSource {
     return frame;
   }
 
+  void rewind() override;
+
  private:
   Scan scan_;
   std::size_t length_;

@@ -9,7 +9,7 @@
 
 namespace voxweld::io {
 
-/// Timed frames, once and in order: from a folder, a recording or a camera.
+/// Timed frames, in order: from a folder, a recording or a camera.
 class FrameSource {
  public:
   virtual ~FrameSource() = default;
@@ -35,6 +35,8 @@ class FrameSource {
 
   /// The next good frame, or nothing at the end. Appends the faults that it meets to `problems`.
   virtual std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) = 0;
+  /// Begins again at the first frame, as loop closure needs.
+  virtual void rewind() = 0;
 };
 
 }  // namespace voxweld::io

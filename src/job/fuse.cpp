@@ -201,10 +201,8 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   }
   for (const Message& warning : source->warnings()) run.outputs.warn(warning);
   if (check_room(run, sample)) {
-    const auto reopen = [&] { return open(options.scan); };
-    run.log = run.plan.close_loops
-                  ? fuse_in_two_passes(*source, reopen, *volume, run.plan, observer)
-                  : fuse_frames(*source, *volume, run.plan, observer);
+    run.log = run.plan.close_loops ? fuse_in_two_passes(*source, *volume, run.plan, observer)
+                                   : fuse_frames(*source, *volume, run.plan, observer);
     reference.measure(run);
     run.map_bytes = volume->memory_bytes();
     observer.on_fused(run);

@@ -25,7 +25,7 @@ struct FuseOptions {
   bool track = false;
   /// Tracks, with the source's poses as odometry.
   bool refine = false;
-  /// When tracking. The source is then opened twice.
+  /// When tracking. The source is then read twice.
   bool close_loops = false;
   /// By default, when tracking.
   std::optional<bool> carve;

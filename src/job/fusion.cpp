@@ -1,6 +1,5 @@
 #include "job/fusion.hpp"
 
-#include <future>
 #include <new>
 #include <stdexcept>
 #include <utility>
@@ -160,11 +159,10 @@ FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan&
   return std::move(recorder).finish();
 }
 
-FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volume& volume,
-                             const FusionPlan& plan, Observer& observer) {
+FusionLog fuse_in_two_passes(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
+                             Observer& observer) {
   Recorder recorder(plan, observer, false);
   within_memory(recorder.log(), [&] {
-    auto reopened = std::async(std::launch::async, reopen);
     TwoPass passes(volume);
     std::vector<std::size_t> positions;
     read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
@@ -175,8 +173,8 @@ FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volu
       positions.push_back(frame.position);
       return status != TrackStatus::lost && status != TrackStatus::no_depth;
     });
-    SecondPass(passes, std::move(positions), volume, plan.carve, recorder)
-        .run(*reopened.get(), observer);
+    source.rewind();
+    SecondPass(passes, std::move(positions), volume, plan.carve, recorder).run(source, observer);
   });
   std::erase_if(recorder.log().segments,
                 [](const auto& numbered) { return numbered.second.path.empty(); });

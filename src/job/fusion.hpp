@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -84,11 +83,9 @@ struct FusionLog {
 FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
                       Observer& observer);
 
-using Reopen = std::function<std::unique_ptr<io::FrameSource>()>;
-
 /// The same with loop closure. It reads the frames once for their path, and
 /// again for the map.
-FusionLog fuse_in_two_passes(io::FrameSource& source, const Reopen& reopen, Volume& volume,
-                             const FusionPlan& plan, Observer& observer);
+FusionLog fuse_in_two_passes(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
+                             Observer& observer);
 
 }  // namespace voxweld::job

@@ -24,13 +24,16 @@ Merge merge_maps(const MergeOptions& options) {
   check_outputs({{option::kMergedMap, options.output, FileKind::map}}, {});
   const io::FileLock lock(options.output);
   const std::string first = options.maps.front().string();
-  Voxels first_map = io::read_map_file(first);
-  bool is_tracked = first_map.world > kUnknownWorld;
-  // Adding is quicker than starting a GPU, and the host has more room.
-  Volume merged = io::volume_from(std::move(first_map), first,
-                                  {.device = "cpu",
-                                   .max_memory = options.volume.max_memory,
-                                   .same_world = options.volume.same_world});
+  bool is_tracked = false;
+  Volume merged = [&] {
+    const Voxels map = io::read_map_file(first);
+    is_tracked = map.world > kUnknownWorld;
+    // Adding is quicker than starting a GPU, and the host has more room.
+    return io::volume_from(map, first,
+                           {.device = "cpu",
+                            .max_memory = options.volume.max_memory,
+                            .same_world = options.volume.same_world});
+  }();
   Merge result;
   // A map may meet the others only through one that is named after it.
   std::deque waiting(options.maps.begin() + 1, options.maps.end());

@@ -65,7 +65,7 @@ HeldFrame FrameStore::add(const CheckedFrame& frame) {
 FrameStore::Packed FrameStore::pack(const CheckedFrame& frame) {
   Packed packed{pack_frame(frame), 0, 0, nullptr};
   packed.size = packed.bytes.size();
-  if ((memory_bytes_ += packed.size) <= max_bytes_) return packed;
+  if (memory_bytes_.fetch_add(packed.size) + packed.size <= max_bytes_) return packed;
   try {
     packed.offset = file_.append(packed.bytes);
     packed.bytes = Bytes();

@@ -141,52 +141,51 @@ std::optional<Edge> KeyframeGraph::link_neighbours(std::size_t keyframe, std::si
   return loop;
 }
 
-std::vector<double> KeyframeGraph::travels_from(std::size_t keyframe) const {
+bool KeyframeGraph::is_farther_than(double least, std::size_t from, std::size_t to) const {
+  if (least <= 0) return true;
   using Reached = std::pair<double, std::size_t>;
-  std::vector<double> travels(nodes_.size(), INFINITY);
+  std::vector<bool> is_done(nodes_.size());
   std::priority_queue<Reached, std::vector<Reached>, std::greater<>> queue;
-  for (queue.emplace(0, keyframe); !queue.empty();) {
+  for (queue.emplace(0, from); !queue.empty();) {
     const auto [travel, at] = queue.top();
     queue.pop();
-    if (travel >= travels[at]) continue;
-    travels[at] = travel;
+    if (at == to) return travel > least;
+    if (is_done[at]) continue;
+    is_done[at] = true;
     for (const std::size_t number : nodes_[at].edges) {
       const Edge& edge = edges_[number];
       const std::size_t next = edge.from + edge.to - at;
-      if (std::isinf(travels[next]))
-        queue.emplace(travel + apart(edge.measured, {}, edge.to), next);
+      if (!is_done[next]) queue.emplace(travel + apart(edge.measured, {}, edge.to), next);
     }
   }
-  return travels;
+  return false;
 }
 
 std::optional<Edge> KeyframeGraph::link_lookalike(bool other_parts_only) {
   const std::size_t keyframe = nodes_.size() - 1;
   const auto lookalikes = appearances_.like(recent_.back());
-  std::vector<double> travels;
-  const auto could_be_drift = [&](std::size_t other, const Pose& between, double margin) {
-    if (part(other) != part(keyframe)) return true;
-    if (other_parts_only) return false;
-    const double needed =
-        (apart(poses_[other] * between, poses_[keyframe], keyframe) - margin) / Limits::kMostDrift;
-    if (needed < 0) return true;
-    // The way along the steps mostly settles it, without a search of the whole graph.
-    if (nodes_[other].chain == nodes_[keyframe].chain &&
-        nodes_[keyframe].travel - nodes_[other].travel < needed)
-      return false;
-    if (travels.empty()) travels = travels_from(keyframe);
-    return travels[other] > needed && std::isfinite(travels[other]);
+  // The least travel round a loop that would let it be drift.
+  const auto travel_for = [&](std::size_t other, const Pose& between, double margin) {
+    return (apart(poses_[other] * between, poses_[keyframe], keyframe) - margin) /
+           Limits::kMostDrift;
   };
   std::size_t tries = 0;
   for (const auto& [other, likeness] : lookalikes) {
-    if (!could_be_drift(other, likeness.view_from_frame, Limits::kPairReach)) continue;
+    const bool is_own_part = part(other) == part(keyframe);
+    const bool is_too_far = nodes_[other].chain == nodes_[keyframe].chain &&
+                            nodes_[keyframe].travel - nodes_[other].travel <
+                                travel_for(other, likeness.view_from_frame, Limits::kPairReach);
+    if (is_own_part && (other_parts_only || is_too_far)) continue;
     if (++tries > Limits::kLoopTries) break;
     const auto found = matcher_.match(other, keyframe, likeness.view_from_frame);
-    if (!found || !found->holds_anywhere() || !usual_.is_like(found->forth) ||
-        !could_be_drift(other, found->edge.measured, Limits::kMostCorrection))
+    if (!found || !found->holds_anywhere() || !usual_.is_like(found->forth)) continue;
+    // Earlier loops may make the way shorter than the steps do. That search waits for a match.
+    if (is_own_part &&
+        !is_farther_than(travel_for(other, found->edge.measured, Limits::kMostCorrection), other,
+                         keyframe))
       continue;
     // No drift limits where another part may lie, so its place must be the only one that fits.
-    if (part(other) != part(keyframe) && has_rival(found->edge, lookalikes)) break;
+    if (!is_own_part && has_rival(found->edge, lookalikes)) break;
     const std::vector<Edge> witnesses = witnesses_of(found->edge);
     if (witnesses.empty()) continue;
     link(found->edge);

@@ -71,8 +71,8 @@ class KeyframeGraph {
   bool has_rival(const Edge& loop, std::span<const AppearanceIndex::Match> lookalikes);
   /// The edges of other keyframes that confirm the loop, if there are enough.
   std::vector<Edge> witnesses_of(const Edge& loop);
-  /// The least travel along the edges to each keyframe, which is infinite where none lead.
-  [[nodiscard]] std::vector<double> travels_from(std::size_t keyframe) const;
+  /// Whether edges lead from one to the other, but only by more travel than that.
+  [[nodiscard]] bool is_farther_than(double least, std::size_t from, std::size_t to) const;
   /// Moves the newest keyframe to where the loop has it, or makes the two parts one.
   void follow(const Edge& loop);
   void solve();

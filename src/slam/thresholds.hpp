@@ -96,7 +96,7 @@ struct Limits {
   /// The graph has the time of so many frames for each answer.
   static constexpr std::size_t kGraphLag = 30;
   /// With each frame, the poses of so many others are compared with where they were fused.
-  static constexpr std::size_t kExaminedFrames = 32;
+  static constexpr std::size_t kExaminedFrames = 16;
   /// One whose surface is farther off than this is moved.
   static constexpr double kMisplacedVoxels = 1;
 };

@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <Eigen/SparseCholesky>
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -16,6 +17,9 @@ using Vector6 = Eigen::Matrix<double, 6, 1>;
 constexpr int kPlainSteps = 3;
 constexpr int kSteps = 10;
 constexpr double kFirstSlack = 256;
+// A step is skipped if the last gained only this share of the cost, and no weight changes by this.
+constexpr double kSettledGain = 0.02;
+constexpr double kSettledWeight = 0.15;
 
 Vector6 step_of(const Pose& pose) {
   Vector6 step;
@@ -51,44 +55,58 @@ std::vector<int> number_unknowns(std::size_t count, std::span<const Edge> edges)
 
 class NormalEquations {
  public:
-  explicit NormalEquations(Eigen::Index poses) : gradient_(Eigen::VectorXd::Zero(6 * poses)) {}
+  explicit NormalEquations(Eigen::Index poses)
+      : diagonal_(poses, Matrix6::Zero()), gradient_(Eigen::VectorXd::Zero(6 * poses)) {}
 
   void add(std::array<Eigen::Index, 2> numbers, const std::array<Matrix6, 2>& jacobians,
            const Matrix6& information, const Vector6& residual) {
+    cost_ += residual.dot(information * residual);
     for (int a = 0; a < 2; ++a) {
       if (numbers[a] < 0) continue;
       const Matrix6 weighted = jacobians[a].transpose() * information;
       gradient_.segment<6>(6 * numbers[a]) += weighted * residual;
-      for (int b = 0; b < 2; ++b) {
-        if (numbers[b] < 0 || numbers[b] > numbers[a]) continue;
-        const Matrix6 block = weighted * jacobians[b];
-        for (int i = 0; i < 36; ++i) {
-          entries_.emplace_back(6 * numbers[a] + i % 6, 6 * numbers[b] + i / 6, block(i));
-        }
-      }
+      diagonal_[numbers[a]] += weighted * jacobians[a];
+      if (const Eigen::Index other = numbers[1 - a]; other >= 0 && other < numbers[a])
+        enter(numbers[a], other, weighted * jacobians[1 - a]);
     }
   }
 
   /// Zeros if there is no solution. It then starts over, for the same edges.
   Eigen::VectorXd solve() {
+    for (Eigen::Index pose = 0; pose < std::ssize(diagonal_); ++pose) {
+      // A direction that no edge holds then stays as it is.
+      diagonal_[pose].diagonal() *= 1 + 1e-10;
+      enter(pose, pose, std::exchange(diagonal_[pose], Matrix6::Zero()));
+    }
     Eigen::SparseMatrix<double> lower(gradient_.size(), gradient_.size());
     lower.setFromTriplets(entries_.begin(), entries_.end());
     entries_.clear();
-    const Eigen::VectorXd downhill = -gradient_;
-    gradient_.setZero();
-    // A direction that no edge holds then stays as it is.
-    lower.diagonal() *= 1 + 1e-10;
     if (!std::exchange(is_analysed_, true)) solver_.analyzePattern(lower);
     solver_.factorize(lower);
-    if (solver_.info() == Eigen::Success) {
-      if (Eigen::VectorXd step = solver_.solve(downhill); step.allFinite()) return step;
-    }
-    return Eigen::VectorXd::Zero(gradient_.size());
+    Eigen::VectorXd step = Eigen::VectorXd::Zero(gradient_.size());
+    if (solver_.info() == Eigen::Success) step = solver_.solve(-gradient_);
+    if (!step.allFinite()) step.setZero();
+    has_settled_ = -step.dot(gradient_) <= kSettledGain * std::exchange(cost_, 0);
+    gradient_.setZero();
+    return step;
   }
 
+  /// Whether the last step gained next to nothing.
+  [[nodiscard]] bool has_settled() const { return has_settled_; }
+
  private:
+  void enter(Eigen::Index row, Eigen::Index column, const Matrix6& block) {
+    for (int i = 0; i < 36; ++i) {
+      if (row > column || i % 6 >= i / 6)
+        entries_.emplace_back(6 * row + i % 6, 6 * column + i / 6, block(i));
+    }
+  }
+
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> solver_;
   bool is_analysed_ = false;
+  bool has_settled_ = false;
+  double cost_ = 0;
+  std::vector<Matrix6> diagonal_;
   std::vector<Eigen::Triplet<double>> entries_;
   Eigen::VectorXd gradient_;
 };
@@ -129,23 +147,30 @@ std::vector<double> optimise(std::span<Pose> poses, std::span<const Edge> edges)
   if (edges.empty()) return weights;
   const std::vector<int> numbers = number_unknowns(poses.size(), edges);
   NormalEquations equations(std::ranges::max(numbers) + 1);
-  double slack = kFirstSlack;
+  const auto between_of = [&](const Edge& edge) {
+    return (edge.from == kWorld ? Pose() : poses[edge.from].inverse()) * poses[edge.to];
+  };
   for (int step = 0; step < kSteps; ++step) {
+    const double slack = std::max(kFirstSlack / std::pow(4, step - kPlainSteps), 1.0);
+    std::vector<double> next = weights;
+    double change = 0;
+    for (std::size_t i = 0; i < edges.size() && step >= kPlainSteps; ++i) {
+      if (edges[i].tolerance == 0) continue;
+      const Vector6 residual = step_of(edges[i].measured.inverse() * between_of(edges[i]));
+      const double cost = residual.dot(Matrix6(edges[i].information.data()) * residual);
+      next[i] = 1 / squared(1 + cost / (slack * edges[i].tolerance));
+      change = std::max(change, std::abs(next[i] - weights[i]));
+    }
+    if (equations.has_settled() && change < kSettledWeight) continue;
+    weights = std::move(next);
     for (std::size_t i = 0; i < edges.size(); ++i) {
       const Edge& edge = edges[i];
-      const std::size_t from = std::min(edge.from, poses.size());
-      const Pose between = (from < poses.size() ? poses[from].inverse() : Pose()) * poses[edge.to];
-      const Vector6 residual = step_of(edge.measured.inverse() * between);
-      const Matrix6 information(edge.information.data());
-      if (step >= kPlainSteps && edge.tolerance > 0) {
-        weights[i] =
-            1 / squared(1 + residual.dot(information * residual) / (slack * edge.tolerance));
-      }
-      equations.add({numbers[from], numbers[edge.to]},
-                    {-adjoint_of(between.inverse()), Matrix6::Identity()}, weights[i] * information,
-                    residual);
+      const Pose between = between_of(edge);
+      equations.add({numbers[std::min(edge.from, poses.size())], numbers[edge.to]},
+                    {-adjoint_of(between.inverse()), Matrix6::Identity()},
+                    weights[i] * Matrix6(edge.information.data()),
+                    step_of(edge.measured.inverse() * between));
     }
-    if (step >= kPlainSteps) slack = std::max(slack / 4, 1.0);
     const Eigen::VectorXd steps = equations.solve();
     for (std::size_t i = 0; i < poses.size(); ++i) {
       if (numbers[i] < 0) continue;

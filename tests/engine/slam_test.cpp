@@ -119,6 +119,7 @@ TEST_P(Live, TheVolumeShowsTheLargestSegmentAloneAndFinishGivesTheOthers) {
   Slam slam(volume);
   track(slam, other, 0, 15);
   std::vector<TrackResult> results;
+  results.reserve(turn.frames.size());
   for (const PosedFrame& posed : turn.frames) results.push_back(slam.track(posed.frame));
   EXPECT_EQ(count_status(results, TrackStatus::lost), 15);
   EXPECT_EQ(results[15].status, TrackStatus::started);

@@ -43,6 +43,8 @@ class MemorySource : public io::FrameSource {
     return next_ < frames_.size() ? std::optional(frames_[next_++]) : std::nullopt;
   }
 
+  void rewind() override { next_ = 0; }
+
  private:
   std::vector<ScanFrame> frames_;
   ScanInfo info_;

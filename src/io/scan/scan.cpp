@@ -152,6 +152,12 @@ void io::FolderSource::keep_only(std::size_t first, std::size_t count) {
   frames.resize(length_);
 }
 
+void io::FolderSource::rewind() {
+  scan_.state_->abandon_if_forked();
+  scan_.state_->read_ahead.reset();
+  scan_.state_->taken = 0;
+}
+
 std::vector<std::string> io::FolderSource::files() const {
   return scan_io::files_of_scan(scan_.state_->survey.reader.folder, info());
 }
