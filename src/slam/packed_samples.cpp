@@ -20,12 +20,12 @@ PackedSamples::PackedSamples(const Thumbnail& image)
   }
 }
 
-Thumbnail PackedSamples::unpacked() const {
-  Thumbnail image{camera_, width_, height_, std::vector<Sample>(depths_.size())};
+void PackedSamples::unpack_into(Thumbnail& image) const {
+  image = {camera_, width_, height_, std::move(image.samples)};
+  image.samples.resize(depths_.size());
   for (std::size_t i = 0; i < depths_.size(); ++i) {
     image.samples[i] = {depths_[i], static_cast<float>(intensities_[i]) / kSteps};
   }
-  return image;
 }
 
 }  // namespace voxweld::slam

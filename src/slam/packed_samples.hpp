@@ -12,7 +12,8 @@ class PackedSamples {
  public:
   explicit PackedSamples(const Thumbnail& image);
 
-  [[nodiscard]] Thumbnail unpacked() const;
+  /// Reuses its memory, since fresh pages cost more than the unpacking.
+  void unpack_into(Thumbnail& image) const;
 
  private:
   Pinhole camera_;

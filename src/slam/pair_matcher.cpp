@@ -20,8 +20,9 @@ void PairMatcher::add(const Thumbnail& samples, const AlignOptions& options) {
 }
 
 void PairMatcher::load(int slot, std::size_t keyframe) {
-  if (std::exchange(loaded_.at(slot), keyframe) != keyframe)
-    matcher_->load(slot, keyframes_[keyframe].samples->unpacked());
+  if (std::exchange(loaded_.at(slot), keyframe) == keyframe) return;
+  keyframes_[keyframe].samples->unpack_into(unpacked_);
+  matcher_->load(slot, unpacked_);
 }
 
 Edge PairMatcher::edge(std::size_t from, std::size_t to, const Pose& measured,

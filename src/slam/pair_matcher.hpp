@@ -47,6 +47,7 @@ class PairMatcher {
   std::unique_ptr<engine::Matcher> matcher_;
   std::array<std::optional<std::size_t>, 2> loaded_;
   std::vector<Keyframe> keyframes_;
+  Thumbnail unpacked_{};
 };
 
 }  // namespace voxweld::slam

@@ -18,7 +18,8 @@ class PairAligner {
         unused_frame_(executor.template allocate<PlacedFrame>(1)),
         report_(executor.template mailbox<AlignReport>()) {}
 
-  /// Builds one of the two pyramids from its finest samples.
+  /// Builds one of the two pyramids from its finest samples, which are pageable, and so are done
+  /// with on return.
   void load(int slot, const Thumbnail& finest) {
     const bool has_color =
         std::ranges::any_of(finest.samples, [](const Sample& own) { return own.intensity >= 0; });
@@ -29,7 +30,6 @@ class PairAligner {
     executor_.upload(pyramid.levels[0].samples.data, finest.samples.data(), finest.samples.size());
     executor_.for_each(coarser_samples(executor_, pyramid, pyramid));
     executor_.for_each(all_surfels(executor_, pyramid));
-    executor_.wait();
   }
 
   /// Aligns that slot's frame with the other's. The fit's pose is the correction to the guess.
