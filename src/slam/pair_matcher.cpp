@@ -29,7 +29,11 @@ Edge PairMatcher::edge(std::size_t from, std::size_t to, const Pose& measured,
                        Information information) const {
   // Neighbouring pixels err alike, so a pair counts by its share of the image, whatever its noise.
   const double relative_sigma = keyframes_[to].options.noise.sigma(depth(to)) / depth(to);
-  for (double& entry : information) entry *= squared(relative_sigma) / Thresholds::kMaxPixels;
+  const double baseline =
+      from == kWorld ? 0 : separation(to_affine(measured), Affine3d::identity(), depth(to));
+  const double weight = squared(relative_sigma) / Thresholds::kMaxPixels /
+                        (1 + squared(baseline / Limits::kShortBaseline));
+  for (double& entry : information) entry *= weight;
   return {from, to, measured, information,
           squared(Limits::kEdgeTolerance) * stiffness_of(information)};
 }

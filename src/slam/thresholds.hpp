@@ -38,7 +38,7 @@ struct Limits {
   static constexpr std::size_t kShutterMeasurements = 200;
   /// It must be this long, and this many standard errors, or else the shutter counts as global.
   static constexpr double kLeastReadout = 0.15;
-  static constexpr double kShutterSigmas = 4;
+  static constexpr double kShutterSigmas = 3;
 
   // Pairs of keyframes.
 
@@ -55,10 +55,13 @@ struct Limits {
   /// The two directions must agree this closely, and end this near to where the path has them.
   static constexpr double kMostAsymmetry = 0.015;
   static constexpr double kMostCorrection = 0.1;
+  /// A calibration's errors grow with the way between two views. At this one, they halve the
+  /// weight.
+  static constexpr double kShortBaseline = 0.1;
   /// An edge that is this far off in the end is dropped.
   static constexpr double kEdgeTolerance = 0.01;
   /// What the tracker's step counts for beside the pair's own alignment.
-  static constexpr double kOdometryWeight = 1;
+  static constexpr double kOdometryWeight = 1.5;
   /// In every direction it counts at least like this share of a frame's pixels, unless it coasted.
   static constexpr double kLeastOdometry = 0.001;
   static constexpr double kCoastedOdometry = 1e-5;
