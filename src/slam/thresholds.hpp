@@ -34,10 +34,10 @@ struct Limits {
   static constexpr std::size_t kLeastShutterPixels = 200;
   static constexpr double kLeastShutterCertainty = 1;
   /// The readout is taken from the first count of them on, and is final with the second.
-  static constexpr std::size_t kLeastShutterMeasurements = 6;
+  static constexpr std::size_t kLeastShutterMeasurements = 12;
   static constexpr std::size_t kShutterMeasurements = 200;
   /// It must be this long, and this many standard errors, or else the shutter counts as global.
-  static constexpr double kLeastReadout = 0.15;
+  static constexpr double kLeastReadout = 0.25;
   static constexpr double kShutterSigmas = 3;
 
   // Pairs of keyframes.
