@@ -24,10 +24,10 @@ build:
 demo: build
 	rm -rf $(DEMO)
 	build/voxweld simulate $(DEMO)/scan
-	build/voxweld fuse $(DEMO)/scan --poses track --min-weight 3 --min-component 200 \
-	  -o $(DEMO)/room.ply --trajectory $(DEMO)/path.txt --preview $(DEMO)/room.png
+	build/voxweld fuse $(DEMO)/scan --poses track -o $(DEMO)/room.glb \
+	  --trajectory $(DEMO)/path.txt --preview $(DEMO)/room.png
 	@echo
-	@echo "The mesh is $(CURDIR)/$(DEMO)/room.ply"
+	@echo "The model is $(CURDIR)/$(DEMO)/room.glb"
 	@echo "The picture is $(CURDIR)/$(DEMO)/room.png"
 
 # A wheel in dist/ that carries its native libraries.

@@ -26,13 +26,14 @@ constexpr int kMaxSimulatedFrames = 999'999;
 constexpr const char* kExamples = R"(Examples:
   voxweld simulate room                  Write a scan to try it on
   voxweld info room                      See what a folder holds
-  voxweld fuse room -o room.ply          Make a mesh of it
+  voxweld fuse room -o room.glb          Make a model of it
   voxweld fuse --help                    List a subcommand's flags
 
 Exit status: 0, 1 on failure, 2 on wrong usage.)";
 
 constexpr const char* kFuseExamples = R"(Examples:
-  voxweld fuse scan -o mesh.ply
+  voxweld fuse scan -o room.glb
+  voxweld fuse scan --object -o thing.stl
   voxweld fuse scan --poses track -o mesh.ply --trajectory path.txt --preview mesh.png
   voxweld fuse depth_images --intrinsics 525,525,319.5,239.5 --depth-scale 1000 -o mesh.glb
   voxweld fuse scan --frames 0:500 --voxel 0.005 --save-map part.vxw
@@ -108,14 +109,44 @@ void declare_surface(Flags flags, job::SurfaceOutputs& surface) {
   flags.path("-o,--output", "MESH", "The mesh: .ply, .obj, .stl or .glb", surface.mesh);
   flags.path("--cloud", "FILE", "Its vertices, with normals and colour: .ply or .pcd",
              surface.cloud);
+  flags.value("--units", "m|cm|mm|in", "Of both; by default mm for an object's STL, else m",
+              surface.units_per_metre, parse_units);
+}
+
+void declare_model(Flags flags, ModelOptions& model) {
   flags.value("--min-weight", "WEIGHT",
-              "Leave out voxels with less weight; an observation weighs 1",
-              surface.options.min_weight, parse_non_negative);
-  flags.value("--min-component", "TRIANGLES", "Leave out connected pieces with fewer triangles",
-              [&surface](Text text) {
-                surface.options.min_component =
-                    parse_count(text, 0, std::numeric_limits<int>::max());
+              "Leave out voxels with less weight; an observation weighs 1", model.min_weight,
+              parse_non_negative);
+  flags.value("--min-component", "TRIANGLES",
+              "Leave out smaller pieces (default: crumbs with little evidence); 0 keeps all",
+              [&model](Text text) {
+                model.min_component = parse_count(text, 0, std::numeric_limits<int>::max());
               });
+  flags.value("--up", "AXIS|x,y,z", "The way up, such as z or -y; by default it is found", model.up,
+              parse_up);
+  flags.value("--crop", "x,y,z,X,Y,Z", "Keep this box: its low and its high corner, in metres",
+              model.crop, parse_box);
+  flags.toggle("--object", "Keep the thing that the cameras circle, as one closed solid",
+               [&model] { model.object = true; });
+  flags.value("--triangles", "N|all", "Simplify (default: a GLB, within a fraction of a voxel)",
+              model.triangles, parse_triangles);
+}
+
+void declare_fused_model(Flags flags, job::FuseOptions& arguments) {
+  job::SurfaceOutputs& surface = arguments.surface;
+  flags.value("--world", "upright|first-camera", "The frame of a tracked scan (default upright)",
+              arguments.world, parse_world);
+  declare_model(flags, surface.model);
+  CLI::Option* const size = flags.value(
+      "--texture-size", "TEXELS",
+      fmt::format("The most along a side of a GLB's or an OBJ's atlas (default {})",
+                  surface.model.texture_size),
+      [&surface](Text text) {
+        surface.model.texture_size =
+            static_cast<int>(parse_count(text, kMinTextureSize, kMaxTextureSize));
+      });
+  flags.toggle("--no-texture", "Colour the vertices instead", [&surface] { surface.texture = false; })
+      ->excludes(size);
 }
 
 void declare_device(Flags flags, VolumeOptions& volume) {
@@ -187,6 +218,7 @@ CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
               arguments.preview);
   output.path("--report", "FILE.json", "Counts, times and warnings", arguments.report);
   output.path("--save-map", "FILE", "The map, to resume, merge or mesh later", arguments.save_map);
+  declare_fused_model({command, "Model"}, arguments);
   declare_map({command, "Map"}, arguments);
   declare_device({command, "Device"}, arguments.volume);
   return command;
@@ -205,10 +237,12 @@ CLI::App* declare_info(CLI::App& app, InfoOptions& arguments) {
 CLI::App* declare_mesh(CLI::App& app, job::MeshMapOptions& arguments) {
   CLI::App* const command = app.add_subcommand("mesh", "Turn a saved map into a mesh");
   command->footer(
-      "Example:\n  voxweld mesh room.vxw -o room.glb --min-weight 3 --min-component 200");
+      "Example:\n  voxweld mesh room.vxw -o room.glb --triangles 50000");
   Flags flags(command, "Options");
   flags.path("MAP", "", "A map from --save-map or merge", arguments.map)->required();
+  arguments.surface.texture = false;
   declare_surface(flags, arguments.surface);
+  declare_model(flags, arguments.surface.model);
   declare_cap(flags, arguments.volume);
   declare_device(flags, arguments.volume);
   return command;
@@ -265,8 +299,8 @@ void declare_simulate(CLI::App& app, simulate::RoomScan& arguments) {
   command->footer("Example:\n  voxweld simulate room --frames 60 --size 320x240");
   Flags flags(command, "Options");
   flags.path("DIR", "", "A new or empty folder", arguments.folder)->required();
-  flags.value("--scene", "room|flat|ring",
-              "One room (the default); or four, or a corridor of 60 m, by a sensor that drifts",
+  flags.value("--scene", "room|object|flat|ring",
+              "A room (the default) or a thing on a table; or, with drift, four rooms or a corridor",
               [&arguments](Text text) { arguments.walk = simulate::parse_walk(text); });
   flags.value("--frames", "N", "How many (by default once round)", [&arguments](Text text) {
     arguments.frames = static_cast<int>(parse_count(text, 1, kMaxSimulatedFrames));

@@ -49,9 +49,11 @@ class ConsoleObserver : public job::Observer {
 
   void on_fused(const job::Run& run) override { print_counts(run); }
 
-  void on_mesh(const Mesh& mesh) override {
-    print_row("Surface", fmt::format("{} vertices, {} triangles", mesh.vertices.size(),
-                                     mesh.triangles.size()));
+  void on_model(const Model& model) override {
+    print_row("Surface", fmt::format("{} vertices, {} triangles", model.mesh.vertices.size(),
+                                     model.mesh.triangles.size()));
+    if (!model.texture.empty())
+      print_row("Texture", fmt::format("{}x{}", model.texture.width, model.texture.height));
   }
 
   void on_written(const Option& output, const std::filesystem::path& file) override {

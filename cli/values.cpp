@@ -43,6 +43,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<double> numbers(std::string_view text, std::size_t count, std::string_view form) {
+  std::vector<double> values;
+  for (const std::string_view part : split(text, ',')) values.push_back(finite(part));
+  if (values.size() != count || std::ranges::any_of(values, [](double v) { return std::isnan(v); }))
+    refuse(text, form);
+  return values;
+}
+
 }  // namespace
 
 double parse_positive(std::string_view text) {
@@ -99,12 +107,7 @@ FrameRange parse_frames(std::string_view text) {
 }
 
 Intrinsics parse_intrinsics(std::string_view text) {
-  std::vector<double> values;
-  for (const std::string_view part : split(text, ',')) values.push_back(finite(part));
-  if (values.size() != 4 ||
-      std::any_of(values.begin(), values.end(), [](double v) { return std::isnan(v); })) {
-    refuse(text, "four numbers, fx,fy,cx,cy");
-  }
+  const std::vector<double> values = numbers(text, 4, "four numbers, fx,fy,cx,cy");
   if (values[0] <= 0 || values[1] <= 0) refuse(text, "an fx and an fy above 0");
   return {values[0], values[1], values[2], values[3]};
 }
@@ -132,6 +135,49 @@ io::TrajectoryFormat parse_trajectory_format(std::string_view text) {
   if (text == "log") return io::TrajectoryFormat::log;
   if (text == "kitti") return io::TrajectoryFormat::kitti;
   refuse(text, "tum, csv, log or kitti");
+}
+
+double parse_units(std::string_view text) {
+  if (text == "m") return 1;
+  if (text == "cm") return 100;
+  if (text == "mm") return 1000;
+  if (text == "in") return 1 / 0.0254;
+  refuse(text, "m, cm, mm or in");
+}
+
+Up parse_up(std::string_view text) {
+  constexpr std::string_view kForm = "an axis such as z or -y, or a direction as x,y,z";
+  const std::string_view name = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+  if (const std::size_t axis = std::string_view("xyzXYZ").find(name); name.size() == 1 && axis < 6) {
+    Up up{{}, true};
+    up.direction[axis % 3] = text.starts_with('-') ? -1 : 1;
+    return up;
+  }
+  const std::vector<double> v = numbers(text, 3, kForm);
+  if (std::ranges::count(v, 0) == 3) refuse(text, kForm);
+  return {{v[0], v[1], v[2]}};
+}
+
+std::array<Point, 2> parse_box(std::string_view text) {
+  const std::vector<double> values = numbers(text, 6, "six numbers, x,y,z,X,Y,Z");
+  std::array<Point, 2> box{};
+  for (std::size_t i = 0; i < 6; ++i) box[i / 3][i % 3] = static_cast<float>(values[i]);
+  if (!std::ranges::equal(box[0], box[1], std::less()))
+    refuse(text, "the low corner's x,y,z, and then the high corner's");
+  return box;
+}
+
+std::size_t parse_triangles(std::string_view text) {
+  if (text == "all") return kAllTriangles;
+  if (const std::size_t count = number<std::uint32_t>(text).value_or(0); count >= kMinTriangles)
+    return count;
+  refuse(text, fmt::format("all, or a whole number from {} on", kMinTriangles));
+}
+
+job::World parse_world(std::string_view text) {
+  if (text == "upright") return job::World::upright;
+  if (text == "first-camera") return job::World::first_camera;
+  refuse(text, "upright or first-camera");
 }
 
 std::filesystem::path parse_path(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "io/output/trajectory.hpp"
+#include "job/fuse.hpp"
 #include "voxweld/geometry.hpp"
 #include "voxweld/scan.hpp"
 
@@ -27,6 +28,13 @@ Intrinsics parse_intrinsics(std::string_view text);
 std::pair<int, int> parse_image_size(std::string_view text);
 std::string parse_device(std::string_view text);
 io::TrajectoryFormat parse_trajectory_format(std::string_view text);
+/// As units to a metre.
+double parse_units(std::string_view text);
+/// An axis, which is only roughly up in a camera's frame, or a vector.
+Up parse_up(std::string_view text);
+std::array<Point, 2> parse_box(std::string_view text);
+std::size_t parse_triangles(std::string_view text);
+job::World parse_world(std::string_view text);
 std::filesystem::path parse_path(std::string_view text);
 
 }  // namespace voxweld::cli

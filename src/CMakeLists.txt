@@ -36,6 +36,7 @@ target_link_libraries(voxweld_internal INTERFACE voxweld voxweld::kit fmt::fmt T
 
 add_subdirectory(engine)
 add_subdirectory(slam)
+add_subdirectory(model)
 add_subdirectory(io)
 add_subdirectory(job)
 add_subdirectory(${PROJECT_SOURCE_DIR}/tools/simulate simulate)

@@ -22,6 +22,7 @@ function(voxweld_test name)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(model)
 add_subdirectory(scan)
 add_subdirectory(output)
 add_subdirectory(cli)

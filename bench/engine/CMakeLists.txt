@@ -1,8 +1,8 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(voxweld_bench
-  corridor.cpp cuts.cpp gpu.cpp loops.cpp main.cpp passers_by.cpp real_scan.cpp scale.cpp slam.cpp
-  visits.cpp)
+  corridor.cpp cuts.cpp gpu.cpp loops.cpp main.cpp model.cpp passers_by.cpp real_scan.cpp scale.cpp
+  slam.cpp visits.cpp)
 target_link_libraries(voxweld_bench PRIVATE voxweld_internal OpenMP::OpenMP_CXX)
 voxweld_warnings(voxweld_bench)
 if(VOXWELD_HAS_CUDA)

@@ -31,6 +31,8 @@ int main(int argc, char** argv) try {
     bench::measure_long_scan(options(), std::stoi(words[3]), std::stoi(words[4]));
   } else if (what == "visits" && words.size() == 5) {
     bench::measure_visits(options(), std::stoi(words[3]), std::stoi(words[4]));
+  } else if (what == "model" && words.size() == 4) {
+    bench::measure_model(options(), std::stoi(words[3]));
   } else if (what == "corridor") {
     bench::measure_corridor(options());
   } else if (what == "splat" && bench::on_gpu(options())) {
@@ -39,7 +41,7 @@ int main(int argc, char** argv) try {
     std::fputs(
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
         "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | loops FOLDER | "
-        "live FOLDER|flat HERTZ | long FRAMES COLUMNS | visits FIRST_SEED SEEDS | splat)\n",
+        "live FOLDER|flat HERTZ | long FRAMES COLUMNS | visits FIRST_SEED SEEDS | model ROOMS | splat)\n",
         stderr);
     return 2;
   }

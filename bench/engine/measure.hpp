@@ -83,6 +83,8 @@ void measure_live(const std::string& source, const VolumeOptions& options, doubl
 /// Round a simulated flat of twice that many rooms.
 void measure_long_scan(VolumeOptions options, int frames, int columns);
 void measure_visits(VolumeOptions options, int first_seed, int seeds);
+/// Of so many copies of a room. The peak of memory is the whole process's.
+void measure_model(const VolumeOptions& options, int rooms);
 void measure_corridor(const VolumeOptions& options);
 void measure_splat_scene(const VolumeOptions& options);
 

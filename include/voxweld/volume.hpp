@@ -147,6 +147,8 @@ class Volume {
   [[nodiscard]] const VolumeOptions& options() const;
   /// The GPUs that the choice of device passed over, and why; mostly empty.
   [[nodiscard]] const std::string& device_note() const;
+  /// As Voxels::viewpoints.
+  [[nodiscard]] std::vector<Pose> viewpoints() const;
   [[nodiscard]] std::size_t block_count() const;
   /// What the map takes now, as max_memory counts it.
   [[nodiscard]] std::size_t memory_bytes() const;

@@ -11,6 +11,7 @@
 
 #include "voxweld/array.hpp"
 #include "voxweld/frame.hpp"
+#include "voxweld/mesh.hpp"
 
 namespace voxweld::python {
 
@@ -44,6 +45,16 @@ nb::object export_array(const Array<T>& elements, std::initializer_list<std::siz
                                     gpu < 0 ? nb::device::cpu::value : nb::device::cuda::value,
                                     gpu < 0 ? 0 : gpu)
       .cast();
+}
+
+/// Its vertices, triangles, normals, and colours or None.
+inline nb::tuple export_mesh(const Mesh& mesh, int gpu = -1) {
+  return nb::make_tuple(
+      export_array<float>(mesh.vertices, {mesh.vertices.size(), 3}, gpu),
+      export_array<std::int32_t>(mesh.triangles, {mesh.triangles.size(), 3}, gpu),
+      export_array<float>(mesh.normals, {mesh.normals.size(), 3}, gpu),
+      mesh.colors.empty() ? nb::none()
+                          : export_array<std::uint8_t>(mesh.colors, {mesh.colors.size(), 3}, gpu));
 }
 
 /// A contiguous host array, which the package has already given its type and shape.

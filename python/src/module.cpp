@@ -22,6 +22,7 @@
 #include "job.hpp"
 #include "matrices.hpp"
 #include "messages.hpp"
+#include "model.hpp"
 #include "tracking.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/scan.hpp"
@@ -41,21 +42,12 @@ nb::object to_camera(const std::optional<Intrinsics>& k) {
 
 Memory memory_on(int gpu) { return gpu < 0 ? Memory::host : Memory::cuda; }
 
-nb::object export_rows(const Array<Point>& points, int gpu) {
-  return export_array<float>(points, {points.size(), 3}, gpu);
-}
-
 nb::tuple extract_mesh(const Volume& volume, double min_weight, std::size_t min_component,
                        int gpu) {
   const Mesh mesh = without_gil([&] {
     return volume.extract_mesh({min_weight, min_component, memory_on(gpu)});
   });
-  return nb::make_tuple(
-      export_rows(mesh.vertices, gpu),
-      export_array<std::int32_t>(mesh.triangles, {mesh.triangles.size(), 3}, gpu),
-      export_rows(mesh.normals, gpu),
-      mesh.colors.empty() ? nb::none()
-                          : export_array<std::uint8_t>(mesh.colors, {mesh.colors.size(), 3}, gpu));
+  return export_mesh(mesh, gpu);
 }
 
 nb::tuple raycast(const Volume& volume, const Intrinsics& intrinsics, int width, int height,
@@ -81,7 +73,7 @@ nb::tuple query(const Volume& volume, const Points& points, std::uintptr_t strea
                         as_stream(stream));
   });
   return nb::make_tuple(export_array<float>(samples.distances, {samples.distances.size()}, gpu),
-                        export_rows(samples.gradients, gpu));
+                        export_array<float>(samples.gradients, {samples.gradients.size(), 3}, gpu));
 }
 
 nb::tuple export_voxels(const Volume& volume) {
@@ -299,6 +291,7 @@ void bind(nb::module_& module) {
 
   bind_volume(module);
   bind_tracking(module);
+  bind_model(module);
   bind_scan(module);
   bind_check(module);
   bind_job(module);

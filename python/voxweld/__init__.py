@@ -8,6 +8,7 @@ import os as _os
 from . import _core
 from ._check import CheckResult, check_frames
 from ._errors import Error, FusionWarning, OutOfMemory, ScanWarning
+from ._model import Keyframes, Model, Texture, find_upright
 from ._results import FieldSamples, FusionResult, Mesh, PointCloud, Rendering, TrackResult, Voxels
 from ._scan import FrameProblem, Scan, ScanFrame, ScanInfo, open_scan
 from ._scanner import Scanner
@@ -25,7 +26,9 @@ __all__ = [
     "FrameProblem",
     "FusionResult",
     "FusionWarning",
+    "Keyframes",
     "Mesh",
+    "Model",
     "OutOfMemory",
     "PointCloud",
     "Rendering",
@@ -36,11 +39,13 @@ __all__ = [
     "Scanner",
     "Segment",
     "Slam",
+    "Texture",
     "TrackResult",
     "Volume",
     "Voxels",
     "check_frames",
     "devices",
+    "find_upright",
     "open_scan",
 ]
 

@@ -3,7 +3,7 @@ voxweld_layer(voxweld_engine
   ../core/pose.cpp
   ../device/cpu/executor.cpp ../device/cpu/free_memory.cpp ../device/cpu/memory.cpp
   ../device/cpu/helpers.cpp ../device/cpu/simd.cpp
-  ../frame/checked_frame.cpp ../frame/plausible.cpp
+  ../frame/checked_frame.cpp ../frame/jpeg.cpp ../frame/plausible.cpp
   ../map/chunks.cpp ../map/resample.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
   ../fusion/fingerprint.cpp ../fusion/update_cpu.cpp
   ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/keyframe.cpp
@@ -11,7 +11,7 @@ voxweld_layer(voxweld_engine
   ../meshing/components.cpp ../meshing/neighbourhood.cpp
   cpu.cpp device.cpp odometry.cpp overlap.cpp places.cpp registration.cpp scanner.cpp
   search.cpp volume.cpp world.cpp
-  LINK voxweld::kit Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
+  LINK voxweld::kit Eigen3::Eigen fmt::fmt JPEG::JPEG OpenMP::OpenMP_CXX Threads::Threads)
 set_source_files_properties(volume.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXWELD_VERSION="${PROJECT_VERSION}")
 

@@ -172,6 +172,11 @@ const VolumeOptions& Volume::options() const { return state_->options; }
 
 const std::string& Volume::device_note() const { return state_->device_note; }
 
+std::vector<Pose> Volume::viewpoints() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->map->viewpoints().poses();
+}
+
 std::size_t Volume::block_count() const {
   const std::lock_guard lock(state_->mutex);
   return state_->map->block_count();

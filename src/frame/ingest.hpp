@@ -11,16 +11,23 @@
 
 namespace voxweld {
 
-/// A float depth in metres whose low bits hold its weight, so one gather fetches both. 0 is no
-/// reading. A reading past the depth range has weight 0: it adds nothing, but it still carves.
+/// A float depth in metres whose low bits hold its weight and its slant, so one gather fetches all.
+/// 0 is no reading. A reading past the depth range has weight 0: it adds nothing, but it still
+/// carves.
 using Reading = std::int32_t;
 inline constexpr Reading kWeightBits = 127;
 static_assert(kFullWeight <= kWeightBits);
+/// How obliquely its cell is seen, in steps of kSlantStep: none up to 42 degrees, one up to 61, and
+/// all three for a plane past 70, which the rays graze. Any other cell has two, as does one
+/// that is rough or has a gap.
+inline constexpr Reading kSlantStep = kWeightBits + 1;
+inline constexpr Reading kSlantBits = 3 * kSlantStep;
+inline constexpr Reading kDepthBits = ~(kWeightBits | kSlantBits);
 
 // These two also take SIMD packs.
 template <class Float = float, class Int>
 VOXWELD_INLINE Float depth_of(Int reading) {
-  return bits_as<Float>(reading & ~kWeightBits);
+  return bits_as<Float>(reading & kDepthBits);
 }
 
 template <class Int>
@@ -163,6 +170,7 @@ class IngestDepth {
         max_depth_(frame.max_depth),
         max_smooth_depth_(frame.max_smooth_depth),
         max_roughness_(frame.max_roughness),
+        focal_length_(frame.camera.fx),
         whole_rows_(has_cell_rows(frame.depth)) {}
 
   /// Fills a cell of the image for each lane, and `cells`. Returns their ReadingCounts.
@@ -184,8 +192,8 @@ class IngestDepth {
                              (raw[i] < kit::numeric_limits<float>::infinity());
       const Int is_far_enough = is_reading & (depth >= min_depth_);
       const Int is_kept = is_far_enough & (depth <= max_depth_);
-      const Int rounded = bits_as<Int>(is_far_enough ? depth : Float{}) + (kWeightBits + 1) / 2;
-      cells[i] = (rounded & ~kWeightBits) | (is_kept ? weights[i] : Int{});
+      const Int rounded = bits_as<Int>(is_far_enough ? depth : Float{}) + -kDepthBits / 2;
+      cells[i] = (rounded & kDepthBits) | (is_kept ? weights[i] : Int{});
       readings += is_reading & 1;
       kept += is_kept & 1;
     }
@@ -196,6 +204,9 @@ class IngestDepth {
       for (int i = 0; i < kCellPixels; ++i) cells[i] |= smooth ? weights[i] : Int{};
       kept = smooth ? readings : kept;
     }
+    const Int slant = readings == kCellPixels ? slant_of(cells) : splat<Int>(2 * kSlantStep);
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kCellPixels; ++i) cells[i] |= cells[i] != 0 ? slant : Int{};
     cells.write(readings_, left, cell_y);
     const Int own = cell_x == Lanes::iota() + left;
     return counts_.pack(Lanes::sum(own ? readings : Int{}),
@@ -228,6 +239,35 @@ class IngestDepth {
       sum += static_cast<std::uint32_t>(Lanes::lane(folded, lane)) * (place ^ place >> 29) >> 32;
     }
     return sum;
+  }
+
+  /// From the sums of a cell's quarters, whose centres are two pixels apart.
+  template <class Lanes>
+  VOXWELD_INLINE typename Lanes::Int slant_of(const Cells<Lanes>& cells) const {
+    using Float = typename Lanes::Float;
+    using Int = typename Lanes::Int;
+    const auto depth = [&](int pixel) { return depth_of<Float>(cells[pixel]); };
+    const auto quarter = [&](int first) {
+      return depth(first) + depth(first + 1) + depth(first + 4) + depth(first + 5);
+    };
+    const Float falling = quarter(10) - quarter(0);
+    const Float rising = quarter(2) - quarter(8);
+    const Float sum = quarter(0) + quarter(2) + quarter(8) + quarter(10);
+    // The slant's tangent is the root of their ratio.
+    const Float rise = (falling * falling + rising * rising) * (2 * focal_length_ * focal_length_);
+    const Float run = sum * sum;
+    const auto step_past = [&](float tangent) {
+      return rise > run * (tangent * tangent) ? splat<Int>(kSlantStep) : Int{};
+    };
+    // On a plane the diagonals rise evenly, and at an outline all at once.
+    const Float first = depth(15) - depth(0);
+    const Float second = depth(12) - depth(3);
+    const Float bend = magnitude(first - (depth(10) - depth(5)) * 3.0F) +
+                       magnitude(second - (depth(9) - depth(6)) * 3.0F);
+    const Int is_plane = bend * 2.0F < magnitude(first) + magnitude(second);
+    const Int slant = step_past(0.9F) + step_past(1.8F);
+    return is_plane ? slant + step_past(2.7F)
+                    : (bend * 2.0F > max_roughness_ ? splat<Int>(2 * kSlantStep) : slant);
   }
 
   /// Whether a cell is full of readings within reach, and bends little along its rows and columns.
@@ -311,6 +351,7 @@ class IngestDepth {
   float max_depth_;
   float max_smooth_depth_;
   float max_roughness_;
+  float focal_length_;
   bool whole_rows_;
 };
 

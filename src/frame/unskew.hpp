@@ -57,7 +57,7 @@ struct Unskew {
         if (kIsDepth) {
           const float depth = depth_of(value) + moved.z;
           const bool exists = value != 0 && depth > 0 && contains(to, column + right, row + down);
-          value = exists ? (bits_as<Reading>(depth) & ~kWeightBits) | (value & kWeightBits) : 0;
+          value = exists ? (bits_as<Reading>(depth) & kDepthBits) | (value & ~kDepthBits) : 0;
         }
         at(to, column, row) = value;
       }

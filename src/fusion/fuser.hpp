@@ -140,10 +140,12 @@ class Fuser {
   /// Ends the pass, and waits for it. False if the map had to grow: replay the pass.
   bool update(VoxelMap<E>& map, Change change) {
     const double truncation = map.grid.truncation;
+    // A cube that the surface cuts has corners nearly two voxels behind it.
+    const double thickness = greater(0.5, 2 * map.grid.voxel_size / truncation);
     update_voxels(executor_,
                   UpdateJob{map.store.view(), frames_.data(), static_cast<float>(truncation),
                             static_cast<float>(kDistanceSteps / truncation),
-                            change == Change::remove, map.store.next_counters(), counters_.data()});
+                            static_cast<int>(thickness * kDistanceSteps), change == Change::remove, map.store.next_counters(), counters_.data()});
     executor_.end_stage("voxels");
     executor_.wait();
     const PassCounters pass = *counters_.data();

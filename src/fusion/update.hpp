@@ -16,6 +16,8 @@ struct UpdateJob {
   const PlacedFrame* frames;
   float truncation;
   float steps_per_metre;
+  /// How many steps behind a surface that faces the camera a reading has its whole weight.
+  int thickness;
   bool remove;
   PassCounters* next_counters;
   PassCounters* host_counters;
@@ -88,12 +90,21 @@ class VoxelUpdate {
                                      VoxelColor* colors) {
     constexpr auto kLimit = static_cast<float>(kDistanceSteps);
     const Float distance = (depth_of<Float>(seen.reading) - seen.z) * job.steps_per_metre;
-    Int weight = distance >= -kLimit ? seen.reading & kWeightBits : Int{};
+    const Int slant = seen.reading & kSlantBits;
+    // A grazing ray is past the truncation before it is a voxel from the surface.
+    const Float reach = slant == kSlantBits ? splat<Float>(2 * kLimit) : splat<Float>(kLimit);
+    Int weight = distance >= -reach ? seen.reading & kWeightBits : Int{};
     // For a pack, the rest costs less than a branch that is hard to predict.
     if (Lanes::kCount == 1 && !Lanes::any(weight)) return false;
-    const Int steps = Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit)) +
-                                    (kLimit + 0.5F)) -
-                      kDistanceSteps;
+    // The limit itself stands for free space, which the mesher joins to nothing.
+    const Int is_free = distance >= reach;
+    const Int steps =
+        Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit - 1)) +
+                      (kLimit + 0.5F)) -
+        (is_free ? splat<Int>(kDistanceSteps - 1) : splat<Int>(kDistanceSteps));
+    // What lies deeper is a guess, and must yield to any view of a thin thing's other side. A
+    // slanted ray goes farther for the same depth.
+    weight = steps + slant + job.thickness >= 0 ? weight : lesser(weight, splat<Int>(1));
 
     if (job.remove) {
       // Only a frame that was never added meets these guards.
@@ -108,7 +119,7 @@ class VoxelUpdate {
     }
     if constexpr (kColor) {
       if (frame.images.colors.data != nullptr) {
-        blend_color(frame.images, seen, steps < kDistanceSteps ? weight : Int{}, colors);
+        blend_color(frame.images, seen, is_free ? Int{} : weight, colors);
       }
       if (job.remove) clear_unobserved_color(voxel, colors);
     }

@@ -21,6 +21,7 @@ class FolderSource : public FrameSource {
   [[nodiscard]] std::vector<std::string> files() const override;
   [[nodiscard]] std::vector<double> timestamps() const override;
   [[nodiscard]] bool has_y_up() const override;
+  [[nodiscard]] std::optional<std::array<double, 3>> up() const override;
   [[nodiscard]] std::vector<ScanFrame> sample(std::size_t count,
                                               bool unselected_too) const override;
 

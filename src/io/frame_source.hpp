@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -26,6 +27,8 @@ class FrameSource {
   [[nodiscard]] virtual std::vector<double> timestamps() const { return {}; }
   /// Whether its own poses are stored with y up: see io/y_up.hpp.
   [[nodiscard]] virtual bool has_y_up() const { return false; }
+  /// The way up in the world of its own poses, if its layout says.
+  [[nodiscard]] virtual std::optional<std::array<double, 3>> up() const { return std::nullopt; }
   /// Up to `count` frames from all through it, without colour, if it can look ahead. With
   /// `unselected_too` they are the same for any selection of frames, and have no poses.
   [[nodiscard]] virtual std::vector<ScanFrame> sample(std::size_t /*count*/,

@@ -32,9 +32,11 @@ inline constexpr Option kMinDepth{"min_depth"};
 inline constexpr Option kSameWorld{"same_world"};
 inline constexpr Option kTruncation{"truncation"};
 inline constexpr Option kVoxelSize{"voxel_size"};
+inline constexpr Option kWorld{"world"};
 
 // Outputs.
 inline constexpr Option kCloud{"cloud"};
+inline constexpr Option kCrop{"crop"};
 inline constexpr Option kMergedMap{"output"};
 inline constexpr Option kMesh{"mesh"};
 inline constexpr Option kMinComponent{"min_component"};
@@ -42,6 +44,7 @@ inline constexpr Option kMinWeight{"min_weight"};
 inline constexpr Option kPreview{"preview"};
 inline constexpr Option kReport{"report"};
 inline constexpr Option kSaveMap{"save_map"};
+inline constexpr Option kTriangles{"triangles"};
 inline constexpr Option kTrajectory{"trajectory"};
 
 // Evaluation.

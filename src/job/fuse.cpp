@@ -6,12 +6,14 @@
 
 #include "io/message.hpp"
 #include "io/output/file_lock.hpp"
+#include "io/output/map_file.hpp"
 #include "io/output/preview.hpp"
 #include "io/output/whole_file.hpp"
 #include "io/y_up.hpp"
 #include "job/reference.hpp"
 #include "job/steps.hpp"
 #include "job/stopwatch.hpp"
+#include "map/resample.hpp"
 
 namespace voxweld::job {
 namespace {
@@ -39,10 +41,8 @@ Volume new_volume(const Run& run, const io::FrameSource& source, const DepthSamp
   if (!run.options.voxel_size_given) {
     // Parts of one scan get one size, so that they can be merged.
     const bool is_part = run.scan.selected_frames < run.scan.total_frames;
-    options.voxel_size =
-        (is_part ? DepthSample(source.sample(kSampledFrames, true), options) : selected)
-            .suitable_voxel_size()
-            .value_or(options.voxel_size);
+    const DepthSample sample = is_part ? DepthSample(source.sample(kSampledFrames, true), options) : selected;
+    options.voxel_size = (run.options.surface.model.object ? sample.voxel_size_for_object() : sample.suitable_voxel_size()).value_or(options.voxel_size);
   }
   try {
     return Volume(options);
@@ -94,34 +94,61 @@ std::optional<Pose> pose_at(const FusionLog& log, std::size_t position) {
                                                                 : std::nullopt;
 }
 
+void save_map(const Volume& volume, const Pose& motion, const fs::path& file) {
+  if (motion == Pose()) return volume.save(file);
+  const Voxels fused = volume.export_voxels();
+  Voxels moved = resample(fused, motion);
+  // It is no longer the first camera's, which other maps may be.
+  moved.world = std::max(fused.world ^ std::hash<double>()(motion.translation()[2]), kUnknownWorld);
+  io::write_map_file(file, moved);
+}
+
+/// With what the run knows of the way up.
+SurfaceOutputs surface_of(const Run& run, const io::FrameSource& source) {
+  SurfaceOutputs surface = run.options.surface;
+  ModelOptions& model = surface.model;
+  model.transform = run.log.path_from_volume;
+  const bool has_own_poses = (!run.plan.track || run.plan.refine) && run.options.load_map.empty();
+  if (run.plan.upright) {
+    const auto matrix = model.transform.matrix();
+    model.up = Up{{matrix[8], matrix[9], matrix[10]}};
+  } else if (model.up) {
+    model.up = run.plan.up;
+  } else if (const auto up = source.up(); up && has_own_poses) {
+    model.up = Up{*up};
+  }
+  return surface;
+}
+
 void write_results(Run& run, const io::FrameSource& source, const Volume& volume,
                    const io::FileLock& map_lock) {
   const FuseOptions& files = run.options;
   Outputs& outputs = run.outputs;
   bool is_whole = !run.log.interrupted && outputs.errors().empty();
   // The map goes first: it holds all the work, and meshing may be what fails.
-  outputs.stage(option::kSaveMap, files.save_map, [&](const fs::path& file) { volume.save(file); });
+  outputs.stage(option::kSaveMap, files.save_map,
+                [&](const fs::path& file) { save_map(volume, run.log.path_from_volume, file); });
   outputs.stage(option::kTrajectory, files.trajectory,
                 [&](const fs::path& file) { write_trajectory(files, source, run.log.path, file); });
   // Said at once, since a scheduler's SIGKILL may follow its SIGTERM before the mesh is done.
   if (!is_whole) outputs.commit(false);
 
-  std::optional<Mesh> mesh;
+  std::optional<Model> model;
   if (!files.surface.mesh.empty() || !files.surface.cloud.empty() || !files.preview.empty() ||
       !files.report.empty()) {
-    mesh = outputs.extract_mesh(volume, files.surface.options);
-    is_whole = is_whole && mesh;
+    model = outputs.make_model(volume, run.log.keyframes.value(), surface_of(run, source));
+    is_whole = is_whole && model;
   }
   if (map_lock.was_bypassed()) {
     outputs.fail(compose("another program wrote {} during this run", files.save_map.string()));
     is_whole = false;
   }
   outputs.commit(is_whole);
-  if (!mesh) return;
+  if (!model) return;
 
-  run.vertices = mesh->vertices.size();
-  run.triangles = mesh->triangles.size();
-  outputs.stage_surface(*mesh, files.surface);
+  run.vertices = model->mesh.vertices.size();
+  run.triangles = model->mesh.triangles.size();
+  outputs.stage_surface(*model, files.surface, is_whole);
   outputs.stage(option::kPreview, files.preview, [&](const fs::path& file) {
     std::vector<std::optional<Pose>> path;
     path.reserve(run.log.path.size());
@@ -132,7 +159,7 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
       const std::optional<Pose> to = pose_at(run.log, later);
       if (from && to) loops.emplace_back(*from, *to);
     }
-    io::write_preview(file, *mesh, path, loops);
+    io::write_preview(file, model->full_mesh, path, loops);
   });
   outputs.commit(is_whole);
 }
@@ -191,6 +218,17 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   plan.close_loops = plan.track && options.close_loops;
   plan.carve = options.carve.value_or(plan.track);
   plan.strict = options.scan.strict;
+  plan.texture = options.surface.wants_texture();
+  const bool begins_world = plan.track && !plan.refine && options.load_map.empty();
+  if (options.world && !begins_world) {
+    throw InvalidOption(compose("{} is for a scan that is tracked into a new map; given poses and a "
+                                "loaded map keep their frame",
+                                option::kWorld));
+  }
+  plan.upright = begins_world && own_volume && options.world != World::first_camera;
+  plan.up = options.surface.model.up;
+  // Only a camera's axes are tilted against the way up.
+  if (plan.up && !begins_world) plan.up->is_rough = false;
 
   observer.on_start(run);
   if (aligns) {

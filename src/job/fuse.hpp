@@ -16,6 +16,8 @@
 // A whole run, from a source to its outputs.
 namespace voxweld::job {
 
+enum class World { upright, first_camera };
+
 /// An empty path is a file that was not asked for.
 struct FuseOptions {
   /// The source's name, for the report.
@@ -29,6 +31,8 @@ struct FuseOptions {
   bool close_loops = false;
   /// By default, when tracking.
   std::optional<bool> carve;
+  /// Of a scan that is tracked into a new map. By default upright, unless the volume is the caller's.
+  std::optional<World> world;
   /// A camera path to measure the run's against, in place of the source's poses.
   std::filesystem::path reference;
 

@@ -65,13 +65,13 @@ const Pose& pose_of(const ScanFrame& frame) {
 /// Fuses the frames that the first pass took, which are at those positions.
 class SecondPass {
  public:
-  SecondPass(TwoPass& passes, std::vector<std::size_t> positions, Volume& volume, bool carve,
-             Recorder& recorder)
+  SecondPass(TwoPass& passes, std::vector<std::size_t> positions, Volume& volume,
+             const FusionPlan& plan,             Recorder& recorder)
       : passes_(passes),
         path_(*in_the_engine(recorder.log(), [&] { return &passes.close_loops(); })),
         positions_(std::move(positions)),
         volume_(volume),
-        carve_(carve),
+        plan_(plan),
         recorder_(recorder),
         log_(recorder.log()) {}
 
@@ -112,8 +112,12 @@ class SecondPass {
           path_.segments[number] > 0 ? &segment_of(path_.segments[number]) : nullptr;
       const Stopwatch clock;
       passes_.fuse(number, frame.frame, segment != nullptr ? *segment->volume : volume_,
-                   {.carve = carve_});
+                   {.carve = plan_.carve});
       log_.engine_seconds += clock.seconds();
+      if (plan_.texture) {
+        (segment != nullptr ? segment->keyframes : log_.keyframes.value())
+            .add(frame.frame, *result.camera_to_world);
+      }
       if (segment != nullptr) {
         segment->path.push_back({frame.position, frame.timestamp, result.camera_to_world});
         result.status = TrackStatus::lost;
@@ -124,17 +128,18 @@ class SecondPass {
   }
 
   Segment& segment_of(std::size_t number) {
-    Segment& segment = log_.segments[number];
-    if (!segment.volume)
-      segment.volume = std::make_shared<Volume>(slam::options_for_segment(volume_.options()));
-    return segment;
+    if (!log_.segments.contains(number)) {
+      const auto volume = std::make_shared<Volume>(slam::options_for_segment(volume_.options()));
+      log_.segments.emplace(number, Segment{{}, volume, Keyframes(*volume)});
+    }
+    return log_.segments.at(number);
   }
 
   TwoPass& passes_;
   const slam::Path& path_;
   std::vector<std::size_t> positions_;
   Volume& volume_;
-  bool carve_;
+  const FusionPlan& plan_;
   Recorder& recorder_;
   FusionLog& log_;
 };
@@ -144,6 +149,7 @@ class SecondPass {
 FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
                       Observer& observer) {
   Recorder recorder(plan, observer, volume.block_count() > 0);
+  Keyframes keyframes(volume);
   std::optional<Scanner> scanner;
   if (plan.track) scanner.emplace(volume, ScannerOptions{.carve = plan.carve});
   read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
@@ -154,16 +160,28 @@ FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan&
           .fusion = volume.integrate(frame.frame, pose_of(frame), {.carve = plan.carve})};
     });
     recorder.record(frame, result);
+    if (scanner && result.status == TrackStatus::started) keyframes = Keyframes(volume);
+    if (plan.texture && result.camera_to_world) keyframes.add(frame.frame, *result.camera_to_world);
     return result.camera_to_world.has_value();
   });
-  return std::move(recorder).finish();
+  FusionLog log = std::move(recorder).finish();
+  log.keyframes = keyframes;
+  if (!plan.upright) return log;
+  within_memory(log, [&] { log.path_from_volume = find_upright(volume, plan.up); });
+  for (io::PathEntry& entry : log.path) {
+    if (entry.camera_to_world) entry.camera_to_world = log.path_from_volume * *entry.camera_to_world;
+  }
+  return log;
 }
 
 FusionLog fuse_in_two_passes(io::FrameSource& source, Volume& volume, const FusionPlan& plan,
                              Observer& observer) {
   Recorder recorder(plan, observer, false);
+  recorder.log().keyframes.emplace(volume);
+  std::function<Pose(const Volume&)> choose_world;
+  if (plan.upright) choose_world = [&](const Volume& sketch) { return find_upright(sketch, plan.up); };
   within_memory(recorder.log(), [&] {
-    TwoPass passes(volume);
+    TwoPass passes(volume, choose_world);
     std::vector<std::size_t> positions;
     read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
       const TrackStatus status = in_the_engine(recorder.log(), [&] {
@@ -174,7 +192,7 @@ FusionLog fuse_in_two_passes(io::FrameSource& source, Volume& volume, const Fusi
       return status != TrackStatus::lost && status != TrackStatus::no_depth;
     });
     source.rewind();
-    SecondPass(passes, std::move(positions), volume, plan.carve, recorder).run(source, observer);
+    SecondPass(passes, std::move(positions), volume, plan, recorder).run(source, observer);
   });
   std::erase_if(recorder.log().segments,
                 [](const auto& numbered) { return numbered.second.path.empty(); });

@@ -9,6 +9,7 @@
 #include "io/frame_source.hpp"
 #include "io/output/trajectory.hpp"
 #include "job/observer.hpp"
+#include "voxweld/model.hpp"
 #include "voxweld/scanner.hpp"
 
 namespace voxweld::job {
@@ -20,6 +21,10 @@ struct FusionPlan {
   bool refine = false;
   bool carve = false;
   bool strict = false;
+  /// Whether a tracked scan gets an upright world, and the way up in its first camera's.
+  bool upright = false;
+  std::optional<Up> up;
+  bool texture = false;
 };
 
 /// Frames in a row that the tracker could not place. Both ends are ScanFrame::position.
@@ -42,6 +47,7 @@ struct FrameFit {
 struct Segment {
   std::vector<io::PathEntry> path;
   std::shared_ptr<Volume> volume;
+  Keyframes keyframes;
 };
 
 struct FusionLog {
@@ -63,6 +69,9 @@ struct FusionLog {
   std::vector<std::pair<std::size_t, std::size_t>> loops;
   /// From 1 on, by falling size. Their frames count as lost.
   std::map<std::size_t, Segment> segments;
+  std::optional<Keyframes> keyframes;
+  /// Takes the volume's world to the path's. They differ if the path was levelled after fusion.
+  Pose path_from_volume;
   std::vector<FrameProblem> problems;
   FusionResult readings;
   double engine_seconds = 0;

@@ -13,8 +13,8 @@ bool mesh_map(const MeshMapOptions& options, Observer& observer) {
   check_outputs(options.surface.files(), {{option::kMap, options.map, FileKind::map}});
   Outputs outputs(observer);
   const Volume volume = Volume::load(options.map, options.volume);
-  if (const std::optional<Mesh> mesh = outputs.extract_mesh(volume, options.surface.options)) {
-    outputs.stage_surface(*mesh, options.surface);
+  if (const auto model = outputs.make_model(volume, Keyframes(volume), options.surface)) {
+    outputs.stage_surface(*model, options.surface, true);
     outputs.commit(true);
   }
   return outputs.errors().empty();

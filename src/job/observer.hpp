@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "voxweld/mesh.hpp"
+#include "voxweld/model.hpp"
 #include "voxweld/scan.hpp"
 
 namespace voxweld::job {
@@ -31,7 +31,7 @@ class Observer {
                            std::size_t /*lost*/) {}
   /// The frames are read, and nothing is written yet.
   virtual void on_fused(const Run& /*run*/) {}
-  virtual void on_mesh(const Mesh& /*mesh*/) {}
+  virtual void on_model(const Model& /*model*/) {}
   virtual void on_written(const Option& /*output*/, const std::filesystem::path& /*file*/) {}
   virtual void on_warning(const Message& /*message*/) {}
   /// A failure that the run outlives.

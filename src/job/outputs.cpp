@@ -52,10 +52,36 @@ bool would_replace(const fs::path& output, const fs::path& other) {
   return !error && resolved == fs::weakly_canonical(fs::absolute(other), error);
 }
 
+Message why_empty(const Volume& volume, const ModelOptions& options) {
+  if (options.crop) {
+    return compose("no surface is left; the box of {} is in metres, in the mesh's frame",
+                   option::kCrop);
+  }
+  if (options.min_weight > 0 || options.min_component > 0U)
+    return compose("no surface is left; lower {} or {}", option::kMinWeight, option::kMinComponent);
+  return compose(
+      "the map holds no surface at a voxel size of {:g} m; check the scan's {}, or fuse it with a "
+      "smaller {}",
+      volume.options().voxel_size, option::kDepthScale, option::kVoxelSize);
+}
+
 }  // namespace
 
+bool SurfaceOutputs::wants_texture() const { return texture && io::holds_texture(mesh); }
+
 std::vector<NamedFile> SurfaceOutputs::files() const {
-  return {{option::kMesh, mesh, FileKind::mesh}, {option::kCloud, cloud, FileKind::cloud}};
+  std::vector<NamedFile> files{{option::kMesh, mesh, FileKind::mesh},
+                               {option::kCloud, cloud, FileKind::cloud}};
+  for (const fs::path& file : io::companions_of(mesh)) {
+    if (texture) files.push_back({option::kMesh, file});
+  }
+  return files;
+}
+
+ModelOptions SurfaceOutputs::model_options() const {
+  ModelOptions options = model;
+  if (!options.triangles && io::extension_of(mesh) != ".glb") options.triangles = kAllTriangles;
+  return options;
 }
 
 void check_outputs(const std::vector<NamedFile>& outputs, const std::vector<NamedFile>& inputs) {
@@ -93,10 +119,10 @@ void protect_source(const std::vector<NamedFile>& outputs, const io::FrameSource
   }
 }
 
-void Outputs::stage(const Option& output, const fs::path& file, const Save& save) {
+void Outputs::stage(const Option& output, const fs::path& file, const Save& save, bool may_replace) {
   if (file.empty()) return;
   try {
-    if (io::would_replace_content(file)) {
+    if (!may_replace && io::would_replace_content(file)) {
       const fs::path beside = io::name_beside(file);
       save(beside);
       waiting_.push_back({output, file, beside});
@@ -111,10 +137,14 @@ void Outputs::stage(const Option& output, const fs::path& file, const Save& save
   }
 }
 
-void Outputs::stage_surface(const Mesh& mesh, const SurfaceOutputs& surface) {
-  stage(option::kMesh, surface.mesh, [&](const fs::path& file) { mesh.save(file); });
+void Outputs::stage_surface(const Model& model, const SurfaceOutputs& surface, bool is_whole) {
+  const auto save_mesh = [&](const fs::path& file) { model.save(file, surface.units_per_metre); };
+  stage(option::kMesh, surface.mesh, save_mesh, is_whole);
   stage(option::kCloud, surface.cloud, [&](const fs::path& file) {
-    PointCloud{mesh.vertices, mesh.normals, mesh.colors}.save(file);
+    const Mesh& mesh = model.full_mesh;
+    PointCloud{io::scaled(mesh.vertices, surface.units_per_metre.value_or(1)), mesh.normals,
+               mesh.colors}
+        .save(file);
   });
 }
 
@@ -134,25 +164,27 @@ void Outputs::commit(bool is_whole) {
   }
 }
 
-std::optional<Mesh> Outputs::extract_mesh(const Volume& volume, const MeshOptions& options) {
-  Mesh mesh;
+std::optional<Model> Outputs::make_model(const Volume& volume, const Keyframes& keyframes,
+                                         const SurfaceOutputs& surface) {
+  const ModelOptions options = surface.model_options();
+  std::optional<Model> model;
   try {
-    mesh = volume.extract_mesh(options);
+    model.emplace(volume, keyframes, options);
   } catch (const std::exception& error) {
     fail(compose("cannot make the mesh: {}", message_of(error)));
     return std::nullopt;
   }
-  if (mesh.triangles.empty()) {
-    const bool filtered = options.min_weight > 0 || options.min_component > 0;
-    fail(filtered ? compose("no surface is left; lower {} or {}", option::kMinWeight,
-                            option::kMinComponent)
-                  : compose("the map holds no surface at a voxel size of {:g} m; check the scan's "
-                            "{}, or fuse it with a smaller {}",
-                            volume.options().voxel_size, option::kDepthScale, option::kVoxelSize));
+  const std::size_t triangles = model->mesh.triangles.size();
+  if (triangles == 0) {
+    fail(why_empty(volume, options));
     return std::nullopt;
   }
-  observer_->on_mesh(mesh);
-  return mesh;
+  if (triangles > options.triangles.value_or(kAllTriangles)) {
+    warn(compose("the object takes {} triangles to stay watertight, which is more than {} asks",
+                 triangles, option::kTriangles));
+  }
+  observer_->on_model(*model);
+  return model;
 }
 
 void Outputs::warn(const Message& message) {

@@ -7,8 +7,7 @@
 
 #include "io/frame_source.hpp"
 #include "job/observer.hpp"
-#include "voxweld/mesh.hpp"
-#include "voxweld/volume.hpp"
+#include "voxweld/model.hpp"
 
 namespace voxweld::job {
 
@@ -24,9 +23,15 @@ struct NamedFile {
 struct SurfaceOutputs {
   std::filesystem::path mesh;
   std::filesystem::path cloud;
-  MeshOptions options;
+  /// By default a GLB is simplified, and any other mesh has all triangles.
+  ModelOptions model;
+  bool texture = true;
+  std::optional<double> units_per_metre;
 
+  [[nodiscard]] bool wants_texture() const;
   [[nodiscard]] std::vector<NamedFile> files() const;
+  /// As `model`, with the defaults that the files imply.
+  [[nodiscard]] ModelOptions model_options() const;
 };
 
 /// Fails before the work starts: if an output has the wrong extension or cannot be written, or if
@@ -45,15 +50,18 @@ class Outputs {
 
   /// Writes `file`; or, if an earlier one is there, a file beside it that waits for commit().
   /// Does nothing for an empty path.
-  void stage(const Option& output, const std::filesystem::path& file, const Save& save);
-  /// The same for the mesh and the cloud.
-  void stage_surface(const Mesh& mesh, const SurfaceOutputs& surface);
+  void stage(const Option& output, const std::filesystem::path& file, const Save& save,
+             bool may_replace = false);
+  /// The same for the mesh and the cloud. A whole run's mesh does not wait, since an OBJ names the
+  /// files beside it.
+  void stage_surface(const Model& model, const SurfaceOutputs& surface, bool is_whole);
   /// The waiting files replace the earlier ones if the run is whole. Else they stay where they
   /// are, and a warning names them.
   void commit(bool is_whole);
 
   /// Fails, and gives nothing, if there is no surface.
-  std::optional<Mesh> extract_mesh(const Volume& volume, const MeshOptions& options);
+  std::optional<Model> make_model(const Volume& volume, const Keyframes& keyframes,
+                                  const SurfaceOutputs& surface);
 
   void warn(const Message& message);
   void fail(const Message& message);

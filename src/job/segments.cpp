@@ -17,6 +17,10 @@ FuseOptions options_for(FuseOptions options, std::size_t segment) {
   for (fs::path* file :
        {&options.save_map, &options.trajectory, &options.surface.mesh, &options.surface.cloud})
     *file = name_for(*file, segment);
+  // These speak of the first segment's world.
+  options.surface.model.up.reset();
+  options.surface.model.crop.reset();
+  options.surface.model.object = false;
   options.preview.clear();
   options.report.clear();
   return options;
@@ -33,7 +37,7 @@ std::vector<io::PathEntry> path_of(const Segment& segment, std::vector<io::PathE
 }
 
 void write_segment(Run& run, const io::FrameSource& source, const Segment& segment,
-                   const FuseOptions& files) {
+                   const FuseOptions& files, bool is_whole) {
   Outputs& outputs = run.outputs;
   std::vector<NamedFile> others = run.options.outputs();
   others.push_back({option::kLoadMap, run.options.load_map});
@@ -52,7 +56,8 @@ void write_segment(Run& run, const io::FrameSource& source, const Segment& segme
   });
   if (files.surface.mesh.empty() && files.surface.cloud.empty()) return;
   try {
-    outputs.stage_surface(segment.volume->extract_mesh(files.surface.options), files.surface);
+    outputs.stage_surface({*segment.volume, segment.keyframes, files.surface.model_options()},
+                          files.surface, is_whole);
   } catch (const std::exception& error) {
     outputs.fail(compose("cannot make the segment's mesh: {}", message_of(error)));
   }
@@ -72,7 +77,7 @@ void write_segments(Run& run, const io::FrameSource& source) {
                 number, counted(segment.path.size(), "frame"), segment.path.front().position,
                 segment.path.back().position,
                 run.options.load_map.empty() ? "the rest of the scan" : "the loaded map"));
-    write_segment(run, source, segment, options_for(run.options, number));
+    write_segment(run, source, segment, options_for(run.options, number), is_whole);
   }
   outputs.commit(is_whole);
   // It may be all that is left of that run, so it is not deleted.

@@ -39,6 +39,13 @@ double rounded_up(double size) {
   return exponent < 0 ? 10 / power : 10 * power;
 }
 
+double voxel_size_for(double depth, double footprint) {
+  const double size = std::max(footprint, std::clamp(kPixelsInAVoxel * footprint,
+                                                     kFinestShare * depth, kCoarsestShare * depth));
+  // About the nearest round size.
+  return rounded_up(std::clamp(size / 1.45, 1e-6, 1e6));
+}
+
 }  // namespace
 
 DepthSample::DepthSample(const std::vector<ScanFrame>& frames, const VolumeOptions& options) {
@@ -81,11 +88,12 @@ std::optional<double> DepthSample::suitable_voxel_size() const {
       quantile(&Reading::depth, 0.75) <= kFarthestWall) {
     return kRoomVoxel;
   }
-  const double footprint = quantile(&Reading::footprint, 0.5);
-  const double size = std::max(footprint, std::clamp(kPixelsInAVoxel * footprint,
-                                                     kFinestShare * depth, kCoarsestShare * depth));
-  // About the nearest round size.
-  return rounded_up(std::clamp(size / 1.45, 1e-6, 1e6));
+  return voxel_size_for(depth, quantile(&Reading::footprint, 0.5));
+}
+
+std::optional<double> DepthSample::voxel_size_for_object() const {
+  if (readings_.empty()) return std::nullopt;
+  return voxel_size_for(quantile(&Reading::depth, 0.2), quantile(&Reading::footprint, 0.2));
 }
 
 double DepthSample::least_area(const VolumeOptions& options, bool use_poses) const {

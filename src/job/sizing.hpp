@@ -19,6 +19,8 @@ class DepthSample {
 
   /// A round size that follows the pixels' footprint; none without readings.
   [[nodiscard]] std::optional<double> suitable_voxel_size() const;
+  /// The same for the nearest thing in view.
+  [[nodiscard]] std::optional<double> voxel_size_for_object() const;
   /// Square metres of surface that the frames show, at the least. Without `use_poses`, the most
   /// that one of them does.
   [[nodiscard]] double least_area(const VolumeOptions& options, bool use_poses) const;

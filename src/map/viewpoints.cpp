@@ -7,23 +7,26 @@ namespace {
 
 // Alignment converges from anywhere in a cell of this size.
 constexpr double kCellVoxels = 25;
-constexpr double kQuaternionCell = 0.15;  // About 17 degrees.
+constexpr double kCellRadians = 0.3;
 
 }  // namespace
+
+PoseCell::PoseCell(const Pose& pose, double metres, double radians) {
+  const auto position = pose.translation();
+  const auto rotation = pose.quaternion();
+  for (std::size_t i = 0; i < index.size(); ++i) {
+    const double coordinate = i < 3 ? position[i] / metres : rotation[i - 3] / (radians / 2);
+    index[i] = std::llround(coordinate);
+    distance_from_centre += std::abs(coordinate - static_cast<double>(index[i]));
+  }
+}
 
 Viewpoints::Viewpoints(double voxel_size) : cell_size_(kCellVoxels * voxel_size) {}
 
 void Viewpoints::add(const Pose& camera_to_world) {
-  const auto position = camera_to_world.translation();
-  const auto rotation = camera_to_world.quaternion();
-  std::array<long long, 7> cell{};
-  Entry entry{0, camera_to_world};
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    const double coordinate = i < 3 ? position[i] / cell_size_ : rotation[i - 3] / kQuaternionCell;
-    cell[i] = std::llround(coordinate);
-    entry.distance_from_centre += std::abs(coordinate - static_cast<double>(cell[i]));
-  }
-  Entry& kept = cells_.try_emplace(cell, entry).first->second;
+  const PoseCell cell(camera_to_world, cell_size_, kCellRadians);
+  const Entry entry{cell.distance_from_centre, camera_to_world};
+  Entry& kept = cells_.try_emplace(cell.index, entry).first->second;
   if (std::pair(entry.distance_from_centre, entry.pose.matrix()) <
       std::pair(kept.distance_from_centre, kept.pose.matrix())) {
     kept = entry;

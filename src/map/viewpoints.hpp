@@ -9,6 +9,16 @@
 
 namespace voxweld {
 
+/// Where a pose lies in a grid over position and orientation.
+struct PoseCell {
+  using Index = std::array<long long, 7>;
+
+  PoseCell(const Pose& pose, double metres, double radians);
+
+  Index index{};
+  double distance_from_centre = 0;
+};
+
 /// The poses that saw a map, thinned to one for each cell of position and orientation. Their
 /// number is bounded by the space covered, and the set does not depend on the order of adding.
 class Viewpoints {
@@ -28,7 +38,7 @@ class Viewpoints {
   };
 
   double cell_size_;
-  std::map<std::array<long long, 7>, Entry> cells_;
+  std::map<PoseCell::Index, Entry> cells_;
 };
 
 }  // namespace voxweld

@@ -38,28 +38,40 @@ Array<T> pick(const Array<T>& all, const std::vector<std::int32_t>& indices) {
 
 }  // namespace
 
-Mesh without_small_components(const Mesh& mesh, std::size_t min_triangles) {
+std::vector<std::int32_t> label_components(const Mesh& mesh) {
   DisjointSets pieces(mesh.vertices.size());
   for (const Triangle& triangle : mesh.triangles.host()) {
     pieces.join(triangle[0], triangle[1]);
     pieces.join(triangle[0], triangle[2]);
   }
-  std::vector<std::size_t> sizes(mesh.vertices.size());
-  for (const Triangle& triangle : mesh.triangles.host()) ++sizes[pieces.root(triangle[0])];
+  std::vector<std::int32_t> labels(mesh.vertices.size());
+  for (std::int32_t vertex = 0; vertex < std::ssize(labels); ++vertex)
+    labels[vertex] = pieces.root(vertex);
+  return labels;
+}
 
-  std::vector<std::int32_t> kept;
+Mesh submesh(const Mesh& mesh, std::vector<Triangle> triangles) {
   std::vector<std::int32_t> new_index(mesh.vertices.size(), -1);
-  for (std::int32_t vertex = 0; vertex < std::ssize(sizes); ++vertex) {
-    if (sizes[pieces.root(vertex)] < min_triangles) continue;
+  for (const auto& [a, b, c] : triangles) new_index[a] = new_index[b] = new_index[c] = 0;
+  std::vector<std::int32_t> kept;
+  for (std::int32_t vertex = 0; vertex < std::ssize(new_index); ++vertex) {
+    if (new_index[vertex] < 0) continue;
     new_index[vertex] = static_cast<std::int32_t>(kept.size());
     kept.push_back(vertex);
   }
-  std::vector<Triangle> triangles;
-  for (const auto& [a, b, c] : mesh.triangles.host()) {
-    if (new_index[a] >= 0) triangles.push_back({new_index[a], new_index[b], new_index[c]});
+  for (Triangle& triangle : triangles) {
+    for (std::int32_t& corner : triangle) corner = new_index[corner];
   }
   return {pick(mesh.vertices, kept), pick(mesh.normals, kept), pick(mesh.colors, kept),
           std::move(triangles)};
+}
+
+Mesh without_small_components(const Mesh& mesh, std::size_t min_triangles) {
+  const std::vector<std::int32_t> labels = label_components(mesh);
+  std::vector<std::size_t> sizes(labels.size());
+  for (const Triangle& triangle : mesh.triangles.host()) ++sizes[labels[triangle[0]]];
+  return triangles_where(
+      mesh, [&](const Triangle& triangle) { return sizes[labels[triangle[0]]] >= min_triangles; });
 }
 
 }  // namespace voxweld

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 voxweld_layer(voxweld_slam ${sources}
-  LINK voxweld::kit Eigen3::Eigen fmt::fmt JPEG::JPEG Threads::Threads zstd::libzstd_shared)
+  LINK voxweld::kit Eigen3::Eigen fmt::fmt Threads::Threads zstd::libzstd_shared)

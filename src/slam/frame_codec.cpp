@@ -1,16 +1,12 @@
 #include "slam/frame_codec.hpp"
 
-// jpeglib.h needs this one first.
-#include <cstdio>
-//
-#include <jpeglib.h>
 #include <zstd.h>
 
 #include <array>
 #include <cstring>
-#include <memory>
 
 #include "core/extent.hpp"
+#include "frame/jpeg.hpp"
 #include "voxweld/error.hpp"
 
 namespace voxweld::slam {
@@ -87,72 +83,11 @@ void unpack_exactly(Packed packed, const ImageView& image, unsigned char* pixels
   }
 }
 
-/// One of libjpeg's two objects, whose errors throw.
-template <class Codec>
-struct Jpeg {
-  Jpeg() {
-    codec.err = jpeg_std_error(&errors);
-    errors.error_exit = [](j_common_ptr failed) {
-      std::array<char, JMSG_LENGTH_MAX> cause{};
-      failed->err->format_message(failed, cause.data());
-      throw Error(std::string("cannot keep a frame's colour: ") + cause.data());
-    };
-  }
-  Jpeg(const Jpeg&) = delete;
-  Jpeg& operator=(const Jpeg&) = delete;
-  ~Jpeg() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
-
-  Codec codec{};
-  jpeg_error_mgr errors{};
-};
-
-Bytes pack_color(const ImageView& color) {
-  if (color.empty()) return {};
-  Jpeg<jpeg_compress_struct> jpeg;
-  jpeg_compress_struct& codec = jpeg.codec;
-  jpeg_create_compress(&codec);
-  unsigned char* bytes = nullptr;
-  unsigned long size = 0;
-  jpeg_mem_dest(&codec, &bytes, &size);
-  codec.image_width = color.width;
-  codec.image_height = color.height;
-  codec.input_components = 3;
-  codec.in_color_space = JCS_RGB;
-  jpeg_set_defaults(&codec);
-  jpeg_set_quality(&codec, kJpegQuality, TRUE);
-  jpeg_start_compress(&codec, TRUE);
-  const bool is_rgb = color.type == PixelType::uint8 && color.channels == 3 &&
-                      color.channel_stride == 1 && color.pixel_stride == 3;
-  Bytes converted(std::size_t{3} * color.width);
-  for (int y = 0; y < color.height; ++y) {
-    for (int i = 0; i < 3 * color.width && !is_rgb; ++i)
-      converted[i] = read_fraction(color, i / 3, y, color.channels == 1 ? 0 : i % 3, 255);
-    JSAMPROW row = is_rgb ? const_cast<JSAMPROW>(pixel_address(color, 0, y)) : converted.data();
-    jpeg_write_scanlines(&codec, &row, 1);
-  }
-  jpeg_finish_compress(&codec);
-  const std::unique_ptr<unsigned char, void (*)(void*)> owner(bytes, std::free);
-  return {bytes, bytes + size};
-}
-
-void unpack_color(Packed packed, const ImageView& color, unsigned char* pixels) {
-  Jpeg<jpeg_decompress_struct> jpeg;
-  jpeg_decompress_struct& codec = jpeg.codec;
-  jpeg_create_decompress(&codec);
-  jpeg_mem_src(&codec, packed.data(), packed.size());
-  jpeg_read_header(&codec, TRUE);
-  jpeg_start_decompress(&codec);
-  for (int y = 0; y < color.height; ++y) {
-    JSAMPROW row = pixels + y * color.row_stride;
-    jpeg_read_scanlines(&codec, &row, 1);
-  }
-}
-
 }  // namespace
 
 Bytes pack_frame(const CheckedFrame& frame) {
   const std::array images{pack_exactly(frame.depth), pack_exactly(frame.weight),
-                          pack_color(frame.color)};
+                          encode_jpeg(frame.color, kJpegQuality)};
   const Header header{frame, {images[0].size(), images[1].size(), images[2].size()}};
   Bytes packed(sizeof header + header.sizes[0] + header.sizes[1] + header.sizes[2]);
   std::memcpy(packed.data(), &header, sizeof header);
@@ -176,7 +111,7 @@ CheckedFrame unpack_frame(Packed packed, unsigned char* pixels) {
     if (const bool is_color = image == &frame.color; !image->empty()) {
       image->data = pixels;
       *image = dense(*image, is_color);
-      (is_color ? unpack_color : unpack_exactly)(packed.first(*size), *image, pixels);
+      (is_color ? decode_jpeg : unpack_exactly)(packed.first(*size), *image, pixels);
       pixels += room_for(*image);
     }
     packed = packed.subspan(*size++);

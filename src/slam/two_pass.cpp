@@ -3,6 +3,7 @@
 #include "engine/volume_state.hpp"
 #include "slam/masked_fuser.hpp"
 #include "slam/path_estimator.hpp"
+#include "slam/sketch.hpp"
 
 namespace voxweld {
 
@@ -15,27 +16,41 @@ struct TwoPass::State {
   std::shared_ptr<Volume::State> volume;
   slam::PathEstimator estimator;
   slam::MaskedFuser fuser;
+  std::function<Pose(const Volume&)> choose_world;
+  slam::Sketch sketch;
+  std::optional<slam::Path> path;
 };
 
-TwoPass::TwoPass(Volume& volume) {
+TwoPass::TwoPass(Volume& volume, std::function<Pose(const Volume&)> choose_world) {
   const auto lock = volume.state_->lock_to_change();
   state_ = std::make_unique<State>(volume.state_);
+  state_->choose_world = std::move(choose_world);
 }
 
 TwoPass::~TwoPass() = default;
 
-TrackStatus TwoPass::track(const Frame& frame, std::shared_ptr<const void> pixels,
+TrackStatus TwoPass::track(const Frame& frame, const std::shared_ptr<const void>& pixels,
                            const std::optional<Pose>& odometry) {
   const CheckedFrame checked = check_frame(frame, state_->volume->options);
   const std::lock_guard lock(state_->volume->mutex);
   state_->estimator.check_odometry(odometry);
-  state_->estimator.track({checked, std::move(pixels)}, odometry);
+  state_->estimator.track({checked, pixels}, odometry);
+  if (state_->choose_world) state_->sketch.add(checked);
   return state_->estimator.frames().back().result.status;
 }
 
 const slam::Path& TwoPass::close_loops() {
   const std::lock_guard lock(state_->volume->mutex);
-  return state_->estimator.finish();
+  if (state_->path) return *state_->path;
+  slam::Path path = state_->estimator.finish();
+  if (state_->choose_world) {
+    const Pose motion = state_->choose_world(state_->sketch.fuse(path, state_->volume->options));
+    for (std::size_t number = 0; number < path.frames.size(); ++number) {
+      std::optional<Pose>& pose = path.frames[number].camera_to_world;
+      if (pose && path.segments[number] == 0) pose = motion * *pose;
+    }
+  }
+  return state_->path.emplace(std::move(path));
 }
 
 void TwoPass::fuse(std::size_t number, const Frame& frame, Volume& volume,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -12,8 +13,9 @@ namespace voxweld {
 class TwoPass {
  public:
   /// Tracks on the volume's device, with its options, and leaves its map alone. If that holds
-  /// anything, the path is found in its world.
-  explicit TwoPass(Volume& volume);
+  /// anything, the path is found in its world. With `choose_world`, it is in the world to which
+  /// that takes a coarse map of it.
+  explicit TwoPass(Volume& volume, std::function<Pose(const Volume&)> choose_world = {});
   TwoPass(const TwoPass&) = delete;
   TwoPass& operator=(const TwoPass&) = delete;
   ~TwoPass();
@@ -21,7 +23,7 @@ class TwoPass {
   /// The first pass. A lost frame is tried again, so `pixels` must keep its images alive. Either
   /// every frame has `odometry` or none has; with it, the path is one segment in its world.
   /// A frame that throws std::invalid_argument gets no number.
-  TrackStatus track(const Frame& frame, std::shared_ptr<const void> pixels,
+  TrackStatus track(const Frame& frame, const std::shared_ptr<const void>& pixels,
                     const std::optional<Pose>& odometry);
   /// Ends the first pass.
   const slam::Path& close_loops();

@@ -5,7 +5,8 @@ if(NOT EXISTS ${VOXWELD_TEST_PYTHON})
   message(STATUS "The command's tests are disabled: there is no ${VOXWELD_TEST_PYTHON}")
 endif()
 
-foreach(topic check defaults eval faults fuse keeping loops maps outputs tracking trajectories usage)
+foreach(topic check defaults eval faults fuse keeping loops maps models outputs tracking trajectories
+              usage)
   add_test(NAME command.${topic} COMMAND
     ${VOXWELD_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
     --basetemp=${CMAKE_CURRENT_BINARY_DIR}/${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)

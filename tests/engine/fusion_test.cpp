@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "engine/support.hpp"
 
@@ -122,6 +123,40 @@ TEST_P(Fusion, FarFromTheOriginIsAsExactAsNearIt) {
   ASSERT_EQ(here.blocks.size(), there.blocks.size());
   EXPECT_EQ(there.blocks[0][0] - here.blocks[0][0], 200000);
   EXPECT_TRUE(here.voxels == there.voxels);
+}
+
+TEST_P(Fusion, AThinBoardKeepsItsThickness) {
+  for (const double middle : {0.002, 0.006}) {
+    const simulate::Scene board{{simulate::box({0, 0, middle}, {0.6, 0.6, 0.02})}};
+    Volume volume = make();
+    volume.integrate(Recording(board, {}, simulate::all_round({}, 1, 24)).frames);
+    const Mesh mesh = volume.extract_mesh();
+    double sum = 0;
+    int count = 0;
+    for (const auto& [x, y, z] : mesh.vertices.host()) {
+      if (std::max(std::abs(x), std::abs(y)) > 0.2) continue;
+      sum += 2 * std::abs(z - middle);
+      ++count;
+    }
+    EXPECT_NEAR(count, 2 * 40 * 40, 100);
+    EXPECT_NEAR(sum / count, 0.02, 0.003);
+  }
+}
+
+TEST_P(Fusion, ARoadSeenAtAGrazingAngleHasNoHoles) {
+  const simulate::Sensor sensor{.camera = {620, 188, {360, 360, 310, 92}}, .color = false};
+  for (const double height : {1.6, 1.625, 1.65, 1.68}) {
+    const simulate::Scene road{{simulate::box({0, height + 1, 0}, {12, 2, 200})}};
+    Volume volume = make({.voxel_size = 0.1, .max_depth = 30});
+    volume.integrate(Recording(road, sensor, line(10, {0, 0, 1})).frames);
+    const Mesh mesh = volume.extract_mesh();
+    std::set<std::pair<int, int>> covered;
+    for (const auto& [x, y, z] : mesh.vertices.host()) {
+      if (std::abs(x) < 2 && z > 8 && z < 15 && std::abs(y - height) < 0.03)
+        covered.emplace(std::floor(x * 5), std::floor(z * 5));
+    }
+    EXPECT_EQ(covered.size(), 20 * 35) << height;
+  }
 }
 
 TEST_P(Fusion, CarvingRemovesAGhostAndKeepsTheRoom) {

@@ -15,9 +15,11 @@ ENGINE = [
     "meshing",
     "engine",
     "slam",
+    "model",
 ]
-# These see the engine through its public headers alone, and the job also through slam/two_pass.hpp.
+# These see the engine through its public headers alone, but for what the job needs.
 CLIENTS = {"io": [], "job": ["io"], "simulate": ["io"], "cli": ["io", "job", "simulate"]}
+JOB_NEEDS = [("job", "slam/two_pass.hpp"), ("job", "map/resample.hpp")]
 FOLDERS = {"simulate": ROOT / "tools/simulate", "cli": ROOT / "cli"}
 
 
@@ -38,7 +40,7 @@ def violations(layer, allowed):
         (file, header)
         for file, header in includes_in(FOLDERS.get(layer, ROOT / "src" / layer))
         if header.partition("/")[0] in {*ENGINE, *CLIENTS, ".."} - {layer, *allowed}
-        and (layer, header) != ("job", "slam/two_pass.hpp")
+        and (layer, header) not in JOB_NEEDS
     ]
 
 

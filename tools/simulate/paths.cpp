@@ -83,6 +83,19 @@ std::vector<Pose> walk_round(int frames, double degrees, std::uint64_t seed) {
               {.ahead = -0.9, .raised = 0.25, .tilt_down = 0.42, .nod = 0.24});
 }
 
+std::vector<Pose> orbit(const Vec3& target, double radius, int frames, double degrees) {
+  std::vector<Pose> path;
+  path.reserve(frames);
+  for (int i = 0; i < frames; ++i) {
+    const double heading = kTurn * degrees / 360 * i / frames;
+    const double rise = radius * (0.55 + 0.3 * std::sin(3 * heading));
+    path.push_back(look_at({target[0] + radius * std::sin(heading), target[1] - rise,
+                            target[2] - radius * std::cos(heading)},
+                           target));
+  }
+  return path;
+}
+
 std::vector<Pose> walk_ring(double length, double step, int frames, std::uint64_t seed) {
   Random random(seed);
   const double phase = random.uniform(0, kTurn);

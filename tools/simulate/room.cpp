@@ -25,7 +25,7 @@ class Furnisher {
 
   void cabinet() {
     const double height = random_.uniform(0.7, 1.0);
-    const Paint wood = paint();
+    const Paint wood = paint(Material::wood);
     add_box({0, 0, 0.24}, {0.85, height, 0.48}, wood);
     add_box({0, height, 0.26}, {0.95, 0.06, 0.52}, wood);
     ornaments(height + 0.06);
@@ -34,7 +34,7 @@ class Furnisher {
 
   void table() {
     const double height = random_.uniform(0.6, 0.75);
-    const Paint wood = paint();
+    const Paint wood = paint(Material::wood);
     for (const double along : {-0.4, 0.4}) {
       for (const double out : {0.1, 0.6}) add_box({along, 0, out}, {0.08, height, 0.08}, wood);
     }
@@ -44,7 +44,7 @@ class Furnisher {
   }
 
   void bookcase() {
-    const Paint wood = paint();
+    const Paint wood = paint(Material::wood);
     const double gap = random_.uniform(0.48, 0.58);
     for (const double along : {-0.44, 0.44}) {
       add_box({along, 0, 0.17}, {0.07, 3 * gap + 0.07, 0.34}, wood);
@@ -54,23 +54,23 @@ class Furnisher {
       if (shelf == 3) break;
       const double along = random_.uniform(-0.2, 0.2);
       const Vec3 size{random_.uniform(0.2, 0.38), random_.uniform(0.2, 0.32), 0.24};
-      add_box({along, shelf * gap + 0.06, 0.12}, size, paint());
+      add_box({along, shelf * gap + 0.06, 0.12}, size, paint(Material::books));
     }
   }
 
   void armchair() {
-    const Paint cloth = paint();
+    const Paint cloth = paint(Material::cloth);
     add_box({0, 0, 0.36}, {0.62, 0.42, 0.72}, cloth);
     add_box({0, 0.42, 0.11}, {0.62, random_.uniform(0.4, 0.6), 0.22}, cloth);
     for (const double along : {-0.39, 0.39}) add_box({along, 0, 0.34}, {0.16, 0.62, 0.68}, cloth);
-    add_sphere({random_.uniform(-0.12, 0.12), 0.38, 0.36}, 0.16);
+    add_sphere({random_.uniform(-0.12, 0.12), 0.38, 0.36}, 0.16, Material::cloth);
     picture();
   }
 
   void plant_and_lamp() {
     const double side = random_.below(2) == 0 ? -0.25 : 0.25;
     add_cylinder({side, 0, 0.35}, 0.18, 0.45);
-    add_sphere({side, 0.38, 0.35}, random_.uniform(0.24, 0.3));
+    add_sphere({side, 0.38, 0.35}, random_.uniform(0.24, 0.3), Material::leaves);
     const double height = random_.uniform(1.05, 1.3);
     add_cylinder({-side, 0, 0.28}, 0.05, height);
     add_cylinder({-side, height, 0.28}, 0.19, 0.28);
@@ -81,13 +81,15 @@ class Furnisher {
     for (const double side : {0.52, 0.42, 0.3}) {
       const double along = random_.uniform(-0.1, 0.1);
       const double turn = random_.uniform(-0.6, 0.6);
-      add_box({along, up, 0.38}, {side, side, side}, paint(), turn);
+      add_box({along, up, 0.38}, {side, side, side}, paint(Material::wood), turn);
       up += side;
     }
   }
 
  private:
-  Paint paint() { return {kPalette[random_.below(std::size(kPalette))], random_.bits()}; }
+  Paint paint(Material material) {
+ return {kPalette[random_.below(std::size(kPalette))], random_.bits(), 0, 0, material};
+}
 
   void ornaments(double up) {
     const double side = random_.below(2) == 0 ? -0.24 : 0.24;
@@ -98,7 +100,7 @@ class Furnisher {
   void picture() {
     const Vec3 base{random_.uniform(-0.15, 0.15), random_.uniform(1.25, 1.4), 0.03};
     const Vec3 size{random_.uniform(0.4, 0.7), random_.uniform(0.3, 0.5), 0.06};
-    add_box(base, size, paint());
+    add_box(base, size, paint(Material::canvas));
   }
 
   // `base` is the middle of the shape's underside.
@@ -117,12 +119,12 @@ class Furnisher {
     add(turned);
   }
 
-  void add_sphere(const Vec3& base, double radius) {
-    add(sphere(centre_above(base, 2 * radius), radius, paint()));
+  void add_sphere(const Vec3& base, double radius, Material material = Material::glaze) {
+    add(sphere(centre_above(base, 2 * radius), radius, paint(material)));
   }
 
   void add_cylinder(const Vec3& base, double radius, double height) {
-    add(cylinder(centre_above(base, height), radius, height, paint()));
+    add(cylinder(centre_above(base, height), radius, height, paint(Material::glaze)));
   }
 
   Scene& scene_;
@@ -195,6 +197,8 @@ Scene furnished_room(std::uint64_t variant) {
       room({}, {width, 2 * kFloor + 0.2, length}, {{pale(), pale(), pale()}, random.bits()}));
   scene.primitives.push_back(
       box({0, kFloor + 0.25, 0}, {width + 1, 0.5, length + 1}, {{150, 120, 92}, random.bits()}));
+  scene.primitives[0].paint.material = Material::plaster;
+  scene.primitives[1].paint.material = Material::floorboards;
 
   std::array pieces = kPieces;
   int unused = 0;
@@ -213,6 +217,23 @@ Scene furnished_room(std::uint64_t variant) {
       (spot.*pieces[unused])();
     }
   }
+  return scene;
+}
+
+Scene pawn_on_table() {
+  const auto paint = [](Color base, Material material) { return Paint{base, base[0], 0, 0, material}; };
+  const Paint wood = paint({140, 100, 72}, Material::wood);
+  const Paint glaze = paint({80, 120, 172}, Material::glaze);
+  Scene scene{{room({0, -0.5, 0}, {4, 2.7, 4}, paint({180, 176, 168}, Material::plaster)),
+               box({0, 1, 0}, {5, 0.5, 5}, paint({150, 120, 92}, Material::floorboards)),
+               box({0.05, 0.02, 0}, {1.1, 0.04, 0.8}, wood)}};
+  for (const double x : {-0.43, 0.53}) {
+    for (const double z : {-0.33, 0.33})
+      scene.primitives.push_back(box({x, 0.39, z}, {0.06, 0.72, 0.06}, wood));
+  }
+  scene.primitives.insert(scene.primitives.end(), {cylinder({0, -0.025, 0}, 0.085, 0.05, glaze),
+                                                   cylinder({0, -0.1, 0}, 0.04, 0.1, glaze),
+                                                   sphere({0, -0.19, 0}, 0.06, glaze)});
   return scene;
 }
 

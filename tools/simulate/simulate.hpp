@@ -15,6 +15,8 @@ namespace voxweld::simulate {
 
 using Vec3 = std::array<double, 3>;
 
+enum class Material { plain, plaster, floorboards, wood, cloth, books, canvas, leaves, glaze };
+
 /// An unlit colour. The texture is solid, never repeats, has features of 4 to 40 cm, and moves
 /// with its primitive.
 struct Paint {
@@ -25,6 +27,8 @@ struct Paint {
   double reflectance = 0;
   /// The strength, from 0 to 1, of the highlight that a lamp at the origin leaves.
   double gloss = 0;
+  /// What it looks like instead, in a lifelike scene.
+  Material material = Material::plain;
 };
 
 enum class Shape {
@@ -50,6 +54,8 @@ Primitive cylinder(const Vec3& centre, double radius, double height, const Paint
 
 struct Scene {
   std::vector<Primitive> primitives;
+  /// Shows each paint's material in daylight, which color() knows nothing of.
+  bool is_lifelike = false;
 
   /// Positive in free space. Exact there, and inside a solid away from where two overlap.
   [[nodiscard]] double signed_distance(const Vec3& point) const;
@@ -62,7 +68,11 @@ struct Scene {
 /// along every wall. A metre round the y axis is free. Each variant is another room.
 Scene furnished_room(std::uint64_t variant = 0);
 
-/// Such a room, whose furniture looks the same after a half turn about the y axis. Only the texture
+/// A chess pawn of 25 cm on a table in an empty room. It stands at the origin, and its primitives
+/// are the last three.
+Scene pawn_on_table();
+
+/// A furnished room, whose furniture looks the same after a half turn about the y axis. Only the texture
 /// of its walls and floor tells the halves apart.
 Scene symmetric_room(std::uint64_t variant = 0);
 
@@ -155,6 +165,9 @@ inline constexpr int kFramesPerRoom = 250;
 /// Along one row of a flat() and back along the other, lap after lap, with a turn in every room. No
 /// two laps sway alike.
 std::vector<Pose> walk_flat(int columns, int frames, std::uint64_t seed = 0);
+
+/// A hand-held circle of that radius round `target`, seen from above, which rises and falls.
+std::vector<Pose> orbit(const Vec3& target, double radius, int frames, double degrees = 360);
 
 /// Views of `target` from directions spread evenly over the sphere. They are not a smooth path.
 std::vector<Pose> all_round(const Vec3& target, double distance, int frames);

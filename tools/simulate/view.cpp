@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "simulate/materials.hpp"
+
 namespace voxweld::simulate {
 namespace {
 
@@ -126,6 +128,7 @@ void set_pixel_bounds(Target& target, const Vec3& half, const Pose& local_to_cam
 
 Target::Target(const Primitive& primitive, const Camera& camera, const Pose& camera_to_world)
     : shape(primitive.shape),
+      paint(primitive.paint),
       texture(primitive.paint),
       reflectance(static_cast<float>(primitive.paint.reflectance)),
       gloss(static_cast<float>(primitive.paint.gloss)),
@@ -165,7 +168,7 @@ float Target::incidence(Float3 along, float z) const {
 }
 
 View::View(const Scene& scene, const Camera& camera, const Pose& camera_to_world)
-    : width_(camera.width) {
+    : width_(camera.width), is_lifelike_(scene.is_lifelike) {
   for (const Primitive& primitive : scene.primitives) {
     targets_.emplace_back(primitive, camera, camera_to_world);
   }
@@ -175,7 +178,7 @@ Float3 View::color(const Hit& hit, int column, int row) const {
   const Target& target = *hit.target;
   const Float3 ray = target.ray(column, row);
   const Float3 p = target.point(ray, hit.z);
-  const Float3 own = target.texture.at(p);
+  const Float3 own = is_lifelike_ ? material_color(target.paint, target.texture, {p, target.normal(p), target.half_size}) : target.texture.at(p);
   if (target.reflectance == 0 && target.gloss == 0) return own;
 
   const Float3 normal = target.normal(p);

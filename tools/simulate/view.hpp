@@ -30,6 +30,7 @@ struct Target {
   [[nodiscard]] float incidence(Float3 along, float z) const;
 
   Shape shape;
+  Paint paint;
   Texture texture;
   float reflectance;
   float gloss;
@@ -66,6 +67,7 @@ class View {
   [[nodiscard]] Float3 color_along(const Vec3& from, const Vec3& towards) const;
 
   int width_;
+  bool is_lifelike_;
   std::vector<Target> targets_;
 };
 

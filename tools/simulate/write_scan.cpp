@@ -55,6 +55,8 @@ std::pair<Scene, std::vector<Pose>> scene_and_path(const RoomScan& options) {
     return {flat(kFlatColumns, seed), walk_flat(kFlatColumns, frames, seed)};
   if (options.walk == Walk::ring)
     return {corridor_ring(kRingLength, seed), walk_ring(kRingLength, kRingStep, frames, seed)};
+  if (options.walk == Walk::object)
+    return {pawn_on_table(), orbit({0, -0.1, 0}, 0.55, frames, 360.0 * frames / kFramesPerTurn)};
   return {furnished_room(seed),
           walk_round(frames, 360.0 * (frames - 1) / (kFramesPerTurn - 1), seed)};
 }
@@ -63,10 +65,12 @@ void write_files(const RoomScan& options, const Progress& progress) {
   Scene scene;
   std::vector<Pose> path;
   std::tie(scene, path) = scene_and_path(options);
+  const bool is_one_turn = options.walk == Walk::room || options.walk == Walk::object;
+  scene.is_lifelike = is_one_turn;
   const Sensor sensor{.camera = kinect_camera(options.width, options.height),
                       .depth_scale = kMillimetres,
                       .noise = options.noise,
-                      .bias = options.noise && options.walk != Walk::room ? kDriftingBias : 0};
+                      .bias = options.noise && !is_one_turn ? kDriftingBias : 0};
   const Intrinsics& k = sensor.camera.intrinsics;
   write_matrix(options.folder / kIntrinsicsFile,
                std::array<double, 9>{k.fx, 0, k.cx, 0, k.fy, k.cy, 0, 0, 1}, 3);
@@ -96,14 +100,15 @@ void write_files(const RoomScan& options, const Progress& progress) {
 
 Walk parse_walk(std::string_view name) {
   if (name == "room") return Walk::room;
+  if (name == "object") return Walk::object;
   if (name == "flat") return Walk::flat;
   if (name == "ring") return Walk::ring;
-  throw std::invalid_argument(fmt::format("'{}' is not room, flat or ring", name));
+  throw std::invalid_argument(fmt::format("'{}' is not room, object, flat or ring", name));
 }
 
 int RoomScan::frame_count() const {
   if (frames) return *frames;
-  if (walk == Walk::room) return kFramesPerTurn;
+  if (walk == Walk::room || walk == Walk::object) return kFramesPerTurn;
   return kLoopFrames + (walk == Walk::flat ? 2 * kFlatColumns * kFramesPerRoom
                                            : static_cast<int>(kRingLength / kRingStep));
 }

@@ -9,7 +9,7 @@
 
 namespace voxweld::simulate {
 
-enum class Walk { room, flat, ring };
+enum class Walk { room, object, flat, ring };
 
 /// Takes an enumerator's name, or throws std::invalid_argument.
 Walk parse_walk(std::string_view name);

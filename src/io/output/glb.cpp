@@ -1,8 +1,8 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <nlohmann/json.hpp>
+#include <numbers>
 #include <stdexcept>
 #include <string>
 
@@ -12,91 +12,144 @@
 namespace voxweld::io {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kHeaderBytes = 12;
 constexpr std::size_t kChunkHeaderBytes = 8;
-constexpr std::string_view kAsset = R"("asset":{"version":"2.0","generator":"voxweld"})";
+// OpenGL's constants, which glTF uses.
+constexpr int kUnsignedInt = 5125;
+constexpr int kFloat = 5126;
+constexpr int kVertexBuffer = 34962;
+constexpr int kIndexBuffer = 34963;
+constexpr int kLinear = 9729;
+constexpr int kClampToEdge = 33071;
 
-// The JSON that describes the binary chunk's arrays.
-struct Arrays {
-  std::vector<std::string> views;
-  std::vector<std::string> accessors;
+std::size_t padded(std::size_t bytes) { return (bytes + 3) / 4 * 4; }
+
+Json list_of(Json one) { return Json::array({std::move(one)}); }
+
+/// The JSON, and the arrays that it describes.
+struct Document {
+  Json json = {{"asset", {{"version", "2.0"}, {"generator", "voxweld"}}}, {"scene", 0}};
+  std::vector<std::span<const std::byte>> arrays;
   std::size_t bytes = 0;
 
-  // Each returns the new accessor's index.
-  std::size_t add_vectors(std::size_t count, std::string_view bounds = "") {
-    return add(count * sizeof(Point), 34962,
-               fmt::format(R"("componentType":5126,"type":"VEC3","count":{}{})", count, bounds));
+  /// Returns the view's index.
+  std::size_t add_view(std::span<const std::byte> array) {
+    json["bufferViews"].push_back({{"buffer", 0}, {"byteOffset", bytes}, {"byteLength", array.size()}});
+    bytes += padded(array.size());
+    arrays.push_back(array);
+    return arrays.size() - 1;
   }
 
-  std::size_t add_indices(std::size_t triangles) {
-    return add(triangles * sizeof(Triangle), 34963,
-               fmt::format(R"("componentType":5125,"type":"SCALAR","count":{})", 3 * triangles));
+  /// Returns the accessor's index, which is its view's.
+  std::size_t add_accessor(std::span<const std::byte> array, int component, std::size_t width) {
+    const std::size_t view = add_view(array);
+    json["bufferViews"][view]["target"] = width == 1 ? kIndexBuffer : kVertexBuffer;
+    json["accessors"].push_back({{"bufferView", view},
+                                 {"componentType", component},
+                                 {"type", width == 1 ? "SCALAR" : "VEC" + std::to_string(width)},
+                                 {"count", array.size() / 4 / width}});
+    return view;
   }
 
- private:
-  std::size_t add(std::size_t length, int target, std::string_view elements) {
-    const std::size_t index = views.size();
-    views.push_back(fmt::format(R"({{"buffer":0,"byteOffset":{},"byteLength":{},"target":{}}})",
-                                bytes, length, target));
-    accessors.push_back(fmt::format(R"({{"bufferView":{},{}}})", index, elements));
-    bytes += length;
-    return index;
+  template <std::size_t kWidth>
+  std::size_t add_vectors(std::span<const std::array<float, kWidth>> vectors) {
+    return add_accessor(std::as_bytes(vectors), kFloat, kWidth);
   }
 };
 
-std::string bounds_of(std::span<const Point> points) {
-  std::array<double, 3> low{points[0][0], points[0][1], points[0][2]};
-  std::array<double, 3> high = low;
+Json bounds_of(std::span<const Point> points) {
+  Point low = points[0];
+  Point high = low;
   for (const Point& point : points) {
     for (int axis = 0; axis < 3; ++axis) {
       if (!std::isfinite(point[axis])) {
         throw std::invalid_argument("GLB cannot hold a vertex that is not finite");
       }
-      low[axis] = std::min<double>(low[axis], point[axis]);
-      high[axis] = std::max<double>(high[axis], point[axis]);
+      low[axis] = std::min(low[axis], point[axis]);
+      high[axis] = std::max(high[axis], point[axis]);
     }
   }
-  return fmt::format(R"(,"min":[{}],"max":[{}])", fmt::join(low, ","), fmt::join(high, ","));
-}
-
-std::string describe(const Surface& mesh, Arrays& arrays) {
-  // glTF allows no empty array, so an empty mesh is an empty scene.
-  if (mesh.triangles.empty()) return fmt::format(R"({{{},"scene":0,"scenes":[{{}}]}})", kAsset);
-  const std::size_t count = mesh.points.size();
-  std::string attributes =
-      fmt::format(R"("POSITION":{})", arrays.add_vectors(count, bounds_of(mesh.points)));
-  if (!mesh.normals.empty())
-    attributes += fmt::format(R"(,"NORMAL":{})", arrays.add_vectors(count));
-  if (!mesh.colors.empty())
-    attributes += fmt::format(R"(,"COLOR_0":{})", arrays.add_vectors(count));
-  const std::size_t indices = arrays.add_indices(mesh.triangles.size());
-  return fmt::format(
-      R"({{{},"scene":0,"scenes":[{{"nodes":[0]}}],"nodes":[{{"mesh":0}}],)"
-      R"("meshes":[{{"primitives":[{{"attributes":{{{}}},"indices":{},"mode":4}}]}}],)"
-      R"("accessors":[{}],"bufferViews":[{}],"buffers":[{{"byteLength":{}}}]}})",
-      kAsset, attributes, indices, fmt::join(arrays.accessors, ","), fmt::join(arrays.views, ","),
-      arrays.bytes);
+  return {{"min", low}, {"max", high}};
 }
 
 // glTF's vertex colours are linear, while a camera's are sRGB.
-void write_linear(BulkWriter& out, std::span<const Color> colors) {
+std::vector<Point> linear_colors(std::span<const Color> colors) {
   std::array<float, 256> linear{};
   for (int level = 0; level < 256; ++level) {
     const double value = level / 255.0;
     linear[level] = value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
   }
-  for (const auto& [red, green, blue] : colors) out.put(linear[red], linear[green], linear[blue]);
+  std::vector<Point> all;
+  all.reserve(colors.size());
+  for (const auto& [red, green, blue] : colors) all.push_back({linear[red], linear[green], linear[blue]});
+  return all;
 }
 
-}  // namespace
+/// glTF has one index for a corner, so a vertex is repeated for each of its texture coordinates.
+std::vector<Point> at_each_coordinate(std::span<const Point> values, const Surface& mesh) {
+  std::vector<Point> repeated(values.empty() ? 0 : mesh.texture.coordinates.size());
+  for (std::size_t face = 0; face < mesh.triangles.size() && !values.empty(); ++face) {
+    for (int i = 0; i < 3; ++i)
+      repeated[mesh.texture.triangles.data()[face][i]] = values[mesh.triangles[face][i]];
+  }
+  return repeated;
+}
 
-void write_glb(BulkWriter& out, const Surface& mesh) {
-  Arrays arrays;
-  std::string json = describe(mesh, arrays);
-  json.resize((json.size() + 3) / 4 * 4, ' ');
+Json node_of(const Surface& mesh) {
+  Json node = {{"mesh", 0}};
+  if (!mesh.upright) return node;
+  // glTF's y is up.
+  const Pose pose = Pose::from_rotation_vector({}, {-std::numbers::pi / 2, 0, 0}) * *mesh.upright;
+  node["rotation"] = pose.quaternion();
+  for (const double metres : pose.translation())
+    node["translation"].push_back(metres * mesh.units_per_metre);
+  return node;
+}
+
+/// The mesh's points and normals are those that its texture's triangles index, if it has any.
+void describe(const Surface& mesh, std::span<const Point> colors, Document& document) {
+  const Texture& texture = mesh.texture;
+  Json& json = document.json;
+  Json attributes = {{"POSITION", document.add_vectors(mesh.points)}};
+  json["accessors"][0].update(bounds_of(mesh.points));
+  if (!mesh.normals.empty()) attributes["NORMAL"] = document.add_vectors(mesh.normals);
+  if (!colors.empty()) attributes["COLOR_0"] = document.add_vectors(colors);
+  if (!texture.empty()) attributes["TEXCOORD_0"] = document.add_vectors<2>(texture.coordinates.host());
+  const std::size_t indices = document.add_accessor(std::as_bytes(mesh.triangles), kUnsignedInt, 1);
+
+  Json matte = {{"metallicFactor", 0}, {"roughnessFactor", 1}};
+  if (!texture.empty()) {
+    matte["baseColorTexture"] = {{"index", 0}};
+    json["textures"] = list_of({{"source", 0}, {"sampler", 0}});
+    // Mipmaps would mix the charts.
+    json["samplers"] = list_of({{"magFilter", kLinear},
+                                {"minFilter", kLinear},
+                                {"wrapS", kClampToEdge},
+                                {"wrapT", kClampToEdge}});
+    const std::size_t view = document.add_view(std::as_bytes(texture.jpeg.host()));
+    json["images"] = list_of({{"bufferView", view}, {"mimeType", "image/jpeg"}});
+  }
+  json["materials"] = list_of({{"name", "scan"}, {"pbrMetallicRoughness", matte}});
+  const Json primitive = {{"attributes", attributes}, {"indices", indices}, {"material", 0}, {"mode", 4}};
+  json["meshes"] = list_of({{"primitives", list_of(primitive)}});
+  json["nodes"] = list_of(node_of(mesh));
+  json["scenes"][0]["nodes"] = list_of(0);
+  json["buffers"] = list_of({{"byteLength", document.bytes}});
+}
+
+void write_document(BulkWriter& out, const Surface& mesh) {
+  Document document;
+  document.json["scenes"] = list_of(Json::object());
+  const std::vector<Point> colors = linear_colors(mesh.colors);
+  // glTF allows no empty array, so an empty mesh is an empty scene.
+  if (!mesh.triangles.empty()) describe(mesh, colors, document);
+  std::string json = document.json.dump();
+  json.resize(padded(json.size()), ' ');
   const std::size_t total = kHeaderBytes + kChunkHeaderBytes + json.size() +
-                            (arrays.bytes > 0 ? kChunkHeaderBytes + arrays.bytes : 0);
+                            (document.bytes > 0 ? kChunkHeaderBytes + document.bytes : 0);
   if (total > std::numeric_limits<std::uint32_t>::max()) {
     throw std::invalid_argument("the mesh passes GLB's limit of 4 GiB; save it as PLY");
   }
@@ -104,13 +157,23 @@ void write_glb(BulkWriter& out, const Surface& mesh) {
   out.put(kVersion, static_cast<std::uint32_t>(total), static_cast<std::uint32_t>(json.size()));
   out.put_text("JSON");
   out.put_text(json);
-  if (arrays.bytes == 0) return;
+  if (document.bytes == 0) return;
 
-  out.put(static_cast<std::uint32_t>(arrays.bytes), std::array<char, 4>{"BIN"});
-  out.put_all(mesh.points);
-  out.put_all(mesh.normals);
-  write_linear(out, mesh.colors);
-  out.put_all(mesh.triangles);
+  out.put(static_cast<std::uint32_t>(document.bytes), std::array<char, 4>{"BIN"});
+  for (const std::span<const std::byte> array : document.arrays) {
+    out.put_all(array);
+    out.put_text(std::string(padded(array.size()) - array.size(), '\0'));
+  }
+}
+
+}  // namespace
+
+void write_glb(BulkWriter& out, const Surface& mesh) {
+  if (mesh.texture.empty()) return write_document(out, mesh);
+  const std::vector<Point> points = at_each_coordinate(mesh.points, mesh);
+  const std::vector<Point> normals = at_each_coordinate(mesh.normals, mesh);
+  write_document(out, {points, normals, {}, mesh.texture.triangles.host(), mesh.texture, mesh.upright,
+                       mesh.units_per_metre});
 }
 
 }  // namespace voxweld::io

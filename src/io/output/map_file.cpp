@@ -48,11 +48,15 @@ Volume io::volume_from(const Voxels& map, std::string_view source, VolumeOptions
   return volume;
 }
 
-void Volume::save(const std::filesystem::path& file) const {
+void io::write_map_file(const std::filesystem::path& file, const Voxels& map) {
   // A map may be the only copy of a scan, so it is on the disk before it replaces the last one.
   io::write_whole_file(
-      file, [this](std::ostream& stream) { io::write_map(stream, export_voxels()); },
+      file, [&map](std::ostream& stream) { io::write_map(stream, map); },
       io::Durability::power_cut);
+}
+
+void Volume::save(const std::filesystem::path& file) const {
+  io::write_map_file(file, export_voxels());
 }
 
 Volume Volume::load(const std::filesystem::path& file, VolumeOptions options) {

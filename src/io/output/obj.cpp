@@ -12,9 +12,11 @@ void write_obj(BulkWriter& out, const Surface& mesh) {
     fmt::vformat_to(fmt::appender(text), format, fmt::make_format_args(values...));
     out.put_text({text.data(), text.size()});
   };
+  const Texture& texture = mesh.texture;
+  if (!texture.empty()) print("mtllib {}\n", mesh.material_file);
   for (std::size_t i = 0; i < mesh.points.size(); ++i) {
     const auto [x, y, z] = mesh.points[i];
-    if (mesh.colors.empty()) {
+    if (mesh.colors.empty() || !texture.empty()) {
       print("v {} {} {}\n", x, y, z);
     } else {
       const auto [red, green, blue] = mesh.colors[i];
@@ -22,8 +24,23 @@ void write_obj(BulkWriter& out, const Surface& mesh) {
     }
   }
   for (const auto& [x, y, z] : mesh.normals) print("vn {} {} {}\n", x, y, z);
-  const char* const face = mesh.normals.empty() ? "f {} {} {}\n" : "f {0}//{0} {1}//{1} {2}//{2}\n";
-  for (const auto& [a, b, c] : mesh.triangles) print(face, a + 1L, b + 1L, c + 1L);
+  for (const auto& [u, v] : texture.coordinates.host()) print("vt {} {}\n", u, 1 - v);
+  if (!texture.empty()) print("usemtl scan\n");
+
+  const char* corner = mesh.normals.empty() ? " {0}" : " {0}//{0}";
+  if (!texture.empty()) corner = mesh.normals.empty() ? " {0}/{1}" : " {0}/{1}/{0}";
+  for (std::size_t face = 0; face < mesh.triangles.size(); ++face) {
+    out.put('f');
+    for (int i = 0; i < 3; ++i) {
+      print(corner, mesh.triangles[face][i] + 1L,
+            texture.empty() ? 0 : texture.triangles.data()[face][i] + 1L);
+    }
+    out.put('\n');
+  }
+}
+
+std::string obj_material(const std::string& atlas_file) {
+  return fmt::format("newmtl scan\nKd 1 1 1\nKs 0 0 0\nillum 1\nmap_Kd {}\n", atlas_file);
 }
 
 }  // namespace voxweld::io

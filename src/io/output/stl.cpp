@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -26,7 +28,9 @@ void write_stl(BulkWriter& out, const Surface& mesh) {
     throw std::invalid_argument("the mesh has more triangles than STL can hold; save it as PLY");
   }
   // It must not begin with "solid", which marks the text form.
-  const std::array<char, 80> header{"voxweld mesh, in metres"};
+  std::array<char, 80> header{};
+  fmt::format_to_n(header.data(), header.size(), "voxweld mesh, units to a metre: {:g}",
+                   mesh.units_per_metre);
   out.put(header, static_cast<std::uint32_t>(mesh.triangles.size()));
   for (const Triangle& triangle : mesh.triangles) {
     const Point& a = mesh.points[triangle[0]];

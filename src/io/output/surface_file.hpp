@@ -2,12 +2,20 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
+
+#include "voxweld/mesh.hpp"
 
 namespace voxweld::io {
 
 /// With its dot, in lower case.
 std::string extension_of(const std::filesystem::path& file);
 bool has_mesh_extension(const std::filesystem::path& file);
+bool holds_texture(const std::filesystem::path& file);
+/// The material and the atlas that go beside it if it is a textured OBJ.
+std::vector<std::filesystem::path> companions_of(const std::filesystem::path& file);
+
+Array<Point> scaled(const Array<Point>& points, double factor);
 
 /// Throws std::invalid_argument, listing the formats, unless Mesh::save() knows the extension.
 void require_mesh_extension(const std::filesystem::path& file);

@@ -42,6 +42,8 @@ struct Poses {
   PoseAt at;
   /// Whether they are stored as in io/y_up.hpp. `at` gives them in voxweld's axes all the same.
   bool y_up = false;
+  /// The way up in their world, if the layout says.
+  std::optional<std::array<double, 3>> up = std::nullopt;
   /// What the layout or the file says.
   PoseConvention convention = {};
   bool has_quaternions = false;

@@ -22,6 +22,7 @@ struct Survey {
   FrameReader reader;
   std::vector<SelectedFrame> frames;
   bool poses_have_y_up = false;
+  std::optional<std::array<double, 3>> up = std::nullopt;
   /// Its own `warnings` are left empty, for open_scan() to fill from those below.
   ScanInfo info;
   Warnings warnings;

@@ -220,6 +220,7 @@ Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t f
   // Poses are converted before they are interpolated, so they are read again.
   if (poses.convention != PoseConvention()) list = read_all(poses, reader, poses.convention);
   survey.poses_have_y_up = poses.y_up;
+  survey.up = poses.up;
   survey.info.poses_source = poses.source;
   survey.info.pose_convention = poses.convention;
   hand_out(list, survey, options);

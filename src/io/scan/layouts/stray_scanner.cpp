@@ -147,6 +147,8 @@ std::optional<Listing> list_stray_scanner(const Folder& folder) {
                   });
                 }};
     poses.describe(columns);
+    // ARKit's world.
+    poses.up = {0, 1, 0};
     return poses;
   };
   return listing;
