@@ -137,15 +137,17 @@ void declare_fused_model(Flags flags, job::FuseOptions& arguments) {
   flags.value("--world", "upright|first-camera", "The frame of a tracked scan (default upright)",
               arguments.world, parse_world);
   declare_model(flags, surface.model);
-  CLI::Option* const size = flags.value(
-      "--texture-size", "TEXELS",
-      fmt::format("The most along a side of a GLB's or an OBJ's atlas (default {})",
-                  surface.model.texture_size),
-      [&surface](Text text) {
-        surface.model.texture_size =
-            static_cast<int>(parse_count(text, kMinTextureSize, kMaxTextureSize));
-      });
-  flags.toggle("--no-texture", "Colour the vertices instead", [&surface] { surface.texture = false; })
+  CLI::Option* const size =
+      flags.value("--texture-size", "TEXELS",
+                  fmt::format("The most along a side of a GLB's or an OBJ's atlas (default {})",
+                              surface.model.texture_size),
+                  [&surface](Text text) {
+                    surface.model.texture_size =
+                        static_cast<int>(parse_count(text, kMinTextureSize, kMaxTextureSize));
+                  });
+  flags
+      .toggle("--no-texture", "Colour the vertices instead",
+              [&surface] { surface.texture = false; })
       ->excludes(size);
 }
 
@@ -236,8 +238,7 @@ CLI::App* declare_info(CLI::App& app, InfoOptions& arguments) {
 
 CLI::App* declare_mesh(CLI::App& app, job::MeshMapOptions& arguments) {
   CLI::App* const command = app.add_subcommand("mesh", "Turn a saved map into a mesh");
-  command->footer(
-      "Example:\n  voxweld mesh room.vxw -o room.glb --triangles 50000");
+  command->footer("Example:\n  voxweld mesh room.vxw -o room.glb --triangles 50000");
   Flags flags(command, "Options");
   flags.path("MAP", "", "A map from --save-map or merge", arguments.map)->required();
   arguments.surface.texture = false;
@@ -299,9 +300,10 @@ void declare_simulate(CLI::App& app, simulate::RoomScan& arguments) {
   command->footer("Example:\n  voxweld simulate room --frames 60 --size 320x240");
   Flags flags(command, "Options");
   flags.path("DIR", "", "A new or empty folder", arguments.folder)->required();
-  flags.value("--scene", "room|object|flat|ring",
-              "A room (the default) or a thing on a table; or, with drift, four rooms or a corridor",
-              [&arguments](Text text) { arguments.walk = simulate::parse_walk(text); });
+  flags.value(
+      "--scene", "room|object|flat|ring",
+      "A room (the default) or a thing on a table; or, with drift, four rooms or a corridor",
+      [&arguments](Text text) { arguments.walk = simulate::parse_walk(text); });
   flags.value("--frames", "N", "How many (by default once round)", [&arguments](Text text) {
     arguments.frames = static_cast<int>(parse_count(text, 1, kMaxSimulatedFrames));
   });

@@ -16,7 +16,7 @@ void describe_map(const std::filesystem::path& file) {
   print_row("Truncation", fmt::format("{:g} m", map.truncation));
   print_row("Blocks", fmt::format("{}, {} colour", map.blocks.size(),
                                   map.colors.empty() ? "without" : "with"));
-  std::string world = fmt::format("the first camera's, tracked ({:016x})", map.world);
+  std::string world = fmt::format("its own, tracked ({:016x})", map.world);
   if (map.world == kGivenWorld) world = "that of the given poses";
   if (map.world == kUnknownWorld) world = "not recorded";
   print_row("World frame", world);

@@ -148,7 +148,8 @@ double parse_units(std::string_view text) {
 Up parse_up(std::string_view text) {
   constexpr std::string_view kForm = "an axis such as z or -y, or a direction as x,y,z";
   const std::string_view name = text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
-  if (const std::size_t axis = std::string_view("xyzXYZ").find(name); name.size() == 1 && axis < 6) {
+  if (const std::size_t axis = std::string_view("xyzXYZ").find(name);
+      name.size() == 1 && axis < 6) {
     Up up{{}, true};
     up.direction[axis % 3] = text.starts_with('-') ? -1 : 1;
     return up;

@@ -41,7 +41,8 @@ int main(int argc, char** argv) try {
     std::fputs(
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
         "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | loops FOLDER | "
-        "live FOLDER|flat HERTZ | long FRAMES COLUMNS | visits FIRST_SEED SEEDS | model ROOMS | splat)\n",
+        "live FOLDER|flat HERTZ | long FRAMES COLUMNS | visits FIRST_SEED SEEDS | model ROOMS | "
+        "splat)\n",
         stderr);
     return 2;
   }

@@ -14,10 +14,10 @@ namespace {
 nb::object export_texture(const Model& model) {
   const Texture& texture = model.texture;
   if (texture.empty()) return nb::none();
-  return nb::make_tuple(texture.width, texture.height,
-                        nb::bytes(texture.jpeg.data(), texture.jpeg.size()),
-                        export_array<float>(texture.coordinates, {texture.coordinates.size(), 2}),
-                        export_array<std::int32_t>(texture.triangles, {texture.triangles.size(), 3}));
+  return nb::make_tuple(
+      texture.width, texture.height, nb::bytes(texture.jpeg.data(), texture.jpeg.size()),
+      export_array<float>(texture.coordinates, {texture.coordinates.size(), 2}),
+      export_array<std::int32_t>(texture.triangles, {texture.triangles.size(), 3}));
 }
 
 void add_frames(Keyframes& keyframes, const std::vector<const HeldFrame*>& frames) {

@@ -161,5 +161,7 @@ class Model:
             units: By default millimetres for an object's STL, and else metres.
         """
         if units is not None and units not in _UNITS_PER_METRE:
-            raise ValueError(f"units is {units!r}, but must be one of {', '.join(_UNITS_PER_METRE)}")
+            raise ValueError(
+                f"units is {units!r}, but must be one of {', '.join(_UNITS_PER_METRE)}"
+            )
         self._engine.save(os.fspath(path), None if units is None else _UNITS_PER_METRE[units])

@@ -65,7 +65,8 @@ std::vector<unsigned char> encode_jpeg(const ImageView& color, int quality, bool
   return {bytes, bytes + size};
 }
 
-void decode_jpeg(std::span<const unsigned char> packed, const ImageView& color, unsigned char* pixels) {
+void decode_jpeg(std::span<const unsigned char> packed, const ImageView& color,
+                 unsigned char* pixels) {
   Jpeg<jpeg_decompress_struct> jpeg;
   jpeg_decompress_struct& codec = jpeg.codec;
   jpeg_create_decompress(&codec);

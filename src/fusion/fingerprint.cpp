@@ -7,7 +7,9 @@ namespace voxweld {
 
 Fingerprint fingerprint(const Images& images, Word64 counts, const Pose& camera_to_world,
                         const Grid& grid) {
-  Fingerprint hash = 0;
+  // Raise it whenever a frame comes to add other numbers, since saved maps hold the earlier ones.
+  constexpr Fingerprint kUpdateRule = 1;
+  Fingerprint hash = kUpdateRule;
   // SplitMix64's finaliser.
   const auto mix = [&hash](std::uint64_t word) {
     hash = (hash ^ word) + 0x9e3779b97f4a7c15U;

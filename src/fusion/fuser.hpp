@@ -145,7 +145,8 @@ class Fuser {
     update_voxels(executor_,
                   UpdateJob{map.store.view(), frames_.data(), static_cast<float>(truncation),
                             static_cast<float>(kDistanceSteps / truncation),
-                            static_cast<int>(thickness * kDistanceSteps), change == Change::remove, map.store.next_counters(), counters_.data()});
+                            static_cast<int>(thickness * kDistanceSteps), change == Change::remove,
+                            map.store.next_counters(), counters_.data()});
     executor_.end_stage("voxels");
     executor_.wait();
     const PassCounters pass = *counters_.data();

@@ -91,8 +91,9 @@ class VoxelUpdate {
     constexpr auto kLimit = static_cast<float>(kDistanceSteps);
     const Float distance = (depth_of<Float>(seen.reading) - seen.z) * job.steps_per_metre;
     const Int slant = seen.reading & kSlantBits;
-    // A grazing ray is past the truncation before it is a voxel from the surface.
-    const Float reach = slant == kSlantBits ? splat<Float>(2 * kLimit) : splat<Float>(kLimit);
+    // A grazing ray is past the truncation before it is a voxel from the surface. A longer reach
+    // would leave lips at edges.
+    const Float reach = slant == kSlantBits ? splat<Float>(1.5F * kLimit) : splat<Float>(kLimit);
     Int weight = distance >= -reach ? seen.reading & kWeightBits : Int{};
     // For a pack, the rest costs less than a branch that is hard to predict.
     if (Lanes::kCount == 1 && !Lanes::any(weight)) return false;
@@ -104,7 +105,7 @@ class VoxelUpdate {
         (is_free ? splat<Int>(kDistanceSteps - 1) : splat<Int>(kDistanceSteps));
     // What lies deeper is a guess, and must yield to any view of a thin thing's other side. A
     // slanted ray goes farther for the same depth.
-    weight = steps + slant + job.thickness >= 0 ? weight : lesser(weight, splat<Int>(1));
+    weight = steps + slant + job.thickness >= 0 ? weight : (weight + 15) >> 4;
 
     if (job.remove) {
       // Only a frame that was never added meets these guards.

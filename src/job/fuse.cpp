@@ -41,8 +41,11 @@ Volume new_volume(const Run& run, const io::FrameSource& source, const DepthSamp
   if (!run.options.voxel_size_given) {
     // Parts of one scan get one size, so that they can be merged.
     const bool is_part = run.scan.selected_frames < run.scan.total_frames;
-    const DepthSample sample = is_part ? DepthSample(source.sample(kSampledFrames, true), options) : selected;
-    options.voxel_size = (run.options.surface.model.object ? sample.voxel_size_for_object() : sample.suitable_voxel_size()).value_or(options.voxel_size);
+    const DepthSample sample =
+        is_part ? DepthSample(source.sample(kSampledFrames, true), options) : selected;
+    options.voxel_size = (run.options.surface.model.object ? sample.voxel_size_for_object()
+                                                           : sample.suitable_voxel_size())
+                             .value_or(options.voxel_size);
   }
   try {
     return Volume(options);
@@ -221,9 +224,10 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   plan.texture = options.surface.wants_texture();
   const bool begins_world = plan.track && !plan.refine && options.load_map.empty();
   if (options.world && !begins_world) {
-    throw InvalidOption(compose("{} is for a scan that is tracked into a new map; given poses and a "
-                                "loaded map keep their frame",
-                                option::kWorld));
+    throw InvalidOption(
+        compose("{} is for a scan that is tracked into a new map; given poses and a "
+                "loaded map keep their frame",
+                option::kWorld));
   }
   plan.upright = begins_world && own_volume && options.world != World::first_camera;
   plan.up = options.surface.model.up;

@@ -31,7 +31,8 @@ struct FuseOptions {
   bool close_loops = false;
   /// By default, when tracking.
   std::optional<bool> carve;
-  /// Of a scan that is tracked into a new map. By default upright, unless the volume is the caller's.
+  /// Of a scan that is tracked into a new map. By default upright, unless the volume is the
+  /// caller's.
   std::optional<World> world;
   /// A camera path to measure the run's against, in place of the source's poses.
   std::filesystem::path reference;

@@ -66,7 +66,7 @@ const Pose& pose_of(const ScanFrame& frame) {
 class SecondPass {
  public:
   SecondPass(TwoPass& passes, std::vector<std::size_t> positions, Volume& volume,
-             const FusionPlan& plan,             Recorder& recorder)
+             const FusionPlan& plan, Recorder& recorder)
       : passes_(passes),
         path_(*in_the_engine(recorder.log(), [&] { return &passes.close_loops(); })),
         positions_(std::move(positions)),
@@ -169,7 +169,8 @@ FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan&
   if (!plan.upright) return log;
   within_memory(log, [&] { log.path_from_volume = find_upright(volume, plan.up); });
   for (io::PathEntry& entry : log.path) {
-    if (entry.camera_to_world) entry.camera_to_world = log.path_from_volume * *entry.camera_to_world;
+    if (entry.camera_to_world)
+      entry.camera_to_world = log.path_from_volume * *entry.camera_to_world;
   }
   return log;
 }
@@ -179,7 +180,8 @@ FusionLog fuse_in_two_passes(io::FrameSource& source, Volume& volume, const Fusi
   Recorder recorder(plan, observer, false);
   recorder.log().keyframes.emplace(volume);
   std::function<Pose(const Volume&)> choose_world;
-  if (plan.upright) choose_world = [&](const Volume& sketch) { return find_upright(sketch, plan.up); };
+  if (plan.upright)
+    choose_world = [&](const Volume& sketch) { return find_upright(sketch, plan.up); };
   within_memory(recorder.log(), [&] {
     TwoPass passes(volume, choose_world);
     std::vector<std::size_t> positions;

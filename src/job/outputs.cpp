@@ -119,7 +119,8 @@ void protect_source(const std::vector<NamedFile>& outputs, const io::FrameSource
   }
 }
 
-void Outputs::stage(const Option& output, const fs::path& file, const Save& save, bool may_replace) {
+void Outputs::stage(const Option& output, const fs::path& file, const Save& save,
+                    bool may_replace) {
   if (file.empty()) return;
   try {
     if (!may_replace && io::would_replace_content(file)) {

@@ -86,9 +86,9 @@ Atlas lay_out(const Mesh& mesh, const std::vector<float>& resolutions, int max_s
     if (share >= 1 && place(charts, max_side, atlas)) return atlas;
     scale *= 0.9 * std::sqrt(std::min(share, 1.0));
   }
-  throw Error(joined({fmt::format("the mesh has too many pieces for a texture of {0}x{0}; raise ",
-                                  max_side),
-                      Option{"texture_size"}}));
+  throw Error(joined(
+      {fmt::format("the mesh has too many pieces for a texture of {0}x{0}; raise ", max_side),
+       Option{"texture_size"}}));
 }
 
 }  // namespace voxweld::model

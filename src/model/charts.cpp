@@ -102,7 +102,8 @@ class Grower {
     smooth = normalized(smooth);
     normal_ = is_small(seed) && dot(own, smooth) > kFacing ? smooth : own;
     if (dot(normal_, normal_) < 0.5F) normal_ = {0, 0, 1};
-    right_ = normalized(cross(std::abs(normal_.z) < 0.7F ? Vec3f{0, 0, 1} : Vec3f{0, 1, 0}, normal_));
+    right_ =
+        normalized(cross(std::abs(normal_.z) < 0.7F ? Vec3f{0, 0, 1} : Vec3f{0, 1, 0}, normal_));
     down_ = cross(right_, normal_);
     origin_ = corners(seed)[0];
     resolution_ = resolutions_[seed];
@@ -213,8 +214,9 @@ class Grower {
       const Raster<std::int32_t> inner = own;
       own.for_each([&](int x, int y) {
         if (inner(x, y) != kNone) return;
-        own(x, y) = std::max({inner(std::max(x - 1, 0), y), inner(std::min(x + 1, own.width - 1), y),
-                              inner(x, std::max(y - 1, 0)), inner(x, std::min(y + 1, own.height - 1))});
+        own(x, y) =
+            std::max({inner(std::max(x - 1, 0), y), inner(std::min(x + 1, own.width - 1), y),
+                      inner(x, std::max(y - 1, 0)), inner(x, std::min(y + 1, own.height - 1))});
       });
     }
     return own;
@@ -225,7 +227,8 @@ class Grower {
       for (int y = 0; y < own.height; ++y) {
         for (int left = 0, right = 0; left < own.width; left = right) {
           while (right < own.width && own(right, y) == own(left, y)) ++right;
-          if (own(left, y) != kNone) visit(atlas_.patches[own(left, y)], Patch::Run{y, left, right});
+          if (own(left, y) != kNone)
+            visit(atlas_.patches[own(left, y)], Patch::Run{y, left, right});
         }
       }
     };

@@ -18,14 +18,17 @@ constexpr float kFewCells = 2;
 
 template <class T>
 Raster<T> lattice_over(const Raster<float>& image, float spacing) {
-  const auto nodes = [&](int size) { return static_cast<int>(static_cast<float>(size) / spacing) + 2; };
+  const auto nodes = [&](int size) {
+    return static_cast<int>(static_cast<float>(size) / spacing) + 2;
+  };
   return {nodes(image.width), nodes(image.height)};
 }
 
 template <class T>
 void spread(Raster<T>& lattice, float spacing, int x, int y, const T& value) {
-  lattice.round_about(centre_of(x) / spacing + 0.5F, centre_of(y) / spacing + 0.5F,
-                      [&](int i, int j, float share) { lattice(i, j) = lattice(i, j) + value * share; });
+  lattice.round_about(
+      centre_of(x) / spacing + 0.5F, centre_of(y) / spacing + 0.5F,
+      [&](int i, int j, float share) { lattice(i, j) = lattice(i, j) + value * share; });
 }
 
 float grey(const Vec3f& color) { return (color.x + 2 * color.y + color.z) / 4; }

@@ -27,7 +27,8 @@ class FusedColors {
 
   /// Nothing if no vertex is within a few voxels.
   [[nodiscard]] std::optional<Vec3f> at(const Vec3f& point) const {
-    const Vec3i low = floor_to_int(point * (1 / (kCellVoxels * voxel_size_)) - Vec3f{.5F, .5F, .5F});
+    const Vec3i low =
+        floor_to_int(point * (1 / (kCellVoxels * voxel_size_)) - Vec3f{.5F, .5F, .5F});
     const float steepness = 2 / (voxel_size_ * voxel_size_);
     Vec3f sum{};
     float total = 0;

@@ -17,7 +17,8 @@ namespace {
 void check(const ModelOptions& options) {
   if (options.texture_size < kMinTextureSize || options.texture_size > kMaxTextureSize) {
     throw std::invalid_argument(fmt::format("texture_size is {}, but must be from {} to {}",
-                                            options.texture_size, kMinTextureSize, kMaxTextureSize));
+                                            options.texture_size, kMinTextureSize,
+                                            kMaxTextureSize));
   }
   if (options.triangles && *options.triangles < kMinTriangles) {
     throw std::invalid_argument(

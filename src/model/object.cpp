@@ -43,8 +43,9 @@ Focus focus_of(std::span<const Pose> cameras) {
   const auto& [x, y, z, side] = system;
   const double determinant = dot(x, cross(y, z));
   if (determinant < kLeastSpread) refuse("needs views from several sides, but all look one way");
-  const Vec3d point = Vec3d{dot(side, cross(y, z)), dot(side, cross(z, x)), dot(side, cross(x, y))} *
-                      (1 / determinant);
+  const Vec3d point =
+      Vec3d{dot(side, cross(y, z)), dot(side, cross(z, x)), dot(side, cross(x, y))} *
+      (1 / determinant);
   double ahead = 0;
   double distance = 0;
   for (const Pose& camera : cameras) {

@@ -70,7 +70,9 @@ class PinholeCloser {
   /// several ways on. Returns whether the loop was closed.
   bool follow(std::size_t edge) {  // NOLINT(misc-no-recursion)
     const auto [from, to] = edges_[edge];
-    const auto leaves_from = [&, vertex = from](std::size_t e) { return edges_[e].first == vertex; };
+    const auto leaves_from = [&, vertex = from](std::size_t e) {
+      return edges_[e].first == vertex;
+    };
     if (is_closed_[edge] || loop_.size() == kMostEdges || std::ranges::any_of(loop_, leaves_from))
       return false;
     loop_.push_back(edge);

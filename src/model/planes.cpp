@@ -9,6 +9,8 @@ namespace {
 // Normals are noisier than positions.
 constexpr float kFacesUp = 0.9F;
 constexpr float kLeastLevelShare = 0.002F;
+// Noise in the normals favours one direction by less.
+constexpr float kLeastTellingShare = 0.01F;
 constexpr std::size_t kMostCameras = 64;
 
 Eigen::Vector3d widened(const Vec3f& v) { return {v.x, v.y, v.z}; }
@@ -45,7 +47,8 @@ std::vector<Sample> sample_surface(const Mesh& mesh, std::size_t count) {
   for (std::size_t i = 0; i < mesh.vertices.size(); i += step) {
     const Vec3f normal = to_vector(mesh.normals.data()[i]);
     // A tilted plane cuts more of the grid's edges.
-    const float share = 1 / std::max(std::abs(normal.x) + std::abs(normal.y) + std::abs(normal.z), 1.0F);
+    const float share =
+        1 / std::max(std::abs(normal.x) + std::abs(normal.y) + std::abs(normal.z), 1.0F);
     samples.push_back({to_vector(mesh.vertices.data()[i]), normal, share});
     total += share;
   }
@@ -53,7 +56,8 @@ std::vector<Sample> sample_surface(const Mesh& mesh, std::size_t count) {
   return samples;
 }
 
-std::vector<Sample> sample_views(const Mesh& mesh, std::span<const Pose> cameras, std::size_t count) {
+std::vector<Sample> sample_views(const Mesh& mesh, std::span<const Pose> cameras,
+                                 std::size_t count) {
   std::vector<Sample> samples = sample_surface(mesh, count);
   if (samples.empty() || cameras.empty()) return samples;
   std::vector<float> squares(samples.size(), kInfinity);
@@ -74,8 +78,7 @@ std::vector<Sample> sample_views(const Mesh& mesh, std::span<const Pose> cameras
 
 Vec3f squared_up(std::span<const Sample> samples, Vec3f up) {
   for (const float reach : {kAcross, kAcross, 0.2F, 0.15F, 0.15F}) {
-    // What the surface leaves open stays as it is.
-    Eigen::Matrix3d moments = -1e-3 * widened(up) * widened(up).transpose();
+    Eigen::Matrix3d moments = Eigen::Matrix3d::Zero();
     for (const Sample& sample : samples) {
       const float cosine = dot(sample.normal, up);
       const bool is_wall = cosine * cosine < 0.5F;
@@ -84,7 +87,14 @@ Vec3f squared_up(std::span<const Sample> samples, Vec3f up) {
       const Eigen::Vector3d normal = widened(sample.normal);
       moments += (is_wall ? fit : -fit) * sample.share * normal * normal.transpose();
     }
-    up = least_axis(moments, up).first;
+    const auto [least, values] = least_axis(moments, up);
+    if (values.y - values.x > kLeastTellingShare) {
+      up = least;
+    } else if (values.z - values.y > kLeastTellingShare) {
+      // A lone wall leaves the turn about its normal open.
+      const Vec3f wall = least_axis(-moments, up).first;
+      up = normalized(up - wall * dot(up, wall));
+    }
   }
   return up;
 }

@@ -18,11 +18,15 @@ struct Sample {
 /// About `count` of a marching cubes mesh's vertices, from all over it.
 std::vector<Sample> sample_surface(const Mesh& mesh, std::size_t count);
 
-/// The same, but each counts by its share of the cameras' view, since far surface is large and noisy.
-std::vector<Sample> sample_views(const Mesh& mesh, std::span<const Pose> cameras, std::size_t count);
+/// The same, but each counts by its share of the cameras' view, since far surface is large and
+/// noisy.
+std::vector<Sample> sample_views(const Mesh& mesh, std::span<const Pose> cameras,
+                                 std::size_t count);
 
 /// Whether two directions are parallel, or opposite, within an angle of that sine.
-inline bool is_within(const Vec3f& a, const Vec3f& b, float sine) { return length(cross(a, b)) < sine; }
+inline bool is_within(const Vec3f& a, const Vec3f& b, float sine) {
+  return length(cross(a, b)) < sine;
+}
 
 template <class Test>
 float share_where(std::span<const Sample> samples, Test test) {

@@ -83,9 +83,13 @@ Raster<T> box_sums(Raster<T> image, int radius) {
 template <class Visit>
 void rasterize(const std::array<Vec3f, 3>& corners, int width, int height, Visit visit) {
   const auto& [a, b, c] = corners;
-  const auto inside = [&](const Vec3f& side) { return std::max({dot(side, a), dot(side, b), dot(side, c)}) > 0; };
+  const auto inside = [&](const Vec3f& side) {
+    return std::max({dot(side, a), dot(side, b), dot(side, c)}) > 0;
+  };
   const Vec3f size = Vec3i{width, height, 0}.as<float>();
-  if (!inside({1, 0, 0}) || !inside({0, 1, 0}) || !inside({-1, 0, size.x}) || !inside({0, -1, size.y}) || !inside({0, 0, 1})) return;
+  if (!inside({1, 0, 0}) || !inside({0, 1, 0}) || !inside({-1, 0, size.x}) ||
+      !inside({0, -1, size.y}) || !inside({0, 0, 1}))
+    return;
   Bounds box;
   for (const Vec3f& corner : corners) box.add(corner * (1 / corner.z));
   if (std::min({a.z, b.z, c.z}) <= 0) box = {{}, size};

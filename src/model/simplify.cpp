@@ -20,7 +20,8 @@ constexpr float kToleranceVoxels = 0.3F;
 // Cutting corners takes from a solid's volume.
 constexpr float kSolidToleranceVoxels = 0.05F;
 // The second round thins the seams between the first round's tiles. If the first leaves over so
-// many triangles, and over this share, the surface is rough with noise, and the second goes further.
+// many triangles, and over this share, the surface is rough with noise, and the second goes
+// further.
 constexpr float kSeamToleranceVoxels = 0.15F;
 constexpr float kRoughToleranceVoxels = 0.62F;
 constexpr float kManyTriangles = 50000;
@@ -74,7 +75,8 @@ Triangles collapse_tiles(const Mesh& mesh, const Triangles& triangles, Pins pins
   std::vector<std::int32_t> tile_of(pins.size(), -1);
   for (const Triangle& triangle : triangles) {
     const Vec3f middle = centroid(corners_of(mesh, triangle)) - Vec3f{side, side, side} * shift;
-    const std::int32_t tile = numbers.try_emplace(cell_key(middle, side), tiles.size()).first->second;
+    const std::int32_t tile =
+        numbers.try_emplace(cell_key(middle, side), tiles.size()).first->second;
     tiles.resize(numbers.size());
     tiles[tile].push_back(triangle);
     for (const std::int32_t corner : triangle) {
@@ -93,7 +95,9 @@ Triangles collapse_tiles(const Mesh& mesh, const Triangles& triangles, Pins pins
 Triangles collapse_all(const Mesh& mesh, const Pins& pins, const SimplifyOptions& options) {
   Triangles full(mesh.triangles.host().begin(), mesh.triangles.host().end());
   // Floors and walls tend to lie on the world's planes, which the seams should not follow.
-  Triangles light = collapse_tiles(mesh, full, pins, 0.23F, options.keep_closed ? kSolidToleranceVoxels : kToleranceVoxels, options);
+  Triangles light =
+      collapse_tiles(mesh, full, pins, 0.23F,
+                     options.keep_closed ? kSolidToleranceVoxels : kToleranceVoxels, options);
   const float excess = static_cast<float>(light.size()) /
                        std::max(kManyTriangles, kShareIfSmooth * static_cast<float>(full.size()));
   const float tolerance =
@@ -156,7 +160,8 @@ Mesh reduced_to(const Mesh& full, Triangles triangles) {
       const Vec3f& own = sums[triangle[i]];
       const Vec3f& next = sums[triangle[(i + 1) % 3]];
       // Not across a corner.
-      if (dot(own, next) > 0.7F * length(own) * length(next)) wider[triangle[i]] = wider[triangle[i]] + next * 0.5F;
+      if (dot(own, next) > 0.7F * length(own) * length(next))
+        wider[triangle[i]] = wider[triangle[i]] + next * 0.5F;
     }
   }
   for (std::size_t i = 0; i < wider.size(); ++i) {

@@ -171,7 +171,8 @@ Mesh largest_piece(const Mesh& mesh) {
   std::vector<std::size_t> sizes(labels.size());
   for (const std::int32_t label : labels) ++sizes[label];
   const auto largest = std::ranges::max_element(sizes) - sizes.begin();
-  return triangles_where(mesh, [&](const Triangle& corners) { return labels[corners[0]] == largest; });
+  return triangles_where(mesh,
+                         [&](const Triangle& corners) { return labels[corners[0]] == largest; });
 }
 
 }  // namespace

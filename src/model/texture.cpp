@@ -79,8 +79,9 @@ class Painter {
     in_parallel(threads_, is_done_.size(), 64, [&](std::size_t face) {
       if (is_done_[face] != 0) return;
       const Mesh& mesh = scene_.mesh;
-      const Vec3f of_corner =
-          mesh.colors.empty() ? kGrey : to_vector(mesh.colors.data()[mesh.triangles.data()[face][0]]);
+      const Vec3f of_corner = mesh.colors.empty()
+                                  ? kGrey
+                                  : to_vector(mesh.colors.data()[mesh.triangles.data()[face][0]]);
       for_each_texel(face, [&](int x, int y, const Vec3f& point) {
         if (texels_(x, y).cover < 255)
           paint_under(x, y, scene_.fused.at(point).value_or(of_corner), 1);
@@ -174,10 +175,10 @@ Texture paint_texture(const Scene& scene, std::vector<const Keyframe*> keyframes
   for (const View& view : views) painter.note_grades(view);
   for (const View& view : views) painter.paint(view);
   const Raster<Color> image = std::move(painter).finish();
-  return {atlas.width, atlas.height,
-          encode_jpeg({image.pixels.data()->data(), image.width, image.height, 3}, kJpegQuality,
-                      true),
-          std::move(atlas.coordinates), std::move(atlas.triangles)};
+  return {
+      atlas.width, atlas.height,
+      encode_jpeg({image.pixels.data()->data(), image.width, image.height, 3}, kJpegQuality, true),
+      std::move(atlas.coordinates), std::move(atlas.triangles)};
 }
 
 }  // namespace voxweld::model

@@ -107,8 +107,8 @@ View::View(const Keyframe& keyframe, const Pose& scene_from_world, const Scene& 
   const Raster<float> agreement = correct(scene, seen, trust);
   cells_.for_each([&](int x, int y) {
     if (seen.face(x, y) < 0) return;
-    const float pixels_per_voxel =
-        static_cast<float>(keyframe.cell_side) * scene.voxel_size / (seen.depth(x, y) * cell_angle_);
+    const float pixels_per_voxel = static_cast<float>(keyframe.cell_side) * scene.voxel_size /
+                                   (seen.depth(x, y) * cell_angle_);
     const float detail =
         pixels_per_voxel * std::sqrt(facing(x, y).x / facing(x, y).y * keyframe.sharpness);
     // A view that is unlike the mean of all is out of line, or shows a reflection.
@@ -212,7 +212,8 @@ Raster<float> View::correct(const Scene& scene, const DepthBuffer& seen, Raster<
   });
   correction_ = Correction(photo, fused, trust);
   // Within a few voxels, a difference may be detail that the fused colours lack.
-  const int radius = static_cast<int>(std::min(2 * scene.voxel_size / (nearest * cell_angle_), 16.0F)) + 1;
+  const int radius =
+      static_cast<int>(std::min(2 * scene.voxel_size / (nearest * cell_angle_), 16.0F)) + 1;
   const Raster<float> broadly = correction_.agreement(photo, fused, trust, radius);
   trust.for_each([&](int x, int y) { trust(x, y) *= broadly(x, y); });
   return correction_.agreement(photo, fused, trust, 0);

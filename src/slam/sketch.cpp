@@ -21,11 +21,11 @@ void Sketch::add(const CheckedFrame& frame) {
       {ceil_div(std::max(depth.width, depth.height), kLongestSide), depth.width, depth.height});
   const auto shrunk = [step](float pixels) { return static_cast<double>(pixels) / step; };
   const Pinhole& camera = frame.camera;
-  SmallFrame small{number,
-                   depth.width / step,
-                   {shrunk(camera.fx), shrunk(camera.fy), shrunk(camera.cx - 0.5F),
-                    shrunk(camera.cy - 0.5F)},
-                   {}};
+  SmallFrame small{
+      number,
+      depth.width / step,
+      {shrunk(camera.fx), shrunk(camera.fy), shrunk(camera.cx - 0.5F), shrunk(camera.cy - 0.5F)},
+      {}};
   small.depth.reserve(static_cast<std::size_t>(small.width) * (depth.height / step));
   for (int y = 0; y + step <= depth.height; y += step) {
     for (int x = 0; x + step <= depth.width; x += step) {

@@ -31,8 +31,9 @@ class Vote {
 
   [[nodiscard]] bool passes() const {
     return approving_ > kLeastApproval * views_ &&
-           (rests_on_color() ||
-            (outliers_ < kMostOutliers * views_ && seen_through_ < kMostSeenThrough * views_));
+           (rests_on_color() ? outliers_ < kMostMoved * views_
+                             : (outliers_ < kMostOutliers * views_ &&
+                                seen_through_ < kMostSeenThrough * views_));
   }
 
   /// A view that has less in common with the other scan has no say.
@@ -42,6 +43,8 @@ class Vote {
   /// Each scan has drifted.
   static constexpr double kMostShift = 0.1;
   static constexpr float kLeastApproval = 0.7F;
+  /// Where more differs, only the walls, the floor or a rug are alike, as after half a turn.
+  static constexpr float kMostMoved = 0.11F;
   static constexpr float kMostOutliers = 0.06F;
   static constexpr float kMostSeenThrough = 0.006F;
 

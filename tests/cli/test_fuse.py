@@ -58,8 +58,8 @@ def test_a_posed_scan_uses_its_poses_and_says_so(scan):
         np.testing.assert_allclose(written, pose, atol=1e-8)
 
 
-def test_tracking_starts_at_the_identity_and_reports_its_error(scan):
-    run = fuse(scan, "--poses", "track", "--trajectory", "path.txt")
+def test_tracking_can_start_at_the_identity_and_reports_its_error(scan):
+    run = fuse(scan, "--poses", "track", "--world", "first-camera", "--trajectory", "path.txt")
     rows = np.loadtxt("path.txt")
     assert (run["poses"], run["carve"], run["fused"]) == ("track", True, FRAMES)
     assert rows[0].tolist() == [0, 0, 0, 0, 0, 0, 0, 1]
@@ -138,9 +138,9 @@ def test_carving_removes_a_passer_by(own_scan):
     Image.fromarray(depth).save(file)
 
     def has_ghost(*flags):
-        fuse(own_scan, "-o", "mesh.ply", *flags)
+        fuse(own_scan, "-o", "mesh.ply", "--trajectory", "path.txt", "--min-component", 0, *flags)
         vertices = trimesh.load("mesh.ply", process=False).vertices
-        camera = np.zeros(3) if "track" in flags else true_poses(own_scan)[0, :3, 3]
+        camera = np.loadtxt("path.txt")[0, 1:4]
         return np.linalg.norm(vertices - camera, axis=1).min() < 0.8
 
     assert has_ghost()

@@ -100,7 +100,7 @@ def test_maps_that_were_tracked_apart_are_aligned_in_any_order():
     track = ["fuse", "lap", *COARSE, "--poses", "track"]
     for name, frames in {"a": ":40:3", "b": "39:90:3", "c": "90::3", "all": "::3"}.items():
         voxweld(*track, "--frames", frames, "--save-map", name)
-    assert "first camera" in voxweld("info", "a")
+    assert "tracked" in voxweld("info", "a")
     text = voxweld("merge", "a", "c", "-o", "merged", status=1)
     assert "no place in common" in text and "--same-world" in text and not os.path.exists("merged")
     text = voxweld("merge", "a", "c", "b", "-o", "merged")

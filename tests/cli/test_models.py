@@ -49,7 +49,9 @@ def test_a_tracked_scan_is_upright_and_its_mesh_path_and_map_agree(scan, passes)
 
 def test_up_overrides_what_is_found(scan):
     fuse(scan, "--poses", "track", "--up", "y", "--trajectory", "a.kitti")
-    np.testing.assert_allclose(np.loadtxt("a.kitti")[0, 8:11], true_poses(scan)[0, 1, :3], atol=0.03)
+    np.testing.assert_allclose(
+        np.loadtxt("a.kitti")[0, 8:11], true_poses(scan)[0, 1, :3], atol=0.03
+    )
     fuse(scan, "--up", "-x", "-o", "a.glb")
     shown = trimesh.load("a.glb", force="mesh", process=False)
     assert np.ptp(shown.vertices[:, 1] + stored("a.glb").vertices[:, 0]) < 1e-4

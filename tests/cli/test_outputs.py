@@ -70,7 +70,8 @@ def test_stl(model):
 
 
 def test_glb(model):
-    (mesh,) = trimesh.load(model.save("-o", "mesh.glb"), process=False).geometry.values()
+    whole = ("--triangles", "all")
+    (mesh,) = trimesh.load(model.save(*whole, "-o", "mesh.glb"), process=False).geometry.values()
     np.testing.assert_array_equal(mesh.vertices, model.points)
     np.testing.assert_array_equal(mesh.faces, model.triangles)
     np.testing.assert_allclose(mesh.vertex_normals, model.normals, atol=1e-6)

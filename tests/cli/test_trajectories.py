@@ -72,7 +72,8 @@ def test_an_icl_nuim_path_is_in_that_data_sets_axes(scan):
     fuse(*icl, "--trajectory", "given.txt")
     np.testing.assert_allclose(read_timed("given.txt"), truth, atol=1e-8)
     fuse(*icl, "--poses", "track", "--trajectory", "tracked.log")
-    np.testing.assert_allclose(truth[0] @ read_log("tracked.log"), truth, atol=0.03)
+    tracked = read_log("tracked.log")
+    np.testing.assert_allclose(truth[0] @ np.linalg.inv(tracked[0]) @ tracked, truth, atol=0.03)
     fuse(*icl, "--poses", "given.txt", "--trajectory", "again.txt")
     np.testing.assert_allclose(read_timed("again.txt"), truth, atol=1e-7)
 

@@ -85,7 +85,7 @@ def test_wrong_usage_exits_2_and_names_the_flag(scan, flags):
         ("merge a.vxw b.vxw -o mesh.ply", "voxweld mesh"),
         ("simulate scan --size 640", "--size"),
         ("simulate scan --frames 0", "--frames"),
-        ("simulate scan --scene castle", "room, flat or ring"),
+        ("simulate scan --scene castle", "room, object, flat or ring"),
     ],
 )
 def test_an_incomplete_command_exits_2(arguments, named):

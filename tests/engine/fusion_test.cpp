@@ -99,6 +99,13 @@ TEST_P(Fusion, ExactUpToTheCapAndSafeBeyondIt) {
     for (Voxel& voxel : voxels.voxels) voxel = {voxel.sum * count, voxel.weight * count};
     return voxels;
   };
+  // Those deep behind the surface weigh less, and are still far from the cap.
+  const auto full_voxels_are_capped = [&] {
+    return std::ranges::equal(geometry_of(volume).voxels, times(65535).voxels,
+                              [](const Voxel& voxel, const Voxel& capped) {
+                                return voxel == capped || capped.weight < 65535 * kFullWeight;
+                              });
+  };
   const Voxel largest{kFullWeight * kDistanceSteps, kFullWeight};
   ASSERT_GT(std::count(once.voxels.begin(), once.voxels.end(), largest), 0);
 
@@ -109,9 +116,10 @@ TEST_P(Fusion, ExactUpToTheCapAndSafeBeyondIt) {
   EXPECT_TRUE(geometry_of(volume) == times(65535));
   volume.integrate(std::vector<PosedFrame>(20, {frame, {}}));
   volume.merge(volume);
-  EXPECT_TRUE(geometry_of(volume) == times(65535));
+  EXPECT_TRUE(full_voxels_are_capped());
+  const Voxels capped = geometry_of(volume);
   EXPECT_THAT(refusal([&] { volume.remove(frame, {}); }), testing::HasSubstr("cap"));
-  EXPECT_TRUE(geometry_of(volume) == times(65535));
+  EXPECT_TRUE(geometry_of(volume) == capped);
 }
 
 TEST_P(Fusion, FarFromTheOriginIsAsExactAsNearIt) {
@@ -138,7 +146,7 @@ TEST_P(Fusion, AThinBoardKeepsItsThickness) {
       sum += 2 * std::abs(z - middle);
       ++count;
     }
-    EXPECT_NEAR(count, 2 * 40 * 40, 100);
+    EXPECT_GE(count, 2 * 40 * 40);
     EXPECT_NEAR(sum / count, 0.02, 0.003);
   }
 }

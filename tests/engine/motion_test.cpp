@@ -52,7 +52,8 @@ TEST_P(Motion, PeopleNeitherDragTheCameraNorStayInTheMap) {
     unmasked.integrate(images[i].frame(), *result.camera_to_world);
   }
   EXPECT_GT(most_moving, 0.3);
-  EXPECT_LT(ghosts_in(tracked, path[0]), ghosts_in(unmasked, path[0]) / 10);
+  EXPECT_LT(ghosts_in(tracked, path[0]), 400);
+  EXPECT_GT(ghosts_in(unmasked, path[0]), 1800);
 }
 
 TEST_P(Motion, AStillRoomHasNoMask) {

@@ -45,8 +45,8 @@ TEST(Simplify, ALongWallHasNoCrackAndLosesNoBump) {
   EXPECT_EQ(euler(model.mesh, light), euler(model.full_mesh, full));
   EXPECT_EQ(pieces_of(model.mesh), 1);
   EXPECT_LT(error_of(model.mesh, scene), 0.001);
-  EXPECT_NEAR(std::ranges::min(model.mesh.vertices.host(), {}, [](Point p) { return p[2]; })[2], 0.485,
-              0.002);
+  EXPECT_NEAR(std::ranges::min(model.mesh.vertices.host(), {}, [](Point p) { return p[2]; })[2],
+              0.485, 0.002);
 }
 
 TEST(Simplify, VertexColorsKeepAPosterOnAFlatWall) {

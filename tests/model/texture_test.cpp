@@ -29,7 +29,9 @@ double error_of(const Model& model, const Truth& truth) {
       for (int i = 0; i < 3; ++i) {
         const auto [u, v] = texture.coordinates.data()[texture.triangles.data()[face][i]];
         point = point + corners[i] * shares[i];
-        place = place + Vec3f{u * static_cast<float>(atlas.width), v * static_cast<float>(atlas.height), 0} * shares[i];
+        place = place + Vec3f{u * static_cast<float>(atlas.width),
+                              v * static_cast<float>(atlas.height), 0} *
+                            shares[i];
       }
       atlas.round_about(place.x, place.y, [&](int x, int y, float weight) {
         color = color + model::to_vector(atlas(x, y)) * weight;
@@ -58,7 +60,8 @@ const simulate::Scene& poster_wall() {
 }
 
 Color on_the_wall(const Vec3& point) {
-  return std::abs(point[0]) < 0.4 && std::abs(point[1]) < 0.3 ? poster_wall().color(point) : Color{};
+  return std::abs(point[0]) < 0.4 && std::abs(point[1]) < 0.3 ? poster_wall().color(point)
+                                                              : Color{};
 }
 
 TEST(Texture, ARoomHasItsColorsInAnyFrameAndAtAnySize) {
@@ -96,9 +99,11 @@ TEST(Texture, DetailFinerThanAVoxelComesFromTheSharpestFrameAtFullSize) {
   PosedFrame plain = frames[0];
   plain.frame.color = {grey.data()->data(), 1, 1, 3};
   const Model model = textured({plain}, frames, 0.04);
-  EXPECT_LT(error_of(model, [&](const Vec3& p) {
-    return on_the_wall(p) == Color{} ? Color{} : stripes(p[0], 90);
-  }), 12);
+  EXPECT_LT(error_of(model,
+                     [&](const Vec3& p) {
+                       return on_the_wall(p) == Color{} ? Color{} : stripes(p[0], 90);
+                     }),
+            12);
 }
 
 TEST(Texture, ExposureIsLevelledAndAPoseThatIsOffIsAligned) {
@@ -138,7 +143,8 @@ TEST(Texture, KeyframesGrowWithThePlacesAndNotWithTheFrames) {
   bare.color = {};
   keyframes.add(bare, {});
   EXPECT_TRUE(Model(volume, keyframes).texture.empty());
-  for (const PosedFrame& posed : recording.frames) keyframes.add(posed.frame, posed.camera_to_world);
+  for (const PosedFrame& posed : recording.frames)
+    keyframes.add(posed.frame, posed.camera_to_world);
   EXPECT_EQ(keyframes.size(), 4);
   EXPECT_THAT(refusal([&] { Model(volume, keyframes, {.texture_size = 8}); }),
               HasSubstr("texture_size"));

@@ -63,13 +63,15 @@ TEST(Upright, AGivenWayUpIsTakenAsItIsOrRefined) {
   const auto exactly = find_upright(room.volume, Up{{0, -2, 0}}).matrix();
   EXPECT_NEAR(exactly[9], -1, 1e-6);
   room.expect_upright(find_upright(room.volume, Up{{0, -1, 0}, true}));
-  const auto over = (find_upright(room.volume, Up{{0, 1, 0}, true}) * room.world_from_room).matrix();
+  const auto over =
+      (find_upright(room.volume, Up{{0, 1, 0}, true}) * room.world_from_room).matrix();
   EXPECT_GT(over[9], std::cos(kDegree));
   EXPECT_THAT(refusal([&] { find_upright(room.volume, Up{{0, 0, 0}}); }), HasSubstr("direction"));
 }
 
 TEST(Upright, ALoneWallStaysAWall) {
-  const Volume volume = fused(Recording(wall(1.5), kinect(80, 60), line(3, {0.1, 0, 0})).frames, 0.04);
+  const Volume volume =
+      fused(Recording(wall(1.5), kinect(80, 60), line(3, {0.1, 0, 0})).frames, 0.04);
   EXPECT_LT(find_upright(volume).matrix()[9], -std::cos(kDegree));
 }
 

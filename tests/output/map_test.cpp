@@ -193,9 +193,9 @@ TEST(MapFile, Version1Merges) {
   }
 }
 
-// Never write this file again either. A scanner that did not carve began it with the frame below,
-// in grey.
-TEST(MapFile, Version2OpensAndGivesItsFrameBack) {
+// Never write these files again either. A scanner that did not carve began each with the frame
+// below, in grey, but by another rule of the voxel update.
+TEST(MapFile, Version2OpensAndGivesItsFrameBackOrRefuses) {
   const std::vector<std::uint16_t> depth(std::size_t{32} * 24, 500);
   const Frame frame{.depth = {depth.data(), 32, 24}, .intrinsics = {60, 60, 15.5, 11.5}};
   for (const Device& device : devices()) {
@@ -209,8 +209,12 @@ TEST(MapFile, Version2OpensAndGivesItsFrameBack) {
     ASSERT_GT(mesh.colors.size(), 50);
     for (const Point& vertex : mesh.vertices.host()) ASSERT_NEAR(vertex[2], 0.5, 1e-3);
     for (const Color& color : mesh.colors.host()) ASSERT_EQ(color, (Color{90, 90, 90}));
-    volume.remove(frame, {});
-    EXPECT_EQ(volume.block_count(), 0);
+    EXPECT_THROW(volume.remove(frame, {}), std::invalid_argument);
+    EXPECT_TRUE(volume.export_voxels().voxels == map.voxels);
+
+    Volume tapered = Volume::load(VOXWELD_MAPS_DIR "/wall-v2-tapered.vxw", {.device = device.name});
+    tapered.remove(frame, {});
+    EXPECT_EQ(tapered.block_count(), 0);
   }
 }
 

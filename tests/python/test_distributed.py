@@ -59,7 +59,8 @@ def test_many_scans_are_fused_or_tracked_and_fail_alone(client, scan):
     assert_same_geometry(posed.result(), single_run(scan))
     with pytest.raises(voxweld.Error, match="absent"):
         absent.result()
-    command("fuse", unposed, "--voxel", OPTIONS["voxel_size"], "--device", "cpu", "--save-map", "a")
+    flags = ("--voxel", OPTIONS["voxel_size"], "--device", "cpu", "--world", "first-camera")
+    command("fuse", unposed, *flags, "--save-map", "a")
     assert_same_geometry(tracked.result(), voxweld.Volume.load("a"))
     (told_to_track,) = fuse_scans(client, [scan], track=True, **OPTIONS)
     assert_same_geometry(told_to_track.result(), voxweld.Volume.load("a"))

@@ -120,8 +120,8 @@ for _ in range(20):
     if os.fork() == 0:
         signal.alarm(30)
         weights = volume.export_voxels().weights
-        # Each frame adds the same, so a frame half fused would leave two values.
-        os._exit(len(numpy.unique(weights[weights > 0])) - 1)
+        # Each frame adds the same, so a frame half fused would leave a third value.
+        os._exit(len(numpy.unique(weights[weights > 0])) - 2)
     assert os.wait()[1] == 0
 """
 

@@ -23,7 +23,9 @@ Float3 blend(Float3 a, Float3 b, float share) {
 float past(float metres) { return std::clamp(metres / 0.006F + 0.5F, 0.0F, 1.0F); }
 
 /// To the nearest multiple of the period.
-float distance_to_line(float place, float period) { return std::abs(std::remainder(place, period)); }
+float distance_to_line(float place, float period) {
+  return std::abs(std::remainder(place, period));
+}
 
 /// A spot in the plane of its side, with what makes each paint's pattern its own.
 class Surface {
@@ -64,7 +66,8 @@ class Surface {
     Float3 rug = blend(kInks[2], kInks[1], past(diamond - 0.05F));
     rug = blend(rug, kInks[0], past(diamond - 0.13F));
     rug = blend(kInks[1], rug, past(inside - 0.22F));
-    rug = blend(kCream, rug, past(distance_to_line(std::min(inside, 0.28F) - 0.02F, 0.18F) - 0.02F));
+    rug =
+        blend(kCream, rug, past(distance_to_line(std::min(inside, 0.28F) - 0.02F, 0.18F) - 0.02F));
     return blend(boards, times(rug, 1 + 0.06F * noise(6, 6, 6)), past(inside));
   }
 
@@ -80,8 +83,8 @@ class Surface {
   }
 
   [[nodiscard]] Float3 cloth() const {
-    const float bands = past(0.008F - distance_to_line(u_, 0.09F)) +
-                        past(0.008F - distance_to_line(v_, 0.09F));
+    const float bands =
+        past(0.008F - distance_to_line(u_, 0.09F)) + past(0.008F - distance_to_line(v_, 0.09F));
     return times(blend(base_, kCream, 0.18F * bands), 0.92F + 0.05F * noise(5, 5, 5));
   }
 
@@ -109,7 +112,8 @@ class Surface {
   }
 
   [[nodiscard]] Float3 leaves() const {
-    return blend({36, 78, 40}, {112, 160, 72}, std::clamp(0.5F + 0.7F * noise(6, 6, 6), 0.0F, 1.0F));
+    return blend({36, 78, 40}, {112, 160, 72},
+                 std::clamp(0.5F + 0.7F * noise(6, 6, 6), 0.0F, 1.0F));
   }
 
   [[nodiscard]] Float3 glaze() const {

@@ -88,8 +88,8 @@ class Furnisher {
 
  private:
   Paint paint(Material material) {
- return {kPalette[random_.below(std::size(kPalette))], random_.bits(), 0, 0, material};
-}
+    return {kPalette[random_.below(std::size(kPalette))], random_.bits(), 0, 0, material};
+  }
 
   void ornaments(double up) {
     const double side = random_.below(2) == 0 ? -0.24 : 0.24;
@@ -221,7 +221,9 @@ Scene furnished_room(std::uint64_t variant) {
 }
 
 Scene pawn_on_table() {
-  const auto paint = [](Color base, Material material) { return Paint{base, base[0], 0, 0, material}; };
+  const auto paint = [](Color base, Material material) {
+    return Paint{base, base[0], 0, 0, material};
+  };
   const Paint wood = paint({140, 100, 72}, Material::wood);
   const Paint glaze = paint({80, 120, 172}, Material::glaze);
   Scene scene{{room({0, -0.5, 0}, {4, 2.7, 4}, paint({180, 176, 168}, Material::plaster)),

@@ -72,8 +72,8 @@ Scene furnished_room(std::uint64_t variant = 0);
 /// are the last three.
 Scene pawn_on_table();
 
-/// A furnished room, whose furniture looks the same after a half turn about the y axis. Only the texture
-/// of its walls and floor tells the halves apart.
+/// A furnished room, whose furniture looks the same after a half turn about the y axis. Only the
+/// texture of its walls and floor tells the halves apart.
 Scene symmetric_room(std::uint64_t variant = 0);
 
 /// A furnished corridor, 2.6 m wide, whose centre line is a circle of that length round the y axis.

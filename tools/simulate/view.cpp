@@ -178,7 +178,9 @@ Float3 View::color(const Hit& hit, int column, int row) const {
   const Target& target = *hit.target;
   const Float3 ray = target.ray(column, row);
   const Float3 p = target.point(ray, hit.z);
-  const Float3 own = is_lifelike_ ? material_color(target.paint, target.texture, {p, target.normal(p), target.half_size}) : target.texture.at(p);
+  const Float3 own = is_lifelike_ ? material_color(target.paint, target.texture,
+                                                   {p, target.normal(p), target.half_size})
+                                  : target.texture.at(p);
   if (target.reflectance == 0 && target.gloss == 0) return own;
 
   const Float3 normal = target.normal(p);

@@ -37,7 +37,8 @@ struct Document {
 
   /// Returns the view's index.
   std::size_t add_view(std::span<const std::byte> array) {
-    json["bufferViews"].push_back({{"buffer", 0}, {"byteOffset", bytes}, {"byteLength", array.size()}});
+    json["bufferViews"].push_back(
+        {{"buffer", 0}, {"byteOffset", bytes}, {"byteLength", array.size()}});
     bytes += padded(array.size());
     arrays.push_back(array);
     return arrays.size() - 1;
@@ -84,7 +85,8 @@ std::vector<Point> linear_colors(std::span<const Color> colors) {
   }
   std::vector<Point> all;
   all.reserve(colors.size());
-  for (const auto& [red, green, blue] : colors) all.push_back({linear[red], linear[green], linear[blue]});
+  for (const auto& [red, green, blue] : colors)
+    all.push_back({linear[red], linear[green], linear[blue]});
   return all;
 }
 
@@ -117,7 +119,8 @@ void describe(const Surface& mesh, std::span<const Point> colors, Document& docu
   json["accessors"][0].update(bounds_of(mesh.points));
   if (!mesh.normals.empty()) attributes["NORMAL"] = document.add_vectors(mesh.normals);
   if (!colors.empty()) attributes["COLOR_0"] = document.add_vectors(colors);
-  if (!texture.empty()) attributes["TEXCOORD_0"] = document.add_vectors<2>(texture.coordinates.host());
+  if (!texture.empty())
+    attributes["TEXCOORD_0"] = document.add_vectors<2>(texture.coordinates.host());
   const std::size_t indices = document.add_accessor(std::as_bytes(mesh.triangles), kUnsignedInt, 1);
 
   Json matte = {{"metallicFactor", 0}, {"roughnessFactor", 1}};
@@ -133,7 +136,8 @@ void describe(const Surface& mesh, std::span<const Point> colors, Document& docu
     json["images"] = list_of({{"bufferView", view}, {"mimeType", "image/jpeg"}});
   }
   json["materials"] = list_of({{"name", "scan"}, {"pbrMetallicRoughness", matte}});
-  const Json primitive = {{"attributes", attributes}, {"indices", indices}, {"material", 0}, {"mode", 4}};
+  const Json primitive = {
+      {"attributes", attributes}, {"indices", indices}, {"material", 0}, {"mode", 4}};
   json["meshes"] = list_of({{"primitives", list_of(primitive)}});
   json["nodes"] = list_of(node_of(mesh));
   json["scenes"][0]["nodes"] = list_of(0);
@@ -172,7 +176,12 @@ void write_glb(BulkWriter& out, const Surface& mesh) {
   if (mesh.texture.empty()) return write_document(out, mesh);
   const std::vector<Point> points = at_each_coordinate(mesh.points, mesh);
   const std::vector<Point> normals = at_each_coordinate(mesh.normals, mesh);
-  write_document(out, {points, normals, {}, mesh.texture.triangles.host(), mesh.texture, mesh.upright,
+  write_document(out, {points,
+                       normals,
+                       {},
+                       mesh.texture.triangles.host(),
+                       mesh.texture,
+                       mesh.upright,
                        mesh.units_per_metre});
 }
 

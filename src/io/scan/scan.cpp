@@ -173,7 +173,9 @@ bool io::FolderSource::has_y_up() const {
   return info().has_poses() ? scan_.state_->survey.poses_have_y_up : info().layout == "ICL-NUIM";
 }
 
-std::optional<std::array<double, 3>> io::FolderSource::up() const { return scan_.state_->survey.up; }
+std::optional<std::array<double, 3>> io::FolderSource::up() const {
+  return scan_.state_->survey.up;
+}
 
 std::vector<ScanFrame> io::FolderSource::sample(std::size_t count, bool unselected_too) const {
   const scan_io::Survey& survey = scan_.state_->survey;
