@@ -95,12 +95,34 @@ void declare_scan(Flags flags, ScanOptions& scan, bool& refine) {
               scan.pose_convention, scan_io::parse_pose_convention);
   flags.value("--frames", "START:STOP[:STEP]", "Positions among all depth frames; STOP is excluded",
               scan.frames, parse_frames);
-  flags.value("--intrinsics", "fx,fy,cx,cy", "The depth camera's, in pixels; replaces the scan's",
-              scan.intrinsics, parse_intrinsics);
+  flags.value(
+      "--intrinsics", "fx,fy,cx,cy|FILE",
+      "The depth camera's, in pixels, or a calibration; replaces the scan's", [&scan](Text text) {
+        std::error_code ignored;
+        const bool has_extension = text.find('.') != text.npos &&
+                                   std::isalpha(static_cast<unsigned char>(text.back())) != 0;
+        if (std::filesystem::exists(text, ignored) ||
+            (has_extension && text.find(',') == text.npos)) {
+          scan.intrinsics_file = text;
+        } else {
+          scan.intrinsics = parse_intrinsics(text);
+        }
+      });
+  const auto files = [&flags](Text flag, Text help, std::string& target) {
+    return flags.value(flag, "FILES", help,
+                       [&target](Text text) { target = parse_path(text).string(); });
+  };
+  files("--depth", "A folder, a pattern such as 'd_*.png', or a bag's topic", scan.depth_files);
+  CLI::Option* const color = files("--color", "The same, or a video", scan.color_files);
+  files("--confidence", "A folder or a pattern", scan.confidence_files);
+  CLI::Option* const mask = files("--mask", "A folder or a pattern", scan.mask_files);
+  flags.toggle("--align-depth", "Fit each frame's scale and shift, as a network's depth needs",
+               [&scan] { scan.align_depth = true; });
   flags.value("--depth-scale", "UNITS", "Depth units per metre; replaces the scan's",
               scan.depth_scale, parse_positive);
-  flags.toggle("--no-color", "Ignore the colour images", [&scan] { scan.color = false; });
-  flags.toggle("--no-masks", "Ignore the masks", [&scan] { scan.masks = false; });
+  flags.toggle("--no-color", "Ignore the colour images", [&scan] { scan.color = false; })
+      ->excludes(color);
+  flags.toggle("--no-masks", "Ignore the masks", [&scan] { scan.masks = false; })->excludes(mask);
   flags.toggle("--no-check", "Do not check depth, intrinsics and poses against each other",
                [&scan] { scan.check = false; });
 }

@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "cli/console.hpp"
 #include "cli/spelling.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/summary.hpp"
 #include "io/message.hpp"
 #include "io/output/map_file.hpp"
+#include "io/scan/archives/archive.hpp"
 
 namespace voxweld::cli {
 namespace {
@@ -25,8 +28,7 @@ void describe_map(const std::filesystem::path& file) {
                                         map.colors.size() * sizeof(VoxelColor)));
 }
 
-void describe_scan(const InfoOptions& options) {
-  const Scan opened = open_scan(options.input, options.scan);
+void describe(const Scan& opened) {
   const ScanInfo& scan = opened.info();
   print_scan(scan);
   print_row("Depth range",
@@ -41,13 +43,23 @@ void describe_scan(const InfoOptions& options) {
   for (const Message& warning : opened.warnings()) print_warning(with_flags(warning));
 }
 
+void describe_scan(const InfoOptions& options) try {
+  describe(open_scan(options.input, options.scan));
+} catch (const Error&) {
+  // What the check refuses is described all the same, since that shows the cause best.
+  ScanOptions unchecked = options.scan;
+  if (std::exchange(unchecked.check, false)) describe(open_scan(options.input, unchecked));
+  throw;
+}
+
 }  // namespace
 
 void info(const InfoOptions& options) {
   std::error_code ignored;
   if (options.input.empty()) {
     for (const Device& device : devices()) print_row(device.name, device.description);
-  } else if (std::filesystem::is_regular_file(options.input, ignored)) {
+  } else if (std::filesystem::is_regular_file(options.input, ignored) &&
+             !scan_io::is_recording(options.input.string())) {
     describe_map(options.input);
   } else {
     describe_scan(options);

@@ -10,6 +10,9 @@ namespace {
 
 // Any other flag is its option's name, with dashes.
 constexpr std::pair<Option, const char*> kFlags[] = {
+    {option::kColorFiles, "--color"},
+    {option::kConfidenceFiles, "--confidence"},
+    {option::kDepthFiles, "--depth"},
     {option::kEvalInput, "INPUT"},
     {option::kEvalReference, "REFERENCE"},
     {option::kExtractMesh, "`voxweld mesh`"},
@@ -17,6 +20,7 @@ constexpr std::pair<Option, const char*> kFlags[] = {
     {option::kInterrupt, "Ctrl-C"},
     {option::kIntrinsicsWithForm, "--intrinsics fx,fy,cx,cy"},
     {option::kMap, "MAP"},
+    {option::kMaskFiles, "--mask"},
     {option::kMergedMap, "-o"},
     {option::kMesh, "-o"},
     {option::kNoCheck, "--no-check"},

@@ -43,6 +43,9 @@ void print_scan(const ScanInfo& scan) {
   print_row("Depth", fmt::format("{}{} of {}x{}", selection, counted(scan.total_frames, "frame"),
                                  scan.width, scan.height));
   print_row("Intrinsics", describe(scan.intrinsics, scan.intrinsics_source));
+  if (scan.distortion != Distortion())
+    print_row("Lens",
+              scan.distortion.fisheye ? "a fisheye, rectified" : "Brown-Conrady, rectified");
   print_row("Depth scale", fmt::format("{:g} units a metre ({})", scan.depth_scale,
                                        with_flags(scan.depth_scale_source)));
   std::string color =
@@ -51,6 +54,7 @@ void print_scan(const ScanInfo& scan) {
     color += ", " + describe(*scan.color_intrinsics, scan.color_intrinsics_source);
   }
   print_row("Colour", color);
+  if (!scan.confidence_source.empty()) print_row("Confidence", scan.confidence_source);
   if (!scan.masks_source.empty()) print_row("Masks", scan.masks_source);
   if (scan.disagreement) {
     print_row("Check",

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <type_traits>
 
@@ -87,7 +88,22 @@ struct Frame {
   bool cropped = false;
   /// In any unit. After a gap in time, a Scanner does not trust where the camera last was.
   std::optional<double> timestamp = std::nullopt;
+
+  /// With either, the images must be in host memory. Depth is along z all the same.
+  Distortion distortion = {};
+  /// By default the depth camera's or, with `color_intrinsics`, none.
+  std::optional<Distortion> color_distortion = std::nullopt;
 };
+
+struct PinholeFrame {
+  Frame frame;
+  /// Owns the images that were redrawn. The others are still the caller's.
+  std::shared_ptr<const void> pixels;
+};
+
+/// The frame as cameras without distortion would have taken it, up to 75 degrees from the axis
+/// across and down. Every call that takes a frame does this first.
+PinholeFrame rectify(const Frame& frame);
 
 struct PosedFrame {
   Frame frame;

@@ -20,6 +20,22 @@ struct Intrinsics {
   bool operator==(const Intrinsics&) const = default;
 };
 
+/// A lens's, with OpenCV's terms in OpenCV's order. None by default.
+struct Distortion {
+  double k1 = 0;
+  double k2 = 0;
+  double p1 = 0;
+  double p2 = 0;
+  double k3 = 0;
+  double k4 = 0;
+  double k5 = 0;
+  double k6 = 0;
+  /// Kannala and Brandt's model, which has only k1 to k4, in place of Brown and Conrady's.
+  bool fisheye = false;
+
+  bool operator==(const Distortion&) const = default;
+};
+
 /// A rigid motion; the identity by default.
 class Pose {
  public:

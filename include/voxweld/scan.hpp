@@ -65,6 +65,16 @@ struct ScanOptions {
   bool check = true;
   /// Whether to drop the pixels that the scan's masks drop.
   bool masks = true;
+  /// A calibration, which replaces the scan's own.
+  std::filesystem::path intrinsics_file = {};
+  /// These name the frames' files outright: a folder, or a pattern such as "depth_*.png", from the
+  /// scan's folder or the current one. Colour may be a video. In a bag the first two are topics.
+  std::string depth_files = {};
+  std::string color_files = {};
+  std::string confidence_files = {};
+  std::string mask_files = {};
+  /// Fits each frame's scale and shift to the other frames, or to COLMAP's points. It needs poses.
+  bool align_depth = false;
 };
 
 /// What open_scan() found. Sizes, intrinsics and depths are the first readable frame's.
@@ -79,6 +89,8 @@ struct ScanInfo {
   int height = 0;
   Intrinsics intrinsics;
   Message intrinsics_source;
+  /// The frames come rectified, with intrinsics of their own.
+  Distortion distortion;
   double depth_scale = 0;
   Message depth_scale_source;
   /// In metres; all 0 if that frame has no reading.
@@ -99,6 +111,8 @@ struct ScanInfo {
   PoseConvention pose_convention;
   /// Empty if no masks are used.
   std::string masks_source;
+  /// Empty if there are no confidences.
+  std::string confidence_source;
 
   /// How far apart the check found overlapping frames, as a share of their depth. Nothing if it did
   /// not run, or found no overlap.
@@ -157,8 +171,9 @@ class Scan {
   std::unique_ptr<State> state_;
 };
 
-/// Recognises the folder's layout. Throws Error, naming the cause and the option that settles
-/// it, for a scan that is unreadable or ambiguous, or whose frames disagree with their poses.
+/// Recognises the layout of a folder, a .zip or a .sens file. Throws Error, naming the cause and
+/// the option that settles it, for a scan that is unreadable or ambiguous, or whose frames disagree
+/// with their poses.
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options = {});
 
 }  // namespace voxweld

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
 
 #include <optional>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "io/scan/camera.hpp"
 #include "matrices.hpp"
 #include "voxweld/frame.hpp"
 
@@ -48,6 +50,12 @@ class HeldFrame {
     frame.cropped = get("cropped").ptr() == Py_True;
     frame.timestamp = nb::cast<std::optional<double>>(get("timestamp"));
     frame.cuda_stream = as_stream(stream);
+    const auto lens = [&](const char* name) {
+      return to_distortion(name, get(name), get("fisheye").ptr() == Py_True);
+    };
+    frame.distortion =
+        lens("distortion").value_or(Distortion{.fisheye = get("fisheye").ptr() == Py_True});
+    frame.color_distortion = lens("color_distortion");
 
     Matrix depth_camera = matrix("intrinsics");
     Matrix color_camera = matrix("color_intrinsics");
@@ -66,6 +74,15 @@ class HeldFrame {
   std::optional<Pose> camera_to_world;
 
  private:
+  static std::optional<Distortion> to_distortion(const char* name, nb::handle given, bool fisheye) {
+    if (given.is_none()) return std::nullopt;
+    try {
+      return scan_io::distortion_from_terms(nb::cast<std::vector<double>>(given), fisheye);
+    } catch (const Error& error) {
+      throw std::invalid_argument(fmt::format("{}: {}", name, error.what()));
+    }
+  }
+
   void use_mask(const ImageView& mask) {
     if (!frame.weight.empty()) throw nb::type_error("give either weight or mask, but got both");
     frame.weight = mask;

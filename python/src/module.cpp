@@ -18,6 +18,7 @@
 #include "frame.hpp"
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
+#include "io/scan/archives/archive.hpp"
 #include "io/scan/pose_convention.hpp"
 #include "job.hpp"
 #include "matrices.hpp"
@@ -228,6 +229,15 @@ void bind_scan(nb::module_& module) {
       .def_rw("strict", &ScanOptions::strict)
       .def_rw("threads", &ScanOptions::threads)
       .def_rw("intrinsics", &ScanOptions::intrinsics)
+      .def_rw("intrinsics_file", &ScanOptions::intrinsics_file)
+      .def_rw("align_depth", &ScanOptions::align_depth)
+      .def("set_files",
+           [](ScanOptions& options, const std::array<std::filesystem::path, 4>& names) {
+             options.depth_files = names[0];
+             options.color_files = names[1];
+             options.confidence_files = names[2];
+             options.mask_files = names[3];
+           })
       .def("set_pose_convention",
            [](ScanOptions& options, const std::string& words) {
              options.pose_convention = scan_io::parse_pose_convention(words);
@@ -239,6 +249,10 @@ void bind_scan(nb::module_& module) {
             options.frames = {start, stop, step};
           },
           nb::arg(), nb::arg().none(), nb::arg());
+
+  module.def("set_decoder_command", [](const std::vector<std::filesystem::path>& words) {
+    scan_io::set_decoder_command({words.begin(), words.end()});
+  });
 
   // The package gives each of these to one generator, so one thread uses it at a time.
   nb::class_<Scan>(module, "Scan")

@@ -70,6 +70,7 @@ _WEIGHT = _Kind(Inputs.share, _split_weights)
 _MASK = _Kind(_share_mask, _split_weights)
 _MATRIX = _Kind(Inputs.share_matrix, _split_matrices)
 _NUMBER = _Kind(lambda _, name, value: number(name, value), _repeat)
+_TERMS = _Kind(lambda _, name, terms: to_host(name, terms).ravel().tolist(), _repeat)
 _FLAG = _Kind(lambda _, name, value: bool(value), _repeat)
 
 
@@ -87,6 +88,9 @@ class FrameArguments(TypedDict, total=False):
         cropped: Allows a principal point over 10% of the image from its centre. Otherwise that
             is refused, since it mostly means intrinsics for another image size.
         timestamp: In any unit. After a gap in time, a Scanner does not trust its last pose.
+        distortion: The lens's terms, in OpenCV's order. The images must then be on the host.
+        color_distortion: By default the depth camera's or, with `color_intrinsics`, none.
+        fisheye: The terms are k1 to k4 of OpenCV's fisheye model.
     """
 
     color: Annotated[Array, _COLOR]
@@ -98,6 +102,9 @@ class FrameArguments(TypedDict, total=False):
     depth_to_color: Annotated[Array, _MATRIX]
     cropped: Annotated[bool | None, _FLAG]
     timestamp: Annotated[float | None, _NUMBER]
+    distortion: Annotated[Array, _TERMS]
+    color_distortion: Annotated[Array, _TERMS]
+    fisheye: Annotated[bool | None, _FLAG]
 
 
 _TYPES = {name: get_args(hint)[0] for name, hint in FrameArguments.__annotations__.items()}

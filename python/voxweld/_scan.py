@@ -14,10 +14,12 @@ from . import _core
 from ._arguments import Matrix, camera_matrix, count, optional_number, optional_text, pose_matrix
 from ._arrays import Array, to_host
 from ._errors import ScanWarning
+from ._recordings import decoder_command
 from ._results import Path
 from ._unpack import unpacked
 
 _DEFAULTS = _core.ScanOptions()
+_core.set_decoder_command(decoder_command())
 
 
 @dataclass(eq=False)
@@ -28,7 +30,7 @@ class ScanFrame:
     camera_to_world`, with masked pixels' depth at 0 and the colour as the depth camera sees it.
 
     Attributes:
-        raw_depth: (H, W) uint16 or float32, as stored.
+        raw_depth: (H, W) uint16 or float32, as stored, unless it was rectified or aligned.
         depth_scale: Units of `raw_depth` per metre.
         intrinsics: The 3x3 matrix K.
         color: (H, W, 3) uint8 RGB, or None. Its size may differ from the depth's.
@@ -162,6 +164,11 @@ def open_scan(
     poses: Literal["automatic", "required", "optional"] = _DEFAULTS.poses.name,
     poses_file: Path | None = None,
     pose_convention: str | None = None,
+    depth_files: Path | None = None,
+    color_files: Path | None = None,
+    confidence_files: Path | None = None,
+    mask_files: Path | None = None,
+    align_depth: bool = _DEFAULTS.align_depth,
     color: bool = _DEFAULTS.color,
     masks: bool = _DEFAULTS.masks,
     check: bool = _DEFAULTS.check,
@@ -169,17 +176,22 @@ def open_scan(
     threads: int = _DEFAULTS.threads,
     quiet: bool = False,
 ) -> Scan:
-    """Opens a folder in any supported layout. Threads decode its frames ahead of the loop.
+    """Opens a folder or a recording in any layout. Threads decode its frames ahead of the loop.
 
     Args:
         frames: Positions among all depth frames, before any is skipped.
-        intrinsics: Replaces the scan's own, for the depth images.
+        intrinsics: Replaces the scan's own, for the depth images. It may be a calibration's path.
         depth_scale: Depth units per metre. Replaces the scan's own.
         poses: "required" skips a frame without a good pose, "optional" yields it with None, and
             "automatic" is "required" if the scan has poses.
         poses_file: Replaces the scan's poses: TUM rows, a .log file, or 12 or 16 numbers a line.
         pose_convention: How the poses are stored: any of "world-to-camera,opengl,transposed,
             w-first", or "camera-to-world". By default the layout's, unless the check finds another.
+        depth_files: A folder, a pattern such as "depth_*.png", or a bag's topic.
+        color_files: The same, or a video.
+        confidence_files: A folder or a pattern.
+        mask_files: A folder or a pattern.
+        align_depth: Fits each frame's scale and shift, as a network's depth needs.
         color: Whether to read the colour images.
         masks: Whether to apply the scan's masks.
         check: Whether to check depth, intrinsics and poses against each other.
@@ -199,7 +211,9 @@ def open_scan(
             None if frames.stop is None else count("the stop of frames", frames.stop, 2**63),
             1 if frames.step is None else count("the step of frames", frames.step, 2**63),
         )
-    if intrinsics is not None:
+    if isinstance(intrinsics, str | os.PathLike):
+        options.intrinsics_file = os.path.abspath(intrinsics)
+    elif intrinsics is not None:
         options.intrinsics = _core.to_intrinsics("intrinsics", to_host("intrinsics", intrinsics))
     options.depth_scale = optional_number("depth_scale", depth_scale)
     uses = _core.PoseUse.__members__
@@ -210,6 +224,9 @@ def open_scan(
         options.poses_file = os.path.abspath(poses_file)
     if (words := optional_text("pose_convention", pose_convention)) is not None:
         options.set_pose_convention(words)
+    named = (depth_files, color_files, confidence_files, mask_files)
+    options.set_files(["" if files is None else os.fspath(files) for files in named])
+    options.align_depth = bool(align_depth)
     options.masks, options.check = bool(masks), bool(check)
     options.color, options.strict = bool(color), bool(strict)
     options.threads = count("threads", threads)

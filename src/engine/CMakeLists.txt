@@ -3,7 +3,8 @@ voxweld_layer(voxweld_engine
   ../core/pose.cpp
   ../device/cpu/executor.cpp ../device/cpu/free_memory.cpp ../device/cpu/memory.cpp
   ../device/cpu/helpers.cpp ../device/cpu/simd.cpp
-  ../frame/checked_frame.cpp ../frame/jpeg.cpp ../frame/plausible.cpp
+  ../frame/checked_frame.cpp ../frame/jpeg.cpp ../frame/lens.cpp ../frame/plausible.cpp
+  ../frame/rectify.cpp
   ../map/chunks.cpp ../map/resample.cpp ../map/viewpoints.cpp ../map/voxels_check.cpp
   ../fusion/fingerprint.cpp ../fusion/update_cpu.cpp
   ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/keyframe.cpp

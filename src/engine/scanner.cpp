@@ -32,7 +32,8 @@ Scanner::~Scanner() = default;
 
 TrackResult Scanner::track(const Frame& frame, const std::optional<Pose>& hint) {
   Volume::State& volume = *state_->volume;
-  const CheckedFrame checked = check_frame(frame, volume.options);
+  const PinholeFrame pinhole = rectify(frame);
+  const CheckedFrame checked = check_frame(pinhole.frame, volume.options);
   if (hint) check_position(*hint, volume.grid);
   const auto lock = volume.lock_to_change();
   const engine::TrackedFrame tracked = state_->odometry.track(checked, hint);

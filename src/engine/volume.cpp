@@ -79,7 +79,7 @@ FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
 }
 
 FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionOptions& options) {
-  const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
+  const CheckedBatch checked = check_batch(frames, state_->options);
   const auto lock = state_->lock_to_change();
   state_->world.admit(checked);
   const bool begins_map = state_->map->block_count() == 0;
@@ -102,7 +102,7 @@ FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {
 }
 
 FusionResult Volume::remove(std::span<const PosedFrame> frames) {
-  const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
+  const CheckedBatch checked = check_batch(frames, state_->options);
   const auto lock = state_->lock_to_change();
   state_->map->check_removal(checked);
   return state_->map->fuse(checked, Change::remove);
@@ -163,7 +163,7 @@ Pose Volume::import_voxels(const Voxels& voxels) {
 }
 
 void Volume::check_world(std::span<const PosedFrame> frames) {
-  const std::vector<FrameAtPose> checked = check_batch(frames, state_->options);
+  const CheckedBatch checked = check_batch(frames, state_->options);
   const std::lock_guard lock(state_->mutex);
   state_->world.check(checked);
 }

@@ -33,7 +33,7 @@ struct CheckedFrame {
 /// The farthest reading or rendered surface, in voxels. Floats still resolve a voxel there.
 inline constexpr int kMaxRangeVoxels = 1 << 15;
 
-/// Throws std::invalid_argument, naming what is wrong.
+/// Throws std::invalid_argument, naming what is wrong. It heeds no distortion: rectify() first.
 CheckedFrame check_frame(const Frame& frame, const VolumeOptions& options);
 
 void check_image_size(const char* name, int width, int height);

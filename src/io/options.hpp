@@ -8,11 +8,16 @@
 namespace voxweld::option {
 
 // Reading.
+inline constexpr Option kAlignDepth{"align_depth"};
+inline constexpr Option kColorFiles{"color_files"};
+inline constexpr Option kConfidenceFiles{"confidence_files"};
+inline constexpr Option kDepthFiles{"depth_files"};
 inline constexpr Option kDepthScale{"depth_scale"};
 inline constexpr Option kFrames{"frames"};
 inline constexpr Option kGivenPoses{"poses", "PoseUse::required"};
 inline constexpr Option kIntrinsics{"intrinsics"};
 inline constexpr Option kIntrinsicsWithForm{"intrinsics", "{fx, fy, cx, cy}"};
+inline constexpr Option kMaskFiles{"mask_files"};
 inline constexpr Option kNoCheck{"check", "false"};
 inline constexpr Option kNoColor{"color", "false"};
 inline constexpr Option kNoLoopClosure{"no_loop_closure"};

@@ -105,7 +105,7 @@ void judge_overall_fit(Run& run) {
   run.outputs.warn(
       compose("the frames fit the model poorly, so it may be bent or doubled: in a typical frame "
               "{:.0f}% of the pixels agree with it, to {:.3g} m. Check the camera, set {} if it is "
-              "wrong, and undistort the images if the lens bends them",
+              "wrong, and save its distortion if the lens bends the images",
               100 * inliers, residual, option::kIntrinsics));
 }
 

@@ -84,7 +84,8 @@ void Keyframes::add(const Frame& frame, const Pose& camera_to_world) {
     if (!image->empty() && image->memory != Memory::host)
       throw std::invalid_argument("a keyframe's images must be in host memory");
   }
-  const CheckedFrame checked = check_frame(frame, state_->options);
+  const PinholeFrame pinhole = rectify(frame);
+  const CheckedFrame checked = check_frame(pinhole.frame, state_->options);
   const ImageView& color = checked.color;
   const int side = ceil_div(std::max(color.width, color.height), model::kCellsAlong);
   const float sharpness = model::sharpness_of(color, side);

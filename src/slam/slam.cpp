@@ -140,7 +140,8 @@ Slam& Slam::operator=(Slam&&) noexcept = default;
 Slam::~Slam() = default;
 
 TrackResult Slam::track(const Frame& frame, const std::optional<Pose>& odometry) {
-  const CheckedFrame checked = check_frame(frame, state_->volume.options());
+  const PinholeFrame pinhole = rectify(frame);
+  const CheckedFrame checked = check_frame(pinhole.frame, state_->volume.options());
   const auto lock = state_->lock();
   if (!state_->scan || !state_->scan->live)
     throw Error("the scan is finished; to add to it, make another Slam");

@@ -70,14 +70,15 @@ def test_stl(model):
 
 
 def test_glb(model):
-    whole = ("--triangles", "all")
-    (mesh,) = trimesh.load(model.save(*whole, "-o", "mesh.glb"), process=False).geometry.values()
+    (mesh,) = trimesh.load(
+        model.save("-o", "mesh.glb", "--triangles", "all"), process=False
+    ).geometry.values()
     np.testing.assert_array_equal(mesh.vertices, model.points)
     np.testing.assert_array_equal(mesh.faces, model.triangles)
     np.testing.assert_allclose(mesh.vertex_normals, model.normals, atol=1e-6)
     if model.colors is not None:
-        linear = 255 * trimesh.visual.color.srgb_to_linear(model.colors / 255)
-        np.testing.assert_allclose(mesh.visual.vertex_colors[:, :3], linear, atol=0.51)
+        linear = trimesh.visual.color.srgb_to_linear(model.colors / 255)
+        np.testing.assert_allclose(mesh.visual.vertex_attributes["color"], linear, atol=1e-4)
 
     # Stricter readers also check the lengths and the bounds.
     glb = content("mesh.glb")

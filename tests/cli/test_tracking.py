@@ -74,10 +74,10 @@ def test_a_large_thing_that_is_found_moving_all_at_once_warns(own_scan):
 
 
 def test_depth_that_is_bent_anew_in_each_frame_warns_of_a_poor_fit(own_scan):
-    waves = np.arange(WIDTH) / 12 + np.arange(HEIGHT)[:, None] / 17
+    waves = np.arange(WIDTH) / 2.4 + np.arange(HEIGHT)[:, None] / 3.4
     for number in range(FRAMES):
         depth = np.array(Image.open(frame_file(own_scan, number, "depth.png")))
-        save_depth(own_scan, number, depth * (1 + 0.03 * np.sin(waves + 2 * number)))
+        save_depth(own_scan, number, depth * (1 + 0.06 * np.sin(waves + 2 * number)))
     assert "fit the model poorly" in fuse(own_scan, "--poses", "track")["warnings"][-1]
 
 

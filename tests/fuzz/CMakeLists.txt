@@ -8,7 +8,7 @@ target_compile_definitions(scan_fuzz_targets
   INTERFACE VOXWELD_SEED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 voxweld_warnings(scan_fuzz_targets)
 
-foreach(parser text json image pcd ply)
+foreach(parser text json yaml colmap sens image pcd ply)
   if(VOXWELD_FUZZ)
     add_executable(fuzz_${parser} entry.cpp)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)

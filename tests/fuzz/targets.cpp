@@ -6,6 +6,9 @@
 
 #include "io/eval/ply_reader.hpp"
 #include "io/eval/surface_error.hpp"
+#include "io/scan/archives/archive.hpp"
+#include "io/scan/camera_file.hpp"
+#include "io/scan/colmap_model.hpp"
 #include "io/scan/frame_lists.hpp"
 #include "io/scan/json_files.hpp"
 #include "io/scan/layouts/stray_scanner.hpp"
@@ -41,7 +44,10 @@ void require_in_range(const Image& decoded) {
 }
 
 void require_valid(const CameraFile& file) {
-  require((!file.camera || is_valid(file.camera->intrinsics)) && file.depth_scale.value_or(1) > 0);
+  for (const auto* cameras : {&file.depth, &file.color}) {
+    for (const Camera& camera : *cameras) require(is_valid(camera.intrinsics));
+  }
+  require(file.depth_scale.value_or(1) > 0);
 }
 
 void match_to_frames(const PoseFile& file) {
@@ -82,7 +88,7 @@ int text(std::string_view bytes) {
 }
 
 int json(std::string_view bytes) {
-  const int cameras = accepts([&] { require_valid(parse_json_camera(bytes)); });
+  const int cameras = accepts([&] { require_valid(parse_camera_file(bytes, "a.json")); });
   return cameras + accepts([&] {
            for (const TransformsFrame& frame : parse_transforms(bytes)) {
              accepts([&] { require_in_range(pose_from_numbers(frame.matrix)); });
@@ -98,8 +104,39 @@ int image(std::string_view bytes) {
       require_in_range(decoded);
     });
   };
-  return decodes(decode_npy) + decodes(decode_color) + decodes(decode_levels) +
-         decodes([](std::string_view png, Image& depth) { decode_depth_png(png, true, depth); });
+  return accepts([&] { decode_npy_rows(bytes); }) + decodes(decode_color) + decodes(decode_levels) +
+         decodes([](std::string_view file, Image& depth) { decode_depth(file, true, depth); });
+}
+
+int yaml(std::string_view bytes) {
+  return accepts([&] { require_valid(parse_camera_file(bytes, "a.yaml")); });
+}
+
+int colmap(std::string_view bytes) {
+  int accepted = 0;
+  for (const bool is_binary : {false, true}) {
+    accepted += accepts([&] {
+      for (const auto& [id, camera] : parse_colmap_cameras(bytes, is_binary))
+        require(is_valid(camera.intrinsics));
+    });
+    accepted += accepts([&] {
+      for (const ColmapImage& image : parse_colmap_images(bytes, is_binary))
+        require_in_range(image.pose.pose.value_or(Pose()));
+    });
+    accepted += accepts([&] {
+      if (parse_colmap_points(bytes, is_binary).empty()) throw Error("it has no points");
+    });
+  }
+  return accepted;
+}
+
+int sens(std::string_view bytes) {
+  return accepts([&] {
+    const std::unique_ptr<Archive> archive = open_sens_in_memory(bytes);
+    std::string entry;
+    for (const std::string& name : archive->names)
+      accepts([&] { archive->read(name, kMaxImageFileBytes, entry); });
+  });
 }
 
 int pcd(std::string_view bytes) {

@@ -13,6 +13,9 @@ int text(std::string_view bytes);
 int json(std::string_view bytes);
 /// NumPy arrays, and the code round libpng and libjpeg.
 int image(std::string_view bytes);
+int yaml(std::string_view bytes);
+int colmap(std::string_view bytes);
+int sens(std::string_view bytes);
 int pcd(std::string_view bytes);
 /// PLY, and the measuring of what it holds.
 int ply(std::string_view bytes);

@@ -4,7 +4,7 @@ import pytest
 
 import voxweld
 
-pytest.register_assert_rewrite("scenes")
+pytest.register_assert_rewrite("forms", "scenes")
 
 from scenes import SCAN_FRAMES, command  # noqa: E402
 
@@ -39,3 +39,10 @@ def damaged_scan(scan, tmp_path):
     folder = shutil.copytree(scan, tmp_path / "damaged")
     (folder / "frame-000005.depth.png").write_bytes(b"not an image")
     return folder
+
+
+@pytest.fixture(scope="session")
+def clean(scan):
+    from forms import Clean
+
+    return Clean(scan)

@@ -67,13 +67,16 @@ TEST_P(BorrowedLayout, TakesItsOwnCameraInAnyUsualForm) {
 
 TEST_P(BorrowedLayout, TakesNoDefaultOverACalibrationThatItCannotUse) {
   for (const auto& [name, text] : std::vector<std::pair<std::string, std::string>>{
-           {"ost.yaml", "camera_matrix:\n  rows: 3\n  data: [385, 0, 321, 0, 386, 241, 0, 0, 1]"},
+           {"ost.yaml", "camera_matrix:\n  rows: 3\n  data: [385, 0, 321, 0, 386"},
+           {"rig.yaml", "a: {K: [385, 386, 321, 241]}\nb: {K: [400, 400, 321, 241]}"},
+           {"camera.yaml", "a: &a {b: *a}"},
            {"calibration.npz", "PK"},
            {"intrinsics.csv", "a,b,u0,v0\n385,386,321,241"},
            {"intrinsics.csv", "centre_x,centre_y,focal_x,focal_y\n321,241,320,240"},
            {"intrinsics.txt", "depth_scale: 1000\nfocal: 385"},
            {"stereo.ini", "fx = 385\nfy = 386\ncx = 321\ncy = 241\nfx = 600"},
-           {"camera.json", R"({"fx": 385, "fy": 386, "cx": 321, "cy": 241, "k1": -0.2})"},
+           {"camera.json",
+            R"({"fx": 385, "fy": 386, "cx": 321, "cy": 241, "camera_model": "omni"})"},
            {"K.txt", "770 772 642 482"}}) {
     write(name, text);
     EXPECT_TRUE(says(refusal(), {name.c_str(), "<intrinsics>"}));
@@ -127,6 +130,8 @@ TEST_F(Companions, ColourOfAnotherShapeNeedsItsOwnCamera) {
 TEST_F(Companions, ScanNetsExtrinsicsAreNotPassedOver) {
   scannet();
   write("intrinsic/extrinsic_depth.txt", matrix_text(Pose::from_rotation_vector({0.03, 0, 0}, {})));
+  EXPECT_NEAR(read_all(open_scan(path())).at(0).frame.depth_to_color.translation()[0], 0.03, 1e-9);
+  write("intrinsic/extrinsic_depth.txt", "1 2 3");
   EXPECT_TRUE(says(refusal(), {"extrinsic_depth.txt", "<color>"}));
   EXPECT_EQ(open_scan(path(), {.color = false}).info().posed_frames, 5);
 }
@@ -140,8 +145,13 @@ TEST_F(Companions, NerfstudioHasItsOwnScaleAndNoHiddenLens) {
   };
   with(R"("h": 480, "integer_depth_scale": 0.0005, "k1": 0.002, "camera_model": "opencv")");
   EXPECT_EQ(open_scan(path()).info().depth_scale, 2000);
-  with(R"("h": 480, "distortion_params": [0.1, 0, 0, 0, 0, 0])");
-  EXPECT_TRUE(says(refusal(), {"distortion", "<intrinsics> 385,386,321,241"}));
+  with(R"("h": 480, "distortion_params": [0.1, 0.02, 0.003, 0, 0.004, 0.005])");
+  EXPECT_EQ(open_scan(path()).info().distortion, (Distortion{0.1, 0.02, 0.004, 0.005, 0.003}));
+  with(R"("h": 480, "k1": 0.1, "k4": 0.004, "camera_model": "OPENCV_FISHEYE")");
+  EXPECT_EQ(open_scan(path()).info().distortion,
+            (Distortion{.k1 = 0.1, .k4 = 0.004, .fisheye = true}));
+  with(R"("h": 480, "camera_model": "EQUIRECTANGULAR")");
+  EXPECT_TRUE(says(refusal(), {"equirectangular", "<intrinsics>"}));
   with(R"("h": 360)");
   EXPECT_TRUE(says(refusal(), {"640x360", "cropped", "<intrinsics>"}));
 }
@@ -209,8 +219,8 @@ TEST_F(Companions, MasksThatCannotBeUsedAreNamed) {
   Scan scan = open_scan(path());
   EXPECT_EQ(read_all(scan).size(), 4);
   EXPECT_TRUE(says(scan.problems().at(0).cause, {"mask", "00003.png", "missing"}));
-  write("masks/00003.npy", "");
-  EXPECT_TRUE(says(refusal(), {"00003.npy", "<masks>"}));
+  write("masks/00003.bmp", "");
+  EXPECT_TRUE(says(refusal(), {"00003.bmp", "<masks>"}));
   EXPECT_EQ(read_all(open_scan(path(), {.masks = false})).size(), 5);
 }
 

@@ -206,7 +206,7 @@ TEST(StrayScanner, WeighsByConfidenceAndExplainsItsVideo) {
     folder.write_flat_color(fmt::format("confidence/{:06}.png", level), 80, 60, level);
   }
   Scan scan = open_scan(folder.path());
-  EXPECT_TRUE(says(warnings_of(scan), {"ffmpeg", "-i rgb.mp4"}));
+  EXPECT_TRUE(says(warnings_of(scan), {"rgb.mp4", "pip install", "[video]"}));
   const std::vector<ScanFrame> frames = read_all(scan);
   for (const auto& [i, weight] : {std::pair(0, 0), {1, 128}, {2, 255}}) {
     ASSERT_EQ(frames.at(i).frame.weight.width, 80);

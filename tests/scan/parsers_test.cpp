@@ -125,6 +125,9 @@ TEST(Property, NamesSortAsTheirNumbers) {
 TEST(Property, DamagedSeedsGiveAResultOrAnError) {
   for (const auto& [name, target] : {std::pair("text", &fuzz::text),
                                      {"json", &fuzz::json},
+                                     {"yaml", &fuzz::yaml},
+                                     {"colmap", &fuzz::colmap},
+                                     {"sens", &fuzz::sens},
                                      {"image", &fuzz::image},
                                      {"pcd", &fuzz::pcd},
                                      {"ply", &fuzz::ply}}) {
@@ -170,7 +173,7 @@ TEST(PoseFiles, ABadRowKeepsItsPlaceAndNamesItsLine) {
   EXPECT_TRUE(says(rows[3].problem, {"line 4", "limit"}));
   EXPECT_TRUE(says(rows[4].problem, {"line 5", "quaternion"}));
   EXPECT_TRUE(rows[5].pose);
-  EXPECT_TRUE(says(error_of([] { parse_pose_file("1 2 3 4 5 6 7\n"); }), {"7 values", "TUM rows"}));
+  EXPECT_TRUE(says(error_of([] { parse_pose_file("1 2 3 4 5 6\n"); }), {"6 values", "TUM rows"}));
   EXPECT_TRUE(says(error_of([] {
                      parse_pose_file(
                          {"\xFF\xFE"
@@ -185,9 +188,9 @@ TEST(Images, DepthIsReadFromEveryKindOfFile) {
   for (const std::string name : {"grey16.png", "uint16.npy", "version2.npy", "float16.npy",
                                  "float32.npy", "float64_big_endian_by_columns.npy"}) {
     if (name.ends_with("png")) {
-      decode_depth_png(seed("image/" + name), false, depth);
+      decode_depth(seed("image/" + name), false, depth);
     } else {
-      decode_npy(seed("image/" + name), depth);
+      decode_depth(seed("image/" + name), false, depth);
     }
     ASSERT_EQ(depth.size(), (Size{4, 3})) << name;
     const bool is_float = name.starts_with("float");
@@ -216,7 +219,7 @@ TEST(Images, AFlippedBitInAPngIsNoticed) {
   std::string png = seed("image/grey16.png");
   png[png.find("IDAT") + 12] ^= 1;
   Image depth;
-  EXPECT_TRUE(says(error_of([&] { decode_depth_png(png, false, depth); }), {"damaged PNG"}));
+  EXPECT_TRUE(says(error_of([&] { decode_depth(png, false, depth); }), {"damaged PNG"}));
 }
 
 class Clouds : public ::testing::Test {
@@ -257,8 +260,9 @@ TEST_F(Clouds, WhatIsNoDepthFrameIsRefused) {
 TEST(Limits, WhatPassesThemIsRefusedBeforeAllocating) {
   Image image;
   const auto with_shape = [&](const char* shape) {
-    return error_of(
-        [&] { decode_npy(replaced(seed("image/uint16.npy"), "(3, 4), }        ", shape), image); });
+    return error_of([&] {
+      decode_depth(replaced(seed("image/uint16.npy"), "(3, 4), }        ", shape), false, image);
+    });
   };
   EXPECT_TRUE(says(with_shape("(16000, 16000), }"), {"limit"}));
   EXPECT_TRUE(says(with_shape("(8000, 8000), }  "), {"cut short"}));

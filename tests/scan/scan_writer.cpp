@@ -297,7 +297,7 @@ ScanOptions ScanWriter::nerfstudio() const {
   }
   write("transforms.json",
         fmt::format(R"({{"fl_y": {}, "cx": {}, "cy": {}, "w": {}, "h": {}, "frames": [{}]}})",
-                    full.fy, full.cx, full.cy, 2 * kWidth, 2 * kHeight, frames));
+                    full.fy, full.cx + 0.5, full.cy + 0.5, 2 * kWidth, 2 * kHeight, frames));
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "io/scan/archives/archive.hpp"
 #include "io/scan/inventory.hpp"
 #include "io/scan/pose_convention.hpp"
 #include "io/scan/pose_file.hpp"
@@ -50,8 +51,6 @@ CameraPath path_of_file(const std::string& name, std::string_view text, Warnings
 
 // Through the survey, so that the poses are in the convention that the check finds, as for fusing.
 Survey survey_with_poses(const std::string& folder) {
-  const Listing listing = find_scan(Folder(folder));
-  if (!listing.poses) throw Error(fmt::format("{}: the scan has no poses", folder));
   try {
     return survey_scan(folder, {.poses = PoseUse::required, .color = false});
   } catch (const Error& error) {
@@ -66,7 +65,7 @@ CameraPath path_of_scan(const std::string& folder, Warnings& warnings) {
   const Listing& listing = survey.reader.listing;
   CameraPath path;
   path.name = folder;
-  path.files = files_of_scan(folder, survey.info);
+  path.files = files_of_scan(survey);
   path.y_up = survey.poses_have_y_up;
   for (const SelectedFrame& frame : survey.frames) {
     path.poses.push_back(frame.pose);
@@ -86,7 +85,8 @@ CameraPath path_of_scan(const std::string& folder, Warnings& warnings) {
 
 CameraPath read_camera_path(const std::string& name, std::vector<Message>& warnings) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(name, ignored)) return path_of_scan(name, warnings);
+  if (std::filesystem::is_directory(name, ignored) || is_recording(name))
+    return path_of_scan(name, warnings);
   return parse_file(name,
                     [&](std::string_view text) { return path_of_file(name, text, warnings); });
 }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "io/scan/camera_file.hpp"
+#include "io/scan/pose_file.hpp"
 
 namespace voxweld::scan_io {
 namespace {
@@ -17,10 +18,6 @@ constexpr std::size_t kMostCalibrationBytes = std::size_t{1} << 20;
 
 // Why a file is read, from the weakest reason to the strongest.
 enum class Role { searched, named, prescribed };
-
-bool has_any_suffix(const std::string& path, Names suffixes) {
-  return std::ranges::any_of(suffixes, [&](auto suffix) { return has_suffix(path, suffix); });
-}
 
 bool is_settings(const std::string& path) {
   return has_any_suffix(path,
@@ -35,7 +32,6 @@ bool may_hold_numbers(const std::string& path) {
 struct Saved : CameraFile {
   std::string source;
   bool is_prescribed = false;
-  bool is_for_color = false;
 };
 
 struct Findings {
@@ -46,17 +42,17 @@ struct Findings {
 
   void read(const std::string& path, Role role) {
     const std::string name = lower_case(file_name(path));
-    const bool is_for_color =
-        mentions(name, {"color", "colour", "rgb"}) && !mentions(name, {"depth", "rgbd", "rgb-d"});
     std::string text;
     try {
       read_file(path, kMostCalibrationBytes, text);
-      Saved file{parse_camera_file(text, name), source_name(path), role == Role::prescribed,
-                 is_for_color};
-      if (file.camera) file.camera->source = file.source;
-      if (file.camera || file.depth_scale) saved.push_back(file);
+      Saved file{parse_camera_file(text, name), source_name(path), role == Role::prescribed};
+      if (names_color(name) && file.color.empty()) std::swap(file.color, file.depth);
+      for (auto* cameras : {&file.depth, &file.color}) {
+        for (Camera& camera : *cameras) camera.source = file.source;
+      }
+      if (file.has_camera() || file.depth_scale) saved.push_back(file);
       const bool scale_is_enough = role == Role::searched || mentions(name, {"scale"});
-      if (!file.camera && (!file.depth_scale || !scale_is_enough || speaks_of_camera(text))) {
+      if (!file.has_camera() && (!file.depth_scale || !scale_is_enough || speaks_of_camera(text))) {
         throw Error("it holds no camera in a form that is read");
       }
     } catch (const Error& error) {
@@ -84,11 +80,12 @@ struct Findings {
     return path.starts_with(inside) ? path.substr(inside.size()) : "../" + file_name(path);
   }
 
-  template <class Test>
-  [[nodiscard]] std::vector<Camera> cameras(const Test& is_wanted) const {
+  [[nodiscard]] std::vector<Camera> cameras(std::vector<Camera> CameraFile::*kind,
+                                            bool only_prescribed = false) const {
     std::vector<Camera> found;
     for (const Saved& file : saved) {
-      if (file.camera && is_wanted(file)) found.push_back(*file.camera);
+      if (file.is_prescribed || !only_prescribed)
+        found.insert(found.end(), (file.*kind).begin(), (file.*kind).end());
     }
     return found;
   }
@@ -104,7 +101,7 @@ Findings search(const Folder& folder, const Paths& prescribed) {
   }
   findings.read_among(files);
   const auto has_nothing = [&] {
-    return findings.faults.empty() && findings.cameras([](auto&) { return true; }).empty();
+    return findings.faults.empty() && std::ranges::none_of(findings.saved, &Saved::has_camera);
   };
   if (has_nothing()) {
     const Folder own = folder.subfolder({"calibration", "calib", "intrinsics", "intrinsic"});
@@ -119,13 +116,12 @@ Findings search(const Folder& folder, const Paths& prescribed) {
 
 Camera depth_camera(const Findings& findings, const std::optional<Camera>& fallback, Size size,
                     Warnings& warnings) {
-  std::vector<Camera> cameras =
-      findings.cameras([](const Saved& file) { return file.is_prescribed && !file.is_for_color; });
+  std::vector<Camera> cameras = findings.cameras(&CameraFile::depth, true);
   const bool is_prescribed = !cameras.empty();
-  const auto others = findings.cameras([](const Saved& file) { return !file.is_for_color; });
+  const auto others = findings.cameras(&CameraFile::depth);
   if (cameras.empty()) cameras = others;
   // Depth that has no camera of its own is registered to colour.
-  if (cameras.empty()) cameras = findings.cameras([](const Saved&) { return true; });
+  if (cameras.empty()) cameras = findings.cameras(&CameraFile::color);
   if (findings.prescribed_is_faulty || (cameras.empty() && !findings.faults.empty())) {
     throw Error(findings.faults[0]);
   }
@@ -142,22 +138,31 @@ Camera depth_camera(const Findings& findings, const std::optional<Camera>& fallb
   return chosen;
 }
 
-std::optional<Camera> color_camera(const Findings& findings, const Camera& depth, Size size,
-                                   Warnings& warnings) {
-  const auto cameras = findings.cameras(
-      [&](const Saved& file) { return file.is_for_color && file.source != depth.source; });
+/// Images are often saved smaller than they were calibrated.
+Camera choose_or_rescale(const std::vector<Camera>& cameras, Size size, Warnings& warnings) {
+  const bool is_resized =
+      cameras.size() == 1 && cameras[0].size != Size() && same_shape(cameras[0].size, size);
+  return is_resized ? rescaled(cameras[0], size) : choose_camera(cameras, size, warnings);
+}
+
+std::optional<Camera> color_camera(const Findings& findings, Size size, Warnings& warnings) {
+  const std::vector<Camera> cameras = findings.cameras(&CameraFile::color);
   if (cameras.empty()) return std::nullopt;
-  return choose_camera(cameras, size, warnings);
+  return choose_or_rescale(cameras, size, warnings);
 }
 
 // A camera's own file overrules settings. One for another image size is stale, unless it is all
 // there is.
 std::optional<DepthScale> saved_scale(const Findings& findings, Size size) {
-  const auto rank = [&](const Saved& file) {
-    return !file.depth_scale ? 0 : !file.camera ? 2 : fits(*file.camera, size) ? 3 : 1;
+  const auto is_current = [&](const Saved& file) {
+    const auto fits_image = [&](const Camera& camera) { return fits(camera, size); };
+    return std::ranges::any_of(file.depth, fits_image) ||
+           std::ranges::any_of(file.color, fits_image);
   };
-  const bool any_is_current =
-      !findings.cameras([&](const Saved& file) { return fits(*file.camera, size); }).empty();
+  const auto rank = [&](const Saved& file) {
+    return !file.depth_scale ? 0 : !file.has_camera() ? 2 : is_current(file) ? 3 : 1;
+  };
+  const bool any_is_current = std::ranges::any_of(findings.saved, is_current);
   int best = any_is_current ? 2 : 1;
   for (const Saved& file : findings.saved) best = std::max(best, rank(file));
   std::optional<DepthScale> scale;
@@ -186,6 +191,31 @@ bool is_calibration(const std::string& path) {
                          "depth-scale"});
 }
 
+void use_calibration_file(Listing& listing, const std::string& path) {
+  const auto findings = std::make_shared<Findings>();
+  findings->read(path, Role::prescribed);
+  if (!findings->faults.empty()) throw Error(findings->faults[0]);
+  Saved& file = findings->saved[0];
+  if (!file.has_camera()) throw Error(path + ": it holds no camera in a form that is read");
+  for (auto* cameras : {&file.depth, &file.color}) {
+    for (Camera& camera : *cameras) camera.source = file_name(path);
+  }
+  if (file.depth.empty()) std::swap(file.depth, file.color);
+  listing.camera_varies = false;
+  listing.camera = [cameras = file.depth](std::size_t, Size size, Warnings& warnings) {
+    return choose_or_rescale(cameras, size, warnings);
+  };
+  if (!file.color.empty()) {
+    listing.color_camera = [findings](const Camera&, Size size, Warnings& warnings) {
+      return color_camera(*findings, size, warnings);
+    };
+  }
+  if (file.depth_scale)
+    listing.depth_scale = [scale = DepthScale{*file.depth_scale, file_name(path)}](Size) {
+      return scale;
+    };
+}
+
 void set_calibration(Listing& listing, const Folder& folder, const LayoutCalibration& layout) {
   const auto findings = std::make_shared<const Findings>(search(folder, layout.files));
   if (!listing.camera) {
@@ -193,9 +223,16 @@ void set_calibration(Listing& listing, const Folder& folder, const LayoutCalibra
                                                                   Warnings& warnings) {
       return depth_camera(*findings, fallback, size, warnings);
     };
-    listing.color_camera = [findings, usual = listing.color_camera](const Camera& depth, Size size,
-                                                                    Warnings& warnings) {
-      const std::optional<Camera> own = color_camera(*findings, depth, size, warnings);
+    listing.color_camera = [findings, offset = folder.file({"depth_to_color.txt"}),
+                            usual = listing.color_camera](const Camera& depth, Size size,
+                                                          Warnings& warnings) {
+      // Where depth has no camera but the colour's, the two are registered.
+      const bool is_registered = findings->cameras(&CameraFile::depth).empty() &&
+                                 std::ranges::count(findings->cameras(&CameraFile::color),
+                                                    depth.source, &Camera::source) > 0;
+      std::optional<Camera> own;
+      if (!is_registered) own = color_camera(*findings, size, warnings);
+      if (own && !offset.empty()) own->from_depth = read_pose_matrix(offset);
       return own || !usual ? own : usual(depth, size, warnings);
     };
   }

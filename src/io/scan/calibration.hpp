@@ -19,6 +19,9 @@ struct LayoutCalibration {
 /// Whether its name says so.
 bool is_calibration(const std::string& path);
 
+/// Replaces the listing's cameras and depth scale with those that the file has.
+void use_calibration_file(Listing& listing, const std::string& path);
+
 /// Sets those of the listing's cameras and depth scale that are unset. They throw if the folder
 /// has a calibration that cannot be read, and no other.
 void set_calibration(Listing& listing, const Folder& folder, const LayoutCalibration& layout = {});

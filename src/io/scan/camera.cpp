@@ -14,8 +14,6 @@ namespace {
 // Real lenses stay within the first. Intrinsics for half or twice the size are 0.25 or 0.5 off.
 constexpr double kUsualOffCentre = 0.1;
 constexpr double kMaxOffCentre = 0.2;
-// In focal lengths: a centimetre at a metre, in the image's corners.
-constexpr double kHarmlessBend = 0.01;
 
 std::string misfit(const Camera& camera, Size size) {
   const std::string reason = camera.size == Size{} ? "their principal point is far from the centre"
@@ -122,9 +120,12 @@ Camera rescaled(const Camera& camera, Size size) {
   if ((size.width - size.height) * (camera.size.width - camera.size.height) < 0) {
     throw Error(misfit(camera, size) + ", which is turned the other way");
   }
-  Camera resized{camera.intrinsics.scaled(x_factor, y_factor), size,
+  Camera resized{camera.intrinsics.scaled(x_factor, y_factor),
+                 size,
                  compose("{}, rescaled from {}", camera.source, camera.size.text()),
-                 camera.distortion, camera.doubt};
+                 camera.distortion,
+                 camera.doubt,
+                 camera.from_depth};
   if (resized.doubt) resized.doubt->rival = resized.doubt->rival.scaled(x_factor, y_factor);
   if (!same_shape(size, camera.size)) {
     const double factor = std::max(x_factor, y_factor);
@@ -137,25 +138,26 @@ Camera rescaled(const Camera& camera, Size size) {
   return resized;
 }
 
-void require_pinhole(const Camera& camera) {
-  const auto [k1, k2, p1, p2, k3] = camera.distortion;
-  const double x = camera.size.width / (2 * camera.intrinsics.fx);
-  const double y = camera.size.height / (2 * camera.intrinsics.fy);
-  double bend = 0;
-  // Terms of opposite signs may cancel in the corner alone.
-  for (const double share : {0.6, 0.8, 1.0}) {
-    const double r = share * std::hypot(x, y);
-    const double r2 = r * r;
-    bend =
-        std::max(bend, r * std::abs(r2 * (k1 + r2 * (k2 + r2 * k3))) + 3 * r2 * std::hypot(p1, p2));
+bool is_fisheye(std::string_view model) {
+  const bool fisheye = mentions(model, kFisheyeWords) || model == "equi";
+  const bool is_plain =
+      model.empty() || mentions(model, {"pinhole", "perspective", "opencv", "plumb", "brown",
+                                        "rational", "radtan", "radial", "none"});
+  if ((fisheye || is_plain) && !mentions(model, {"prism"})) return fisheye;
+  throw Error(fmt::format("the lens model {} is not read; undistort the images", quote(model)));
+}
+
+Distortion distortion_from_terms(std::vector<double> terms, bool fisheye) {
+  const std::size_t count = fisheye ? 4 : 8;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    if (!std::isfinite(terms[i])) throw Error("a term of the distortion is not a finite number");
+    if (i >= count && terms[i] != 0)
+      throw Error(fmt::format("the distortion has terms past the {} that are read", count));
   }
-  if (bend > kHarmlessBend) {
-    throw Error(
-        compose("the lens distortion in {} moves pixels by up to {:.0f}, and is not undone; "
-                "undistort the images, or take them for a pinhole's with {} {}",
-                camera.source, bend * camera.intrinsics.fx, option::kIntrinsics,
-                to_text(camera.intrinsics)));
-  }
+  terms.resize(count);
+  const std::vector<double>& t = terms;
+  return fisheye ? Distortion{.k1 = t[0], .k2 = t[1], .k3 = t[2], .k4 = t[3], .fisheye = true}
+                 : Distortion{t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]};
 }
 
 double units_per_metre(double metres_per_unit) {

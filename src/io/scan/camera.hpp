@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/message.hpp"
+#include "io/scan/files.hpp"
 #include "io/scan/image.hpp"
 #include "voxweld/geometry.hpp"
 
@@ -14,15 +15,6 @@ namespace voxweld::scan_io {
 using Warnings = std::vector<Message>;
 
 inline constexpr Size kVga{640, 480};
-
-/// Brown and Conrady's, in OpenCV's order.
-struct Distortion {
-  double k1 = 0;
-  double k2 = 0;
-  double p1 = 0;
-  double p2 = 0;
-  double k3 = 0;
-};
 
 /// Why intrinsics may not be the images' own. Only the check can dispel it.
 struct Doubt {
@@ -38,6 +30,8 @@ struct Camera {
   Message source;
   Distortion distortion = {};
   std::optional<Doubt> doubt = std::nullopt;
+  /// Of a colour camera.
+  Pose from_depth = {};
 };
 
 /// As "fx,fy,cx,cy".
@@ -62,8 +56,12 @@ Camera read_camera_matrix(const std::string& path);
 Camera choose_camera(const std::vector<Camera>& candidates, Size size, Warnings& warnings);
 /// The same view in an image of another size. Throws if one is upright and the other is not.
 Camera rescaled(const Camera& camera, Size size);
-/// Throws if the lens is too far from a pinhole to pass for one.
-void require_pinhole(const Camera& camera);
+
+inline const Names kFisheyeWords = {"fisheye", "equidistant", "kannala"};
+/// By the name of a lens model, in lower case. Throws for one that is neither OpenCV's nor that.
+bool is_fisheye(std::string_view model);
+/// From any number of them, in the order of OpenCV's model of that kind.
+Distortion distortion_from_terms(std::vector<double> terms, bool fisheye);
 
 /// From metres a unit, without the rounding error of a decimal fraction's inverse.
 double units_per_metre(double metres_per_unit);

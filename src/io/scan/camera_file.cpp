@@ -6,67 +6,13 @@
 #include <cmath>
 #include <map>
 
+#include "io/scan/colmap_model.hpp"
 #include "io/scan/files.hpp"
-#include "io/scan/json_files.hpp"
+#include "io/scan/pose_file.hpp"
 #include "io/scan/table.hpp"
 
 namespace voxweld::scan_io {
 namespace {
-
-using Numbers = std::vector<double>;
-
-// No depth unit is 10 m, so a smaller scale is in metres a unit, as RealSense gives it.
-constexpr double kLeastUnitsPerMetre = 0.1;
-
-std::optional<double> one_number(const Settings& settings, Names names) {
-  for (const std::string_view name : names) {
-    const Numbers numbers = settings(name);
-    if (numbers.empty()) continue;
-    if (numbers.size() > 1 || !std::isfinite(numbers[0])) {
-      throw Error(fmt::format("\"{}\" is not one number", name));
-    }
-    return numbers[0];
-  }
-  return std::nullopt;
-}
-
-std::optional<Intrinsics> named_intrinsics(const Settings& settings) {
-  for (const std::string_view name :
-       {"intrinsic_matrix", "camera_matrix", "intrinsics", "cam_k", "k"}) {
-    Numbers matrix = settings(name);
-    if (matrix.size() <= 1) continue;
-    if (!std::ranges::all_of(matrix, [](double value) { return std::isfinite(value); })) {
-      throw Error(fmt::format("\"{}\" holds more than finite numbers", name));
-    }
-    // Open3D stores it by columns; one typed by rows shows that by where its zeros are.
-    if (matrix.size() == 9 && matrix[2] == 0 && matrix[5] == 0) {
-      for (const auto& [a, b] : {std::pair(1, 3), {2, 6}, {5, 7}}) std::swap(matrix[a], matrix[b]);
-    }
-    return with_context(name, [&] { return intrinsics_from_numbers(matrix); });
-  }
-  const std::optional<double> fx = one_number(settings, {"fx", "fl_x"});
-  if (!fx) return std::nullopt;
-  const auto required = [&](Names names) {
-    const std::optional<double> value = one_number(settings, names);
-    if (!value) throw Error(fmt::format("\"{}\" is missing", *names.begin()));
-    return *value;
-  };
-  return intrinsics_from_numbers(
-      {*fx, required({"fy", "fl_y"}), required({"cx", "ppx"}), required({"cy", "ppy"})});
-}
-
-Distortion named_distortion(const Settings& settings) {
-  Numbers listed;
-  for (const std::string_view name : {"distortion_coefficients", "dist_coeffs", "coeffs", "d"}) {
-    if (listed.empty()) listed = settings(name);
-  }
-  listed.resize(5);
-  const auto value = [&](std::string_view name, double otherwise) {
-    return one_number(settings, {name}).value_or(otherwise);
-  };
-  return {value("k1", listed[0]), value("k2", listed[1]), value("p1", listed[2]),
-          value("p2", listed[3]), value("k3", listed[4])};
-}
 
 // "Camera.fx:" is "fx".
 std::string bare_name(std::string_view word) {
@@ -123,18 +69,38 @@ bool names_four_columns(const Heading& heading, const Values& columns) {
          (std::ranges::all_of(columns, is_name) || mentions(heading.line, {",", ";", "\t"}));
 }
 
-CameraFile from_values(const Values& values) {
-  return camera_from_settings([&](std::string_view name) {
-    const auto found = values.find(name);
-    return found == values.end() ? Numbers() : found->second;
-  });
+// BundleFusion's info.txt, whose extrinsics take each camera to a common frame.
+void add_bundle_fusion(const Values& values, Settings& settings) {
+  std::map<std::string, Pose> extrinsics;
+  for (const std::string camera : {"depth", "color"}) {
+    for (const auto& [key, name] : {std::pair("m_calibration" + camera + "intrinsic", "k"),
+                                    {"m_" + camera + "width", "width"},
+                                    {"m_" + camera + "height", "height"}}) {
+      if (values.contains(key)) settings.add('/' + camera + '/', name, values.at(key));
+    }
+    if (const auto found = values.find("m_calibration" + camera + "extrinsic");
+        found != values.end())
+      extrinsics[camera] =
+          with_context(found->first, [&] { return pose_from_numbers(found->second); });
+  }
+  if (extrinsics.empty()) return;
+  const auto matrix = (extrinsics["color"].inverse() * extrinsics["depth"]).matrix();
+  settings.add("/", "depth_to_color", {matrix.begin(), matrix.end()});
+}
+
+CameraFile from_values(const Values& values, bool fisheye = false) {
+  Settings settings;
+  for (const auto& [name, numbers] : values) settings.add("/", name, numbers);
+  if (fisheye) settings.add("/", "model", {NAN}, "fisheye");
+  add_bundle_fusion(values, settings);
+  return cameras_in(settings);
 }
 
 CameraFile from_numbers(const Numbers& numbers, std::string_view name) {
   if (numbers.size() == 1 && mentions(lower_case(name), {"scale"})) {
     return from_values({{"depth_scale", numbers}});
   }
-  return {Camera{intrinsics_from_numbers(numbers), {}, {}}, std::nullopt};
+  return {{Camera{intrinsics_from_numbers(numbers), {}, {}}}};
 }
 
 CameraFile parse_text(std::string_view bytes, std::string_view name) {
@@ -142,8 +108,9 @@ CameraFile parse_text(std::string_view bytes, std::string_view name) {
   std::string text(plain_text(bytes));
   std::ranges::replace_if(
       text, [](char c) { return c == '[' || c == ']' || c == ':' || c == '='; }, ' ');
-  CameraFile file = from_values(named_on_lines(text));
-  if (file.camera || file.depth_scale || !(has_suffix(name, ".txt") || has_suffix(name, ".csv"))) {
+  CameraFile file = from_values(named_on_lines(text), mentions(lower_case(text), kFisheyeWords));
+  if (file.has_camera() || file.depth_scale ||
+      !(has_suffix(name, ".txt") || has_suffix(name, ".csv"))) {
     return file;
   }
   const Table table = parse_table(text);
@@ -152,7 +119,7 @@ CameraFile parse_text(std::string_view bytes, std::string_view name) {
     const Heading& heading = table.headings[i];
     const Values columns = named_by_header(heading, table.rows[0]);
     file = from_values(columns);
-    if (file.camera || file.depth_scale) return file;
+    if (file.has_camera() || file.depth_scale) return file;
     if (names_four_columns(heading, columns)) unknown_header = quote(heading.line);
   }
   if (!unknown_header.empty()) {
@@ -162,37 +129,35 @@ CameraFile parse_text(std::string_view bytes, std::string_view name) {
 }
 
 CameraFile parse_npy(std::string_view bytes, std::string_view name) {
-  Image matrix;
-  decode_npy(bytes, matrix);
-  if (matrix.view().type != PixelType::float32) throw Error("it holds no matrix of floats");
-  const float* const entries = matrix.pixels<float>();
-  return from_numbers({entries, entries + matrix.size().pixels()}, name);
+  Numbers numbers;
+  for (const Numbers& row : decode_npy_rows(bytes))
+    numbers.insert(numbers.end(), row.begin(), row.end());
+  return from_numbers(numbers, name);
+}
+
+CameraFile parse_json(std::string_view bytes) {
+  const Settings settings = parse_json_settings(bytes);
+  // A report may lie in the folder, but what an earlier run used is no calibration.
+  return settings["fused"].empty() || settings["layout"].empty() ? cameras_in(settings)
+                                                                 : CameraFile();
+}
+
+CameraFile parse_colmap(std::string_view bytes, bool is_binary) {
+  CameraFile file;
+  for (const auto& [id, camera] : parse_colmap_cameras(bytes, is_binary))
+    file.depth.push_back(camera);
+  return file;
 }
 
 }  // namespace
 
-CameraFile camera_from_settings(const Settings& settings) {
-  CameraFile file;
-  if (const std::optional<Intrinsics> intrinsics = named_intrinsics(settings)) {
-    const std::optional<double> width = one_number(settings, {"width", "w", "image_width"});
-    const std::optional<double> height = one_number(settings, {"height", "h", "image_height"});
-    file.camera = {*intrinsics,
-                   width && height ? checked_size(*width, *height) : Size(),
-                   {},
-                   named_distortion(settings)};
-  }
-  file.depth_scale = one_number(settings, {"depth_scale", "png_depth_scale", "depthmapfactor",
-                                           "depth_factor", "m_depthshift"});
-  if (file.depth_scale) {
-    if (*file.depth_scale <= 0) throw Error("the depth scale is not positive");
-    if (*file.depth_scale < kLeastUnitsPerMetre)
-      file.depth_scale = units_per_metre(*file.depth_scale);
-  }
-  return file;
-}
-
 CameraFile parse_camera_file(std::string_view bytes, std::string_view name) {
-  if (has_suffix(name, ".json")) return parse_json_camera(bytes);
+  if (has_suffix(name, ".json")) return parse_json(bytes);
+  if (has_any_suffix(name, {".yaml", ".yml"})) return cameras_in(parse_yaml_settings(bytes));
+  if (has_suffix(name, "cameras.bin")) return parse_colmap(bytes, true);
+  if (has_suffix(name, "cameras.txt") &&
+      mentions(bytes, {"PINHOLE", "RADIAL", "OPENCV", "FISHEYE"}))
+    return parse_colmap(bytes, false);
   return has_suffix(name, ".npy") ? parse_npy(bytes, name) : parse_text(bytes, name);
 }
 

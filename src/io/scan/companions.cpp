@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "io/scan/archives/archive.hpp"
 #include "io/scan/calibration.hpp"
+#include "io/scan/frame_files.hpp"
 #include "io/scan/frame_lists.hpp"
 #include "io/scan/pose_matching.hpp"
 #include "io/scan/table.hpp"
@@ -17,16 +19,6 @@ using Field = std::string FrameFiles::*;
 
 bool any_has(const Listing& listing, Field field) {
   return std::ranges::any_of(listing.frames, [&](auto& frame) { return !(frame.*field).empty(); });
-}
-
-// The last number in a file's name, which may be a time.
-std::optional<double> number_in(const std::string& path) {
-  const std::string name = file_name(path);
-  const std::size_t last = name.find_last_of("0123456789");
-  if (last == name.npos) return std::nullopt;
-  const std::size_t first =
-      name.find_first_of("0123456789", name.find_last_not_of("0123456789.", last) + 1);
-  return to_number(std::string_view(name).substr(first, last + 1 - first));
 }
 
 // For each frame, the image that has the number of its depth or colour file, or none.
@@ -62,17 +54,27 @@ void add_listed_color(Listing& listing, const Folder& folder) {
   }
 }
 
-void add_color_folder(Listing& listing, const Folder& folder) {
-  const Sequence color = listing.color_sequence(
-      color_images(folder.subfolder({"rgb", "color", "colour", "image", "images"})));
+void set_color_files(Listing& listing, const Paths& files) {
+  const Sequence color = listing.color_sequence(files);
   // The frames' own stamps may be times from a list, where their names have numbers.
   const Paths paired = namesakes(listing, color.files());
   if (std::ranges::count(paired, "") > 0) return listing.set_color(color);
   for (std::size_t i = 0; i < paired.size(); ++i) listing.frames[i].color = paired[i];
 }
 
+void add_color_folder(Listing& listing, const Folder& folder) {
+  set_color_files(listing, files_in_subfolder(folder, Content::color).files);
+}
+
+void add_video(Listing& listing, const Folder& folder) {
+  for (const std::string& path : folder.files_ending({""})) {
+    const std::string name = lower_case(file_name(path));
+    if (is_video(path) && (names_color(name) || name.starts_with("video."))) listing.video = path;
+  }
+}
+
 void add_color(Listing& listing, const Folder& folder) {
-  for (const auto add : {add_listed_color, add_color_folder}) {
+  for (const auto add : {add_listed_color, add_color_folder, add_video}) {
     if (any_has(listing, &FrameFiles::color) || !listing.color_warnings.empty()) return;
     try {
       add(listing, folder);
@@ -82,67 +84,159 @@ void add_color(Listing& listing, const Folder& folder) {
   }
 }
 
-void add_masks(Listing& listing, const Folder& folder) {
-  const Folder own = folder.subfolder({"masks", "mask"});
-  Paths masks =
-      (own.exists() ? own : folder)
-          .files_ending({".png", ".jpg", ".jpeg", ".npy", ".npz", ".bmp", ".pgm", ".tif", ".tiff"});
-  if (!own.exists()) {
-    std::erase_if(masks,
-                  [](auto& path) { return !mentions(lower_case(file_name(path)), {"mask"}); });
-  }
-  if (masks.empty()) {
-    if (!own.subfolders().empty()) listing.masks_fault = own.path() + " holds folders, not masks";
-    return;
-  }
-  listing.masks_source =
-      own.exists() ? file_name(own.path()) + '/' : name_some({masks[0]}) + " and the like";
-
-  Paths paired = namesakes(listing, masks);
-  const std::size_t frames = paired.size();
-  if (masks.size() == frames && std::ranges::count(paired, "") > 0) {
-    // Masks that count from 1 would else go with the frames before their own.
-    paired = masks;
-  }
-  const std::size_t missing = std::ranges::count(paired, "");
-  const auto is_read = [](const std::string& path) {
-    return has_suffix(path, ".png") || has_suffix(path, ".jpg") || has_suffix(path, ".jpeg");
-  };
-  if (const auto other = std::ranges::find_if_not(masks, is_read); other != masks.end()) {
-    listing.masks_fault = *other + ": masks must be PNG or JPEG images";
-  } else if (2 * missing >= frames) {
-    listing.masks_fault = fmt::format("only {} of {} frames have one mask of their own among {}",
-                                      frames - missing, frames, name_some(masks));
-  }
-  for (std::size_t i = 0; i < frames; ++i) {
-    // A frame without a mask is skipped, as one whose mask is missing.
-    const std::string absent =
-        fmt::format("{}/(the mask of {})", (own.exists() ? own : folder).path(),
-                    file_name(listing.frames[i].depth));
-    listing.frames[i].mask = paired[i].empty() ? absent : paired[i];
-  }
+std::string source_of(const FoundFiles& found) {
+  return found.folder.empty() ? file_name(found.files[0]) + " and the like"
+                              : file_name(found.folder) + '/';
 }
 
-void add_poses(Listing& listing, const Folder& folder) {
-  const std::string path = folder.file({"poses.txt"});
-  if (path.empty()) return;
-  listing.poses = [path, usual = listing.poses](const Listing& self, Warnings& warnings) {
-    Poses poses = usual ? usual(self, warnings) : Poses();
-    return poses.source.empty() ? read_poses(path, self, warnings) : poses;
-  };
+/// Gives each frame its mask or its confidences, or else returns why not.
+Message pair_levels(Listing& listing, const Paths& files, Field field, const char* noun) {
+  Paths paired = namesakes(listing, files);
+  const std::size_t frames = paired.size();
+  // Masks that count from 1 would else go with the frames before their own.
+  if (files.size() == frames && std::ranges::count(paired, "") > 0) paired = files;
+  const std::size_t missing = std::ranges::count(paired, "");
+  const auto other =
+      std::ranges::find_if(files, [](auto& path) { return has_suffix(path, ".bmp"); });
+  if (other != files.end()) return *other + ": BMP images are not read; save them as PNG";
+  if (2 * missing >= frames) {
+    return fmt::format("only {} of {} frames have one {} of their own among {}", frames - missing,
+                       frames, noun, name_some(files));
+  }
+  for (std::size_t i = 0; i < frames; ++i) {
+    // A frame without one is skipped, as one whose file is missing.
+    const std::string absent =
+        fmt::format("{}(the {} of {})", files[0].substr(0, files[0].rfind('/') + 1), noun,
+                    file_name(listing.frames[i].depth));
+    listing.frames[i].*field = paired[i].empty() ? absent : paired[i];
+  }
+  return {};
+}
+
+void set_masks(Listing& listing, const FoundFiles& found) {
+  listing.masks_source = source_of(found);
+  listing.masks_fault = pair_levels(listing, found.files, &FrameFiles::mask, "mask");
+}
+
+void set_confidences(Listing& listing, const FoundFiles& found) {
+  const Message fault = pair_levels(listing, found.files, &FrameFiles::weight, "confidence image");
+  if (!fault.empty()) throw Error(fault);
+  listing.confidence_source = source_of(found);
+  listing.full_weight_level = 0;
+}
+
+void add_masks(Listing& listing, const Folder& folder) try {
+  const FoundFiles found = find_files(folder, Content::mask);
+  if (!found.files.empty()) return set_masks(listing, found);
+  if (!found.folder.empty() && !Folder(found.folder).subfolder_paths().empty())
+    listing.masks_fault = found.folder + " holds folders, not masks";
+} catch (const Error& error) {
+  listing.masks_fault = error.message();
+}
+
+void add_confidences(Listing& listing, const Folder& folder) try {
+  if (const FoundFiles found = find_files(folder, Content::confidence); !found.files.empty())
+    set_confidences(listing, found);
+} catch (const Error& error) {
+  listing.warnings.push_back(compose("confidences are not used: {}", error.message()));
+}
+
+// Tells poses from a program's messages: they start with three numbers, then four.
+bool is_pose_log(const std::string& path) try {
+  return parse_file(path, [](std::string_view text) {
+    const std::vector<Row> rows = parse_table(text).rows;
+    return rows.size() > 1 && rows[0].fields.size() == 3 && rows[1].fields.size() == 4 &&
+           to_number(rows[0].fields[2]);
+  });
+} catch (const Error&) {
+  return false;
+}
+
+/// Open3D's. Empty if there is none.
+std::string pose_log(const Folder& folder, Warnings& warnings) {
+  if (std::string usual = folder.file({"trajectory.log"}); !usual.empty()) return usual;
+  Paths logs;
+  for (const std::string& path : folder.files_ending({".log"})) {
+    if (is_pose_log(path)) {
+      logs.push_back(path);
+    } else {
+      warnings.push_back(fmt::format("ignored {}, which holds no poses", file_name(path)));
+    }
+  }
+  if (logs.size() > 1) throw Error("there are several pose files: " + name_some(logs));
+  return logs.empty() ? "" : logs[0];
+}
+
+Poses poses_in(const Folder& folder, const Listing& listing, bool takes_logs, Warnings& warnings) {
+  std::string path = takes_logs ? pose_log(folder, warnings) : "";
+  if (path.empty()) {
+    path = folder.file({"poses.txt", "poses.csv", "poses.npy", "pose.txt", "camera_poses.txt",
+                        "camera_poses.csv", "groundtruth.txt", "groundtruth.csv", "traj.txt"});
+  }
+  if (!path.empty()) return read_poses(path, listing, warnings);
+  if (const Paths files = find_files(folder, Content::pose).files;
+      files.size() > 1 && number_in(files[0]))
+    return poses_of_files(Sequence(files, warnings), listing,
+                          file_name(files[0]) + " and the like");
+  // It may as well be an earlier run's result.
+  if (path = folder.file({"trajectory.txt", "trajectory.csv"}); !path.empty())
+    warnings.push_back(
+        compose("{} is not used; to take its poses, give {}", file_name(path), option::kPosesFile));
+  return {};
 }
 
 }  // namespace
 
 void add_companions(Listing& listing, const Folder& folder) {
   if (listing.frames.empty()) return;
-  if (!listing.camera || !listing.depth_scale) set_calibration(listing, folder);
+  const bool is_general = listing.layout == "plain folder" || listing.layout == "Open3D";
   add_color(listing, folder);
+  if (is_general) use_colmap_model(listing, folder);
+  if (!listing.camera || !listing.depth_scale) set_calibration(listing, folder);
   if (!any_has(listing, &FrameFiles::mask)) add_masks(listing, folder);
-  if (folder.subfolder({"confidence"}).exists() && !any_has(listing, &FrameFiles::weight)) {
-    listing.warnings.emplace_back("confidence/ is not used, as its levels are not known");
+  if (!any_has(listing, &FrameFiles::weight)) add_confidences(listing, folder);
+  listing.poses = [folder, is_general, usual = listing.poses](const Listing& self,
+                                                              Warnings& warnings) {
+    Poses poses = usual ? usual(self, warnings) : Poses();
+    return poses.source.empty() ? poses_in(folder, self, is_general, warnings) : poses;
+  };
+}
+
+void use_named_files(Listing& listing, const Folder& folder, const ScanOptions& options) {
+  if (!options.color_files.empty()) {
+    const Paths files = named_files(folder, options.color_files, Content::color);
+    for (FrameFiles& frame : listing.frames) frame.color.clear();
+    listing.color_warnings.clear();
+    listing.video = is_video(files[0]) ? files[0] : "";
+    if (listing.video.empty()) set_color_files(listing, files);
   }
-  add_poses(listing, folder);
+  if (!options.confidence_files.empty())
+    set_confidences(listing, {named_files(folder, options.confidence_files, Content::confidence)});
+  if (!options.mask_files.empty())
+    set_masks(listing, {named_files(folder, options.mask_files, Content::mask)});
+}
+
+void use_video(Listing& listing) try {
+  if (find_in_archives(listing.video).archive) throw Error("unpack the archive that holds it");
+  const auto mount =
+      std::make_shared<const Mount>(listing.video, open_with_decoder("video", listing.video));
+  const Paths& pictures = mount->archive().names;
+  for (const std::string& warning : mount->archive().warnings)
+    listing.color_warnings.push_back(fmt::format("{}: {}", file_name(listing.video), warning));
+  const bool counts_from_zero = number_in(listing.frames[0].depth) == 0;
+  if (pictures.size() != listing.frames.size() && !counts_from_zero)
+    throw Error(fmt::format("it has {} pictures for {} depth frames", pictures.size(),
+                            listing.frames.size()));
+  for (std::size_t i = 0; i < listing.frames.size(); ++i) {
+    const double number =
+        counts_from_zero ? number_in(listing.frames[i].depth).value_or(-1) : static_cast<double>(i);
+    if (number >= 0 && number < static_cast<double>(pictures.size()))
+      listing.frames[i].color = mount->path() + '/' + pictures[static_cast<std::size_t>(number)];
+  }
+  listing.mounts.push_back(mount);
+} catch (const Error& error) {
+  listing.color_warnings.push_back(
+      compose("colour is not used: {}: {}", file_name(listing.video), error.message()));
 }
 
 }  // namespace voxweld::scan_io

@@ -10,6 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "io/scan/archives/archive.hpp"
+
 namespace voxweld::scan_io {
 namespace {
 
@@ -63,9 +65,24 @@ bool has_suffix(std::string_view path, std::string_view lower_case_suffix) {
          lower_case(path.substr(path.size() - lower_case_suffix.size())) == lower_case_suffix;
 }
 
+bool has_any_suffix(std::string_view path, Names lower_case_suffixes) {
+  return std::ranges::any_of(lower_case_suffixes, [&](auto end) { return has_suffix(path, end); });
+}
+
 bool mentions(std::string_view text, Names parts) {
   return std::ranges::any_of(parts,
                              [&](std::string_view part) { return text.find(part) != text.npos; });
+}
+
+bool names_color(std::string_view name) {
+  return mentions(name, {"color", "colour", "rgb"}) && !mentions(name, {"depth", "rgbd", "rgb-d"});
+}
+
+Paths starting_with(Paths paths, std::string_view lower_case_prefix) {
+  std::erase_if(paths, [&](const std::string& path) {
+    return !lower_case(file_name(path)).starts_with(lower_case_prefix);
+  });
+  return paths;
 }
 
 std::string name_some(const Paths& paths) {
@@ -98,11 +115,17 @@ bool natural_less(std::string_view left, std::string_view right) {
 Folder::Folder(std::string path) : path_(std::move(path)) {
   while (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
   std::error_code error;
-  for (fs::directory_iterator entry(path_, error), end; entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename().string();
-    if (name.starts_with('.') || name == "__MACOSX") continue;
-    std::error_code broken_link;  // Listed as a file, so that reading it reports the cause.
-    (entry->is_directory(broken_link) ? folders_ : files_).push_back(path_ + '/' + name);
+  if (const auto [archive, inside] = find_in_archives(path_ + '/'); archive) {
+    for (auto name = std::ranges::lower_bound(archive->names, inside);
+         name != archive->names.end() && name->starts_with(inside); ++name) {
+      const std::string_view rest = std::string_view(*name).substr(inside.size());
+      add(rest.substr(0, rest.find('/')), rest.find('/') != rest.npos);
+    }
+  } else {
+    for (fs::directory_iterator entry(path_, error), end; entry != end; entry.increment(error)) {
+      std::error_code broken_link;  // Listed as a file, so that reading it reports the cause.
+      add(entry->path().filename().string(), entry->is_directory(broken_link));
+    }
   }
   if (error) throw Error(fmt::format("{}: cannot open the folder: {}", path_, error.message()));
   const auto by_name = [skip = path_.size()](std::string_view a, std::string_view b) {
@@ -110,6 +133,13 @@ Folder::Folder(std::string path) : path_(std::move(path)) {
   };
   std::sort(files_.begin(), files_.end(), by_name);
   std::sort(folders_.begin(), folders_.end(), by_name);
+}
+
+void Folder::add(std::string_view name, bool is_folder) {
+  if (name.empty() || name.starts_with('.') || name == "__MACOSX") return;
+  Paths& paths = is_folder ? folders_ : files_;
+  std::string path = fmt::format("{}/{}", path_, name);
+  if (paths.empty() || paths.back() != path) paths.push_back(std::move(path));
 }
 
 std::string Folder::real_name() const {
@@ -122,8 +152,7 @@ std::string Folder::file(Names names) const { return first_named(files_, names);
 Paths Folder::files_ending(Names suffixes) const {
   Paths found;
   for (const std::string& path : files_) {
-    const auto ends_path = [&](std::string_view suffix) { return has_suffix(path, suffix); };
-    if (std::any_of(suffixes.begin(), suffixes.end(), ends_path)) found.push_back(path);
+    if (has_any_suffix(path, suffixes)) found.push_back(path);
   }
   return found;
 }
@@ -165,15 +194,28 @@ void ReadLog::forget(const std::string& path) {
   if (logged_files != nullptr) std::erase(*logged_files, path);
 }
 
+void require_within(std::uintmax_t file_bytes, std::size_t max_bytes) {
+  if (file_bytes <= max_bytes) return;
+  throw Error(
+      fmt::format("the file has {} bytes; the limit is {} MiB", file_bytes, max_bytes >> 20));
+}
+
+void require_few_entries(std::uintmax_t count) {
+  if (count > kMaxArchiveEntries)
+    throw Error(fmt::format("it has {} entries; the limit is {}", count, kMaxArchiveEntries));
+}
+
 void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes) {
   if (logged_files != nullptr) logged_files->push_back(path);
+  if (const auto [archive, name] = find_in_archives(path); archive) {
+    if (!std::ranges::binary_search(archive->names, name)) throw Error("the file is missing");
+    return archive->read(name, max_bytes, bytes);
+  }
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) throw Error("the file is missing");
   if (error) throw Error("cannot read it as a file: " + error.message());
-  if (size > max_bytes) {
-    throw Error(fmt::format("the file has {} bytes; the limit is {} MiB", size, max_bytes >> 20));
-  }
+  require_within(size, max_bytes);
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
   if (file) {

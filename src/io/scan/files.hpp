@@ -20,8 +20,13 @@ using Names = std::initializer_list<std::string_view>;
 std::string lower_case(std::string_view text);
 std::string file_name(std::string_view path);
 bool has_suffix(std::string_view path, std::string_view lower_case_suffix);
+bool has_any_suffix(std::string_view path, Names lower_case_suffixes);
 /// Whether any of the parts is in the text.
 bool mentions(std::string_view text, Names parts);
+/// Whether a name in lower case speaks of colour, and not of depth.
+bool names_color(std::string_view name);
+/// Those whose file's name does.
+Paths starting_with(Paths paths, std::string_view lower_case_prefix);
 /// "a, b, c and 4 more", of the files' names.
 std::string name_some(const Paths& paths);
 /// Orders runs of digits by their value, so that "9" comes before "10".
@@ -48,6 +53,7 @@ class Folder {
 
   /// The first of these subfolders that is there, or an absent one.
   [[nodiscard]] Folder subfolder(Names names) const;
+  [[nodiscard]] const Paths& subfolder_paths() const { return folders_; }
   /// Those that can be read.
   [[nodiscard]] std::vector<Folder> subfolders() const;
   /// The files of the folders from which subfolders() led here.
@@ -56,11 +62,24 @@ class Folder {
   [[nodiscard]] Folder parent() const;
 
  private:
+  void add(std::string_view name, bool is_folder);
+
   std::string path_;
   Paths files_;
   Paths folders_;
   Paths files_above_;
 };
+
+inline Paths depth_images(const Folder& folder) {
+  return folder.files_ending({".png", ".npy", ".npz", ".exr", ".tif", ".tiff", ".pgm", ".pfm"});
+}
+inline Paths color_images(const Folder& folder) {
+  return folder.files_ending({".png", ".jpg", ".jpeg", ".ppm", ".tif", ".tiff"});
+}
+
+/// These throw an Error that names the limit.
+void require_within(std::uintmax_t file_bytes, std::size_t max_bytes);
+void require_few_entries(std::uintmax_t count);
 
 /// Reuses the memory of `bytes`. Its errors leave it to the caller to name the file.
 void read_file(const std::string& path, std::size_t max_bytes, std::string& bytes);

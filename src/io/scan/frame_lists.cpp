@@ -12,8 +12,8 @@ namespace {
 FrameFiles association(const Row& row) {
   // Paths may have spaces and numbers in them; the first ends with its extension.
   const auto ends_path = [](std::string_view field) {
-    return has_suffix(field, ".png") || has_suffix(field, ".jpg") || has_suffix(field, ".jpeg") ||
-           has_suffix(field, ".npy");
+    return has_any_suffix(
+        field, {".png", ".jpg", ".jpeg", ".npy", ".exr", ".tif", ".tiff", ".pgm", ".ppm"});
   };
   const std::size_t second =
       std::find_if(row.fields.begin(), row.fields.end(), ends_path) - row.fields.begin() + 1;
@@ -43,6 +43,8 @@ TimedImages parse_image_list(std::string_view text) {
     images.times.push_back(time);
     images.paths.emplace_back(path);
   }
+  const double units = units_per_second(images.times);
+  for (double& time : images.times) time /= units;
   return images;
 }
 
@@ -57,6 +59,10 @@ std::vector<FrameFiles> parse_associations(std::string_view text) {
   for (const Row& row : parse_table(text).rows) frames.push_back(association(row));
   std::stable_sort(frames.begin(), frames.end(),
                    [](const auto& a, const auto& b) { return a.timestamp < b.timestamp; });
+  std::vector<double> times(frames.size());
+  std::ranges::transform(frames, times.begin(), &FrameFiles::timestamp);
+  const double units = units_per_second(times);
+  for (FrameFiles& frame : frames) frame.timestamp /= units;
   return frames;
 }
 

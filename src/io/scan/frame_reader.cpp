@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
+#include "io/pixel_value.hpp"
 #include "io/scan/limits.hpp"
 #include "io/scan/pcd.hpp"
 
@@ -32,18 +34,46 @@ void apply_levels(const Image& levels, int full_level, Size size, Image& weight)
   }
 }
 
-Intrinsics intrinsics_of(const FrameReader& reader, std::size_t position, const Pixels& pixels) {
-  if (pixels.fitted_intrinsics) return *pixels.fitted_intrinsics;
+void align(const std::optional<DepthFit>& fit, Pixels& pixels) {
+  if (!fit) throw Error("too few of COLMAP's points are in it to align its depth");
+  const Size size = pixels.depth.size();
+  auto* aligned = pixels.aligned_depth.reshape<float>(size);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      const double raw = io::pixel_value(pixels.depth.view(), x, y);
+      *aligned++ = raw > 0 && raw != 65535
+                       ? static_cast<float>(std::max(fit->scale * raw + fit->shift, 0.0))
+                       : 0;
+    }
+  }
+}
+
+void read_weights(const FrameReader& reader, std::size_t position, Pixels& pixels,
+                  Scratch& scratch) {
+  const auto apply = [&](const std::string& path, int full_level) {
+    if (path.empty()) return;
+    with_context(reader.relative(path), [&] {
+      read_file(path, kMaxImageFileBytes, scratch.file);
+      decode_levels(scratch.file, scratch.image);
+    });
+    apply_levels(scratch.image, full_level, pixels.depth.size(), pixels.weight);
+  };
+  apply(reader.listing.frames[position].weight, reader.listing.full_weight_level);
+  if (reader.wants_masks) apply(reader.listing.frames[position].mask, 1);
+}
+
+Camera camera_of(const FrameReader& reader, std::size_t position, const Pixels& pixels) {
+  if (pixels.fitted_intrinsics) return {*pixels.fitted_intrinsics, {}, {}};
   const Size size = pixels.depth.size();
   if (reader.listing.camera_varies) {
     Warnings already_given;
-    return reader.listing.camera(position, size, already_given).intrinsics;
+    return reader.listing.camera(position, size, already_given);
   }
   if (size != reader.camera.size) {
     throw Error(fmt::format("it is {}, but the scan's intrinsics are for {}", size.text(),
                             reader.camera.size.text()));
   }
-  return reader.camera.intrinsics;
+  return reader.camera;
 }
 
 }  // namespace
@@ -66,10 +96,8 @@ void FrameReader::read_depth(std::size_t position, Pixels& pixels, Scratch& scra
     depth_of_points(scratch.image, pixels.depth);
     if (!wants_color) pixels.color.clear();
     if (fits_intrinsics) pixels.fitted_intrinsics = fit_intrinsics(scratch.image);
-  } else if (has_suffix(path, ".npy")) {
-    decode_npy(scratch.file, pixels.depth);
   } else {
-    decode_depth_png(scratch.file, allows_8_bit_depth, pixels.depth);
+    decode_depth(scratch.file, allows_8_bit_depth, pixels.depth);
   }
 }
 
@@ -79,49 +107,55 @@ void FrameReader::read_color(std::size_t position, Pixels& pixels, Scratch& scra
   with_context(relative(path), [&] {
     read_file(path, kMaxImageFileBytes, scratch.file);
     decode_color(scratch.file, pixels.color);
+    if (color_camera)
+      rescaled(*color_camera, pixels.color.size());  // To refuse one that is turned.
   });
 }
 
-Frame FrameReader::frame_of(std::size_t position, const Pixels& pixels) const {
-  Frame frame;
-  frame.depth = pixels.depth.view();
-  if (frame.depth.type != depth_type) {
+Frame FrameReader::frame_of(std::size_t position, Pixels& pixels, bool with_color) const {
+  if (pixels.depth.view().type != depth_type) {
     throw Error("the scan mixes integer and float depth, so this frame's unit is unknown");
   }
-  frame.depth_scale = depth_scale;
-  frame.intrinsics = intrinsics_of(*this, position, pixels);
-  frame.weight = pixels.weight.view();
-  return frame;
+  if (!fits.empty()) align(fits[position], pixels);
+  const Camera own = camera_of(*this, position, pixels);
+  // The survey has judged the camera, by what the files say of their image size.
+  Frame frame{.depth = (fits.empty() ? pixels.depth : pixels.aligned_depth).view(),
+              .intrinsics = own.intrinsics,
+              .depth_scale = depth_scale,
+              .weight = pixels.weight.view(),
+              .cropped = true,
+              .distortion = own.distortion};
+  if (with_color) frame.color = pixels.color.view();
+  if (color_camera && !frame.color.empty()) {
+    frame.color_intrinsics = rescaled(*color_camera, pixels.color.size()).intrinsics;
+    frame.color_distortion = color_camera->distortion;
+    frame.depth_to_color = color_camera->from_depth;
+  }
+  try {
+    PinholeFrame pinhole = rectify(frame);
+    pixels.rectified = std::move(pinhole.pixels);
+    return pinhole.frame;
+  } catch (const std::invalid_argument& error) {
+    throw Error(error.what());
+  }
 }
 
 Frame FrameReader::read_geometry(std::size_t position, Pixels& pixels, Scratch& scratch) const {
   read_depth(position, pixels, scratch);
-  const auto apply = [&](const std::string& path, int full_level) {
-    if (path.empty()) return;
-    with_context(relative(path), [&] {
-      read_file(path, kMaxImageFileBytes, scratch.file);
-      decode_levels(scratch.file, scratch.image);
-    });
-    apply_levels(scratch.image, full_level, pixels.depth.size(), pixels.weight);
-  };
-  apply(listing.frames[position].weight, listing.full_weight_level);
-  if (wants_masks) apply(listing.frames[position].mask, 1);
+  read_weights(*this, position, pixels, scratch);
   return frame_of(position, pixels);
 }
 
 Frame FrameReader::read(std::size_t position, Pixels& pixels, Scratch& scratch,
                         Message& color_problem) const {
-  Frame frame = read_geometry(position, pixels, scratch);
+  read_depth(position, pixels, scratch);
+  read_weights(*this, position, pixels, scratch);
   try {
     read_color(position, pixels, scratch);
-    if (color_camera && !pixels.color.view().empty()) {
-      frame.color_intrinsics = rescaled(*color_camera, pixels.color.size()).intrinsics;
-    }
-    frame.color = pixels.color.view();
   } catch (const Error& error) {
     color_problem = error.message();
   }
-  return frame;
+  return frame_of(position, pixels, color_problem.empty());
 }
 
 }  // namespace voxweld::scan_io

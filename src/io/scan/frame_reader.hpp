@@ -5,6 +5,7 @@
 #include <string>
 
 #include "io/scan/camera.hpp"
+#include "io/scan/check/depth_fit.hpp"
 #include "io/scan/image.hpp"
 #include "io/scan/listing.hpp"
 #include "voxweld/frame.hpp"
@@ -18,6 +19,8 @@ struct Pixels {
   Image weight;
   /// Of a cloud that has enough points.
   std::optional<Intrinsics> fitted_intrinsics;
+  Image aligned_depth;
+  std::shared_ptr<const void> rectified;
 };
 
 /// Memory that one thread reuses from frame to frame.
@@ -41,6 +44,8 @@ struct FrameReader {
   std::optional<Camera> color_camera;
   PixelType depth_type = PixelType::uint16;
   double depth_scale = 0;
+  /// For each frame, or for none. Their shifts are in the depth's own units.
+  std::vector<std::optional<DepthFit>> fits;
 
   [[nodiscard]] std::string relative(const std::string& path) const;
 
@@ -49,8 +54,8 @@ struct FrameReader {
   /// Does nothing for a frame that has no colour file.
   void read_color(std::size_t position, Pixels& pixels, Scratch& scratch) const;
 
-  /// The frame that these pixels are, without its colour. Throws Error if it is unusable.
-  [[nodiscard]] Frame frame_of(std::size_t position, const Pixels& pixels) const;
+  /// The frame that these pixels are, aligned and rectified. Throws Error if it is unusable.
+  Frame frame_of(std::size_t position, Pixels& pixels, bool with_color = false) const;
   /// Reads its depth and weights first.
   Frame read_geometry(std::size_t position, Pixels& pixels, Scratch& scratch) const;
 

@@ -1,189 +1,49 @@
+// Tells the formats apart by their first bytes, whatever a file's name.
 #include "io/scan/image.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
-#include <png.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <csetjmp>
-#include <cstdio>
-#include <cstring>
-
-// These need <cstdio> first.
-#include <jpeglib.h>
-
-#include <jerror.h>
 
 #include "io/message.hpp"
+#include "io/pixel_value.hpp"
+#include "io/scan/images/decoders.hpp"
 #include "io/scan/limits.hpp"
-#include "voxweld/error.hpp"
 
-// libpng and libjpeg report errors by longjmp. Calls to them go through guarded(), whose steps
-// own nothing that needs a destructor.
 namespace voxweld::scan_io {
 namespace {
 
-constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1A\n";
-constexpr std::string_view kJpegSignature = "\xFF\xD8\xFF";
-constexpr std::size_t kMaxDeflateRatio = 1032;
+using namespace std::string_view_literals;
 
-class PngDecoder {
- public:
-  explicit PngDecoder(std::string_view bytes)
-      : unread_(bytes),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
-        info_(png_create_info_struct(png_)) {}
-  PngDecoder(const PngDecoder&) = delete;
-  PngDecoder& operator=(const PngDecoder&) = delete;
-  ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+bool is_picture(std::string_view bytes) {
+  return bytes.starts_with(kPngSignature) || bytes.starts_with(kJpegSignature);
+}
 
-  Size read_header() {
-    if (info_ == nullptr) throw std::bad_alloc();
-    guarded([&] {
-      png_set_read_fn(png_, this, on_read);
-      // Gamma and colour profiles must not change depth, and are not worth parsing.
-      png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-      png_read_info(png_, info_);
-    });
-    const Size size =
-        checked_size(png_get_image_width(png_, info_), png_get_image_height(png_, info_));
-    if (png_get_rowbytes(png_, info_) * size.height / kMaxDeflateRatio > unread_.size()) {
-      throw Error("damaged PNG: the file is cut short");
-    }
-    return size;
+void decode_array(std::string_view bytes, Image& image) {
+  constexpr std::pair<std::string_view, void (*)(std::string_view, Image&)> kFormats[] = {
+      {"\x93NUMPY", decode_npy}, {"PK", decode_npz},       {"\x76\x2F\x31\x01", decode_exr},
+      {"II*\0"sv, decode_tiff},  {"MM\0*"sv, decode_tiff}, {"P", decode_netpbm}};
+  for (const auto& [signature, decode] : kFormats) {
+    if (bytes.starts_with(signature)) return decode(bytes, image);
   }
+  if (bytes.substr(0, 6).find('&') != bytes.npos) return decode_colmap_map(bytes, image);
+  throw Error("it is not a PNG image, nor one of another format that is read");
+}
 
-  [[nodiscard]] int bits() const { return png_get_bit_depth(png_, info_); }
-  [[nodiscard]] bool is_grey() const {
-    return (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) == 0;
-  }
-
-  /// As stored: big-endian, with an 8-bit value in both bytes.
-  void read_grey16(Size size, std::uint16_t* pixels) {
-    guarded([&] {
-      if (bits() < 16) png_set_expand_16(png_);
-      png_set_strip_alpha(png_);
-      read_rows(reinterpret_cast<png_bytep>(pixels), size.height, size.width * sizeof(*pixels));
-    });
-  }
-
-  void read_rgb8(Size size, std::uint8_t* pixels) {
-    guarded([&] {
-      png_set_expand(png_);
-      png_set_scale_16(png_);
-      png_set_gray_to_rgb(png_);
-      png_set_strip_alpha(png_);
-      read_rows(pixels, size.height, size.width * std::size_t{3});
-    });
-  }
-
-  /// Of each pixel from read_rgba().
-  [[nodiscard]] int rgba_bytes() const { return bits() == 16 ? 8 : 4; }
-
-  void read_rgba(Size size, std::uint8_t* pixels) {
-    const std::size_t row_bytes = std::size_t{1} * size.width * rgba_bytes();
-    guarded([&] {
-      png_set_expand(png_);
-      png_set_gray_to_rgb(png_);
-      png_set_add_alpha(png_, 0xFFFF, PNG_FILLER_AFTER);
-      read_rows(pixels, size.height, row_bytes);
-    });
-  }
-
- private:
-  template <class Steps>
-  void guarded(const Steps& steps) {
-    if (setjmp(png_jmpbuf(png_)) != 0) throw Error(fmt::format("damaged PNG: {}", cause_.data()));
-    steps();
-  }
-
-  void read_rows(png_bytep pixels, int height, std::size_t row_bytes) {
-    const int passes = png_set_interlace_handling(png_);
-    png_read_update_info(png_, info_);
-    if (png_get_rowbytes(png_, info_) != row_bytes) png_error(png_, "unexpected pixel format");
-    for (int pass = 0; pass < passes; ++pass) {
-      for (int y = 0; y < height; ++y) png_read_row(png_, pixels + y * row_bytes, nullptr);
+/// Gives the image another type or other channels. `convert` takes a pixel's first value.
+template <class Pixel, class Convert>
+void retype(Image& image, int channels, const Convert& convert) {
+  const Size size = image.size();
+  std::vector<Pixel> pixels;
+  pixels.reserve(size.pixels() * channels);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      const auto pixel = static_cast<Pixel>(convert(io::pixel_value(image.view(), x, y)));
+      for (int i = 0; i < channels; ++i) pixels.push_back(pixel);
     }
   }
-
-  static void on_read(png_structp png, png_bytep target, std::size_t count) {
-    std::string_view& unread = static_cast<PngDecoder*>(png_get_io_ptr(png))->unread_;
-    if (count > unread.size()) png_error(png, "the file is cut short");
-    std::memcpy(target, unread.data(), count);
-    unread.remove_prefix(count);
-  }
-  static void on_error(png_structp png, png_const_charp message) {
-    auto& cause = static_cast<PngDecoder*>(png_get_error_ptr(png))->cause_;
-    std::snprintf(cause.data(), cause.size(), "%s", message);
-    png_longjmp(png, 1);
-  }
-  static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
-
-  std::array<char, 200> cause_{};
-  std::string_view unread_;
-  png_structp png_;
-  png_infop info_;
-};
-
-class JpegDecoder {
- public:
-  JpegDecoder() {
-    jpeg_.err = jpeg_std_error(&errors_);
-    jpeg_.client_data = this;
-    errors_.error_exit = on_error;
-    errors_.emit_message = on_message;
-  }
-  JpegDecoder(const JpegDecoder&) = delete;
-  JpegDecoder& operator=(const JpegDecoder&) = delete;
-  ~JpegDecoder() { jpeg_destroy_decompress(&jpeg_); }
-
-  Size read_header(std::string_view bytes) {
-    guarded([&] {
-      jpeg_create_decompress(&jpeg_);
-      jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-      jpeg_read_header(&jpeg_, TRUE);
-    });
-    return checked_size(jpeg_.image_width, jpeg_.image_height);
-  }
-
-  void read_rgb8(Size size, std::uint8_t* pixels) {
-    guarded([&] {
-      jpeg_.out_color_space = JCS_RGB;
-      jpeg_start_decompress(&jpeg_);
-      while (jpeg_.output_scanline < jpeg_.output_height) {
-        JSAMPROW row = pixels + std::size_t{3} * size.width * jpeg_.output_scanline;
-        jpeg_read_scanlines(&jpeg_, &row, 1);
-      }
-    });
-  }
-
- private:
-  template <class Steps>
-  void guarded(const Steps& steps) {
-    if (setjmp(escape_) != 0) throw Error(fmt::format("damaged JPEG: {}", cause_.data()));
-    steps();
-  }
-
-  static void on_error(j_common_ptr jpeg) {
-    auto* const self = static_cast<JpegDecoder*>(jpeg->client_data);
-    jpeg->err->format_message(jpeg, self->cause_.data());
-    std::longjmp(self->escape_, 1);
-  }
-  // libjpeg only warns of lost data, and paints it grey. The other warnings are cameras' quirks.
-  static void on_message(j_common_ptr jpeg, int level) {
-    const int code = jpeg->err->msg_code;
-    const bool is_quirk = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
-                          code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
-    if (level < 0 && !is_quirk) on_error(jpeg);
-  }
-
-  jpeg_decompress_struct jpeg_{};
-  jpeg_error_mgr errors_{};
-  std::jmp_buf escape_{};
-  std::array<char, JMSG_LENGTH_MAX> cause_{};
-};
+  std::ranges::copy(pixels, image.reshape<Pixel>(size, channels));
+}
 
 }  // namespace
 
@@ -200,73 +60,37 @@ Size checked_size(double width, double height) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-void decode_depth_png(std::string_view bytes, bool allow_8_bit, Image& depth) {
-  if (bytes.starts_with(kJpegSignature)) {
-    throw Error("it is an 8-bit JPEG, which cannot hold depth; export depth as 16-bit PNG");
-  }
-  if (!bytes.starts_with(kPngSignature)) throw Error("it is not a PNG image");
-  PngDecoder png(bytes);
-  const Size size = png.read_header();
-  const int bits = png.bits();
-  if (!png.is_grey()) {
-    throw Error(
-        fmt::format("it is a colour picture ({}-bit), not depth; export depth as 16-bit "
-                    "grey PNG",
-                    bits));
-  }
-  if (bits < 8 || (bits == 8 && !allow_8_bit)) {
-    throw Error(
-        compose("the depth image is {}-bit, so its unit is unknown; export depth as "
-                "16-bit PNG, or give {} if 8 bits are all there is",
-                bits, option::kDepthScale));
-  }
-  auto* const pixels = depth.reshape<std::uint16_t>(size);
-  png.read_grey16(size, pixels);
-  // Swapped here, since this loop vectorises and libpng's does not.
-  const std::uint16_t mask = bits == 8 ? 0xFF : 0xFFFF;
-  for (std::size_t i = 0, count = size.pixels(); i < count; ++i) {
-    pixels[i] = ntohs(pixels[i]) & mask;
-  }
+void refuse_coarse_depth(int bits) {
+  throw Error(
+      compose("the depth image is {}-bit, so its unit is unknown; export depth as "
+              "16-bit PNG, or give {} if 8 bits are all there is",
+              bits, option::kDepthScale));
+}
+
+void decode_depth(std::string_view bytes, bool allow_8_bit, Image& depth) {
+  if (is_picture(bytes)) return decode_depth_png(bytes, allow_8_bit, depth);
+  decode_array(bytes, depth);
+  if (depth.view().channels > 1) throw Error("it is a colour picture, not depth");
+  if (depth.view().type != PixelType::uint8) return;
+  if (!allow_8_bit) refuse_coarse_depth(8);
+  retype<std::uint16_t>(depth, 1, [](double value) { return value; });
 }
 
 void decode_color(std::string_view bytes, Image& color) {
-  if (bytes.starts_with(kPngSignature)) {
-    PngDecoder png(bytes);
-    const Size size = png.read_header();
-    png.read_rgb8(size, color.reshape<std::uint8_t>(size, 3));
-  } else if (bytes.starts_with(kJpegSignature)) {
-    JpegDecoder jpeg;
-    const Size size = jpeg.read_header(bytes);
-    jpeg.read_rgb8(size, color.reshape<std::uint8_t>(size, 3));
-  } else {
-    throw Error("it is neither a PNG nor a JPEG image");
-  }
+  if (is_picture(bytes)) return decode_picture(bytes, color);
+  decode_array(bytes, color);
+  if (color.view().type != PixelType::uint8) throw Error("it is not a picture of 8-bit colour");
+  if (color.view().channels == 1)
+    retype<std::uint8_t>(color, 3, [](double value) { return value; });
 }
 
 void decode_levels(std::string_view bytes, Image& levels) {
-  // Each level is written over pixels that have been read.
-  if (!bytes.starts_with(kPngSignature)) {
-    decode_color(bytes, levels);
-    const Size size = levels.size();
-    auto* const rgb = levels.reshape<std::uint8_t>(size, 3);
-    for (std::size_t i = 0; i < size.pixels(); ++i) {
-      rgb[i] = *std::max_element(rgb + 3 * i, rgb + 3 * i + 3) < 128 ? 0 : 255;
-    }
-    levels.reshape<std::uint8_t>(size);
-    return;
-  }
-  PngDecoder png(bytes);
-  const Size size = png.read_header();
-  const std::size_t step = png.rgba_bytes();
-  auto* const rgba = levels.reshape<std::uint8_t>(size, png.rgba_bytes());
-  png.read_rgba(size, rgba);
-  for (std::size_t i = 0; i < size.pixels(); ++i) {
-    const auto channel = [pixel = rgba + step * i, step](std::size_t c) -> int {
-      return step == 4 ? pixel[c] : std::min(255, 256 * pixel[2 * c] + pixel[2 * c + 1]);
-    };
-    rgba[i] = channel(3) == 0 ? 0 : std::max({channel(0), channel(1), channel(2)});
-  }
-  levels.reshape<std::uint8_t>(size);
+  if (is_picture(bytes)) return decode_picture_levels(bytes, levels);
+  decode_array(bytes, levels);
+  const double factor = levels.view().type == PixelType::float32 ? 255 : 1;
+  retype<std::uint8_t>(levels, 1, [factor](double value) {
+    return value > 0 ? std::min(std::round(factor * value), 255.0) : 0;
+  });
 }
 
 }  // namespace voxweld::scan_io

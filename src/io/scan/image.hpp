@@ -54,14 +54,16 @@ class Image {
   ImageView view_;
 };
 
-/// Gives uint16. An 8-bit image is most often a picture of depth, so it passes only on request.
-void decode_depth_png(std::string_view bytes, bool allow_8_bit, Image& depth);
-/// A PNG or JPEG, whatever the file's name, as 8-bit RGB.
+/// Gives uint16 or float32. An 8-bit image is most often a picture of depth, so it passes only on
+/// request.
+void decode_depth(std::string_view bytes, bool allow_8_bit, Image& depth);
+/// As 8-bit RGB.
 void decode_color(std::string_view bytes, Image& color);
 /// A mask or confidences, as one channel of 8 bits: the largest of a pixel's colours, or 255 if
-/// that is larger, and 0 where it is transparent. A JPEG's are 0 or 255, whichever is nearer.
+/// that is larger, and 0 where it is transparent. A JPEG's are 0 or 255, whichever is nearer, and
+/// floats are 255 from 1 on.
 void decode_levels(std::string_view bytes, Image& levels);
-/// Gives uint16 or float32.
-void decode_npy(std::string_view bytes, Image& depth);
+/// The rows of a .npy array of floats of any shape, each as long as its last axis.
+std::vector<std::vector<double>> decode_npy_rows(std::string_view bytes);
 
 }  // namespace voxweld::scan_io

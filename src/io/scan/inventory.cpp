@@ -15,12 +15,8 @@ void try_to(const Read& read) {
   }
 }
 
-}  // namespace
-
 // A layout knows its files only by reading them, so it is asked every question.
-Paths files_of_scan(const std::string& folder, const ScanInfo& info) {
-  ReadLog log;
-  const Listing listing = find_scan(Folder(folder));
+void ask_everything(const Listing& listing, const ScanInfo& info) {
   const std::size_t count = listing.frames.size();
   const Size size{info.width, info.height};
   const Size color = info.color_width > 0 ? Size{info.color_width, info.color_height} : size;
@@ -35,11 +31,29 @@ Paths files_of_scan(const std::string& folder, const ScanInfo& info) {
   Poses poses;
   if (listing.poses) try_to([&] { poses = listing.poses(listing, ignored); });
   for (std::size_t i = 0; poses.at && i < count; ++i) try_to([&] { poses.at(i, {}); });
+  if (listing.landmarks) try_to([&] { listing.landmarks(listing); });
+}
 
-  Paths files = log.files();
-  for (const FrameFiles& frame : listing.frames) {
+void add_frames(const Listing& listing, Paths& files) {
+  files.push_back(listing.video);
+  for (const FrameFiles& frame : listing.frames)
     files.insert(files.end(), {frame.depth, frame.color, frame.weight, frame.mask});
-  }
+}
+
+}  // namespace
+
+Paths files_of_scan(const Survey& survey) {
+  Paths files = survey.named_files;
+  ReadLog log;
+  // Options may have replaced any part of it, or all.
+  try_to([&] {
+    const Listing own = find_scan(Folder(survey.reader.folder));
+    ask_everything(own, survey.info);
+    add_frames(own, files);
+  });
+  ask_everything(survey.reader.listing, survey.info);
+  add_frames(survey.reader.listing, files);
+  files.insert(files.end(), log.files().begin(), log.files().end());
   std::erase(files, "");
   return files;
 }

@@ -111,33 +111,29 @@ std::vector<double> flatten(const Json& matrix) {
   return numbers;
 }
 
-// Names match in any case. A matrix may be OpenCV's, with its numbers under "data".
-std::vector<double> numbers_named(const Json& object, std::string_view name) {
-  if (!object.is_object()) return {};
+void add_members(const Json& object, const std::string& scope,  // NOLINT(misc-no-recursion)
+                 Settings& settings) {
   for (const auto& [key, value] : object.items()) {
-    if (value.is_null() || lower_case(key) != name) continue;
-    if (value.is_primitive()) return {as_number(value)};
-    return flatten(value.is_array() ? value : member(value, "data"));
+    const Json& list = value.is_object() ? member(value, "data") : value;
+    if (list.is_array()) {
+      settings.add(scope, key, flatten(list));
+    } else if (value.is_object()) {
+      add_members(value, scope + lower_case(key.substr(0, 100)) + '/', settings);
+    } else if (!value.is_null()) {
+      settings.add(scope, key, {as_number(value)}, as_text(value));
+    }
   }
-  return {};
 }
 
 }  // namespace
 
-CameraFile parse_json_camera(std::string_view text) {
+Settings parse_json_settings(std::string_view text) {
   const Json json = parse_json(text);
-  // A report may lie in the folder, but what an earlier run used is no calibration.
-  if (!member(json, "fused").is_null() && !member(json, "layout").is_null()) return {};
-  return camera_from_settings([&](std::string_view name) {
-    std::vector<double> numbers =
-        json.is_array() && name == "k" ? flatten(json) : numbers_named(json, name);
-    if (json.is_array() && numbers.size() != 9) numbers.clear();
-    for (const char* part : {"camera", "intrinsics"}) {
-      if (numbers.empty()) numbers = numbers_named(member(json, part), name);
-    }
-    const bool is_replicas_scale = numbers.empty() && name == "depth_scale";
-    return is_replicas_scale ? numbers_named(member(json, "camera"), "scale") : numbers;
-  });
+  Settings settings;
+  if (json.is_object()) add_members(json, "/", settings);
+  // A bare matrix.
+  if (flatten(json).size() == 9 && !json[0].is_object()) settings.add("/", "k", flatten(json));
+  return settings;
 }
 
 std::vector<TransformsFrame> parse_transforms(std::string_view text) {
@@ -159,14 +155,15 @@ std::vector<TransformsFrame> parse_transforms(std::string_view text) {
     frame.intrinsics = {number("fl_x"), number("fl_y"), number("cx"), number("cy")};
     frame.width = number("w");
     frame.height = number("h");
-    frame.camera_model = as_text(setting("camera_model")).substr(0, 64);
-    // nerfstudio lists them as k1, k2, k3, k4, p1 and p2.
-    std::vector<double> terms = flatten(setting("distortion_params"));
-    terms.resize(6);
-    const auto term = [&](const char* key, std::size_t index) {
-      return std::isnan(number(key)) ? terms[index] : number(key);
-    };
-    frame.distortion = {term("k1", 0), term("k2", 1), term("p1", 4), term("p2", 5), term("k3", 2)};
+    frame.field_of_view = {number("camera_angle_x"), number("camera_angle_y")};
+    frame.camera_model =
+        setting("is_fisheye") == true ? "fisheye" : as_text(setting("camera_model")).substr(0, 64);
+    frame.distortion = flatten(setting("distortion_params"));
+    frame.distortion.resize(6);
+    for (std::size_t i = 0; const char* key : {"k1", "k2", "k3", "k4", "p1", "p2"}) {
+      if (!std::isnan(number(key))) frame.distortion[i] = number(key);
+      ++i;
+    }
     frame.metres_per_unit = number("integer_depth_scale");
     if (std::isnan(frame.metres_per_unit))
       frame.metres_per_unit = number("depth_unit_scale_factor");

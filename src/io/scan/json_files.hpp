@@ -1,17 +1,15 @@
 #pragma once
 
-#include <optional>
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "io/scan/camera_file.hpp"
+#include "io/scan/camera.hpp"
+#include "io/scan/settings.hpp"
 
 // The layouts' JSON files as plain data, so that one source file includes the JSON library.
 namespace voxweld::scan_io {
-
-/// Open3D's, Replica's or RealSense's, or any with their names. Empty for other JSON.
-CameraFile parse_json_camera(std::string_view text);
 
 /// A number that the file lacks is NaN, and a path is empty.
 struct TransformsFrame {
@@ -21,15 +19,19 @@ struct TransformsFrame {
   Intrinsics intrinsics;
   double width = 0;
   double height = 0;
+  /// Across and down, in radians.
+  std::array<double, 2> field_of_view{};
   std::string camera_model;
-  Distortion distortion;
+  /// k1, k2, k3, k4, p1 and p2, or 0.
+  Numbers distortion;
   /// Of the depth.
   double metres_per_unit = 0;
   /// By rows, in OpenGL's axes.
   std::vector<double> matrix;
 };
 
-/// nerfstudio's transforms.json, with the global values copied to each frame that lacks its own.
+/// nerfstudio's or instant-ngp's transforms.json, with the global values copied to each frame that
+/// lacks its own.
 std::vector<TransformsFrame> parse_transforms(std::string_view text);
 
 }  // namespace voxweld::scan_io

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <span>
 #include <utility>
 
+#include "io/scan/calibration.hpp"
 #include "io/scan/companions.hpp"
+#include "io/scan/frame_files.hpp"
 
 namespace voxweld::scan_io {
 namespace {
@@ -16,13 +19,36 @@ namespace {
 using Reader = std::optional<Listing> (*)(const Folder&);
 
 // From the most particular marks to the least, since many layouts have a depth/ folder.
-constexpr Reader kMarkedLayouts[] = {list_stray_scanner, list_icl_nuim, list_tum,
-                                     list_scannet,       list_replica,  list_seven_scenes,
-                                     list_nerfstudio,    list_open3d};
+constexpr Reader kMarkedLayouts[] = {list_stray_scanner,  list_polycam,  list_record3d,
+                                     list_3d_scanner_app, list_icl_nuim, list_tum,
+                                     list_scannet,        list_replica,  list_seven_scenes,
+                                     list_nerfstudio,     list_colmap,   list_subfolders};
 // A stray picture or cloud is enough for these.
 constexpr Reader kLooseLayouts[] = {list_pcd, list_plain};
 
 constexpr double kMaxColorDelaySeconds = 0.1;
+
+// Many apps save a photograph for only some frames, so that the others lack none.
+bool is_sparse(std::size_t images, std::size_t frames) { return 4 * images < 3 * frames; }
+
+// Such as "12 .jpg, 1 .txt, and the folders a, b".
+std::string contents_of(const Folder& folder) {
+  std::map<std::string, std::size_t> counts;
+  for (const std::string& path : folder.files_ending({""})) {
+    const std::string name = lower_case(file_name(path));
+    ++counts[name.substr(std::min(name.rfind('.'), name.size()))];
+  }
+  Paths kinds;
+  for (const auto& [extension, count] : counts)
+    kinds.push_back(fmt::format("{} {}", count, extension.empty() ? "other" : extension));
+  const Paths recordings = folder.files_ending({".bag", ".mcap", ".db3", ".r3d", ".sens", ".zip"});
+  const Paths& folders = folder.subfolder_paths();
+  return (kinds.empty() ? "no files" : "files: " + name_some(kinds)) +
+         (folders.empty() ? "" : "; folders: " + name_some(folders)) +
+         (recordings.empty()
+              ? ""
+              : ". To read " + file_name(recordings[0]) + ", give that file as the input");
+}
 
 std::optional<Listing> recognise(const Folder& folder, std::span<const Reader> readers) {
   for (const Reader reader : readers) {
@@ -105,7 +131,10 @@ void Listing::set_color(const Sequence& color) {
   if (are_numbered &&
       (has_namesake(frames[0]) ||
        (!counts_match && std::any_of(frames.begin(), frames.end(), has_namesake)))) {
-    for (FrameFiles& frame : frames) frame.color = color.at(frame.timestamp);
+    for (FrameFiles& frame : frames) {
+      if (has_namesake(frame) || !is_sparse(color.size(), frames.size()))
+        frame.color = color.at(frame.timestamp);
+    }
   } else if (color.size() == frames.size() || (counts_match && !are_numbered)) {
     if (are_numbered)
       color_warnings.emplace_back("colour and depth are numbered apart: paired in order");
@@ -119,6 +148,16 @@ void Listing::set_color(const Sequence& color) {
 
 void Listing::set_color_by_time(const std::vector<double>& times, const Paths& images) {
   if (times.empty()) return;
+  std::vector<double> own(frames.size());
+  std::ranges::transform(frames, own.begin(), &FrameFiles::timestamp);
+  if (is_sparse(times.size(), frames.size()) &&
+      median_interval(times) > 1.5 * median_interval(own)) {
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      FrameFiles& frame = frames[nearest(own, times[i])];
+      if (std::abs(frame.timestamp - times[i]) <= kMaxColorDelaySeconds) frame.color = images[i];
+    }
+    if (std::ranges::any_of(frames, [](auto& frame) { return !frame.color.empty(); })) return;
+  }
   std::size_t unpaired = 0;
   for (FrameFiles& frame : frames) {
     const std::size_t index = nearest(times, frame.timestamp);
@@ -138,22 +177,37 @@ Listing find_scan(const Folder& folder) {
   std::optional<Listing> listing = recognise(folder, kMarkedLayouts);
   if (!listing) {
     // A picture or two beside a scan's folder are not a scan; a run of frames is.
-    const bool has_own_frames = folder.files_ending({".png", ".npy", ".pcd"}).size() > 2;
+    const bool has_own_frames =
+        depth_images(folder).size() + folder.files_ending({".pcd"}).size() > 2;
     if (!has_own_frames) listing = only_scan_below(folder, kMarkedLayouts, 2);
   }
   if (!listing) listing = recognise(folder, kLooseLayouts);
   if (!listing) listing = only_scan_below(folder, kLooseLayouts, 1);
   if (!listing) {
     throw Error(
-        fmt::format("{}: found no depth frames (16-bit PNG, .npy or organised .pcd) in any "
-                    "known layout",
-                    folder.path()));
+        compose("{}: found no depth frames in any known layout; name them with {}. It holds {}",
+                folder.path(), option::kDepthFiles, contents_of(folder)));
   }
   if (listing->frames.empty()) {
     throw Error(
         fmt::format("{}: this {} scan has no depth frames", folder.path(), listing->layout));
   }
   return std::move(*listing);
+}
+
+Listing find_scan(const Folder& folder, const ScanOptions& options) {
+  Listing listing;
+  if (options.depth_files.empty()) {
+    listing = find_scan(folder);
+  } else {
+    listing = list_frames(folder, named_files(folder, options.depth_files, Content::depth));
+    add_companions(listing, folder);
+  }
+  use_named_files(listing, folder, options);
+  if (!options.intrinsics_file.empty())
+    use_calibration_file(listing, options.intrinsics_file.string());
+  if (options.color && !listing.video.empty()) use_video(listing);
+  return listing;
 }
 
 }  // namespace voxweld::scan_io

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ struct DepthScale {
   Message source;
   /// Not the scan's own, so the check may correct it.
   bool is_default = false;
+  /// The scene has no metres, so no depth is unlikely.
+  bool is_arbitrary = false;
 };
 
 /// The camera-to-world pose at a position, if poses are stored in this convention.
@@ -55,14 +58,24 @@ struct Poses {
   void describe(const PoseColumns& columns);
 };
 
+/// Points in the poses' world that a frame shows.
+using Landmarks = std::vector<std::array<double, 3>>;
+
+class Mount;
+
 /// A scan's files. Cameras, scales and poses are read on request, so that a bad file does no harm
 /// once an option replaces it. A layout leaves unset the functions that it has no answer to.
 struct Listing {
   std::string layout;
   std::vector<FrameFiles> frames;
   Clock clock = Clock::frame_numbers;
-  /// The level in a weight image that stands for full weight.
-  int full_weight_level = 255;
+  /// A file that holds the frames' colour, until use_video() has opened it.
+  std::string video;
+  /// The recordings that the paths lead into.
+  std::vector<std::shared_ptr<const Mount>> mounts;
+  /// The level in a weight image that stands for full weight; 0 if only the images can tell.
+  int full_weight_level = 0;
+  std::string confidence_source;
   /// Where the masks are; empty if there are none.
   std::string masks_source;
   /// Set if there are masks that cannot be used.
@@ -80,6 +93,8 @@ struct Listing {
   /// Nothing means millimetres for integers, and metres for floats.
   std::function<std::optional<DepthScale>(Size depth)> depth_scale;
   std::function<Poses(const Listing&, Warnings&)> poses;
+  /// For each frame, or for none.
+  std::function<std::vector<Landmarks>(const Listing&)> landmarks;
 
   /// Lists the depth frames. A few frames that only `known` has are listed too, as missing.
   void set_depth(const Sequence& depth, const std::vector<double>& known = {});
@@ -87,28 +102,35 @@ struct Listing {
   Sequence color_sequence(const Paths& images);
   /// Pairs by number, by time or by order, as the names allow.
   void set_color(const Sequence& color);
-  /// Gives each frame the image nearest in time, from a list in ascending order.
+  /// Gives each frame the image nearest in time, from a list in ascending order. Where images are
+  /// much rarer than frames, only the nearest frame gets each.
   void set_color_by_time(const std::vector<double>& times, const Paths& images);
 };
 
-inline Paths depth_images(const Folder& folder) { return folder.files_ending({".png", ".npy"}); }
-inline Paths color_images(const Folder& folder) {
-  return folder.files_ending({".png", ".jpg", ".jpeg"});
-}
-
 /// Each gives nothing if the folder is not in its layout.
+std::optional<Listing> list_3d_scanner_app(const Folder& folder);
+std::optional<Listing> list_colmap(const Folder& folder);
 std::optional<Listing> list_icl_nuim(const Folder& folder);
 std::optional<Listing> list_nerfstudio(const Folder& folder);
-std::optional<Listing> list_open3d(const Folder& folder);
 std::optional<Listing> list_pcd(const Folder& folder);
 std::optional<Listing> list_plain(const Folder& folder);
+std::optional<Listing> list_polycam(const Folder& folder);
+std::optional<Listing> list_record3d(const Folder& folder);
 std::optional<Listing> list_replica(const Folder& folder);
 std::optional<Listing> list_scannet(const Folder& folder);
 std::optional<Listing> list_seven_scenes(const Folder& folder);
 std::optional<Listing> list_stray_scanner(const Folder& folder);
+std::optional<Listing> list_subfolders(const Folder& folder);
 std::optional<Listing> list_tum(const Folder& folder);
+
+/// These depth files, in natural order, with the colour that the folder has for them.
+Listing list_frames(const Folder& folder, const Paths& depth_files);
+/// Takes the cameras and the poses from COLMAP's model, if the folder has one.
+void use_colmap_model(Listing& listing, const Folder& folder);
 
 /// The scan in this folder, or the only one in the folders below it. It has at least one frame.
 Listing find_scan(const Folder& folder);
+/// The same, with the files and the calibration that the options name.
+Listing find_scan(const Folder& folder, const ScanOptions& options);
 
 }  // namespace voxweld::scan_io

@@ -17,7 +17,7 @@ constexpr std::string_view kAxes = "xyzw";
 constexpr std::string_view kJoiners = "_.-:/ ";
 
 // The names without their units: "x [m]" and "x(m)" are "x".
-Words names_in(const Heading& heading) {
+Words names_in(const Heading& heading, std::size_t width) {
   Words names;
   for (const std::string& word : heading.words) {
     const std::size_t bracket = word.find_first_of("[(");
@@ -28,6 +28,8 @@ Words names_in(const Heading& heading) {
     while (name.ends_with(' ')) name.pop_back();
     if (!name.empty()) names.push_back(std::move(name));
   }
+  // pandas leaves its index without a name.
+  if (heading.line.starts_with(',') && names.size() + 1 == width) names.emplace(names.begin());
   return names;
 }
 
@@ -94,6 +96,11 @@ std::optional<std::size_t> named_stamp(const Words& names, const std::array<std:
   const auto is_free = [&](std::size_t column) { return std::ranges::count(pose, column) == 0; };
   for (const std::string_view part : {"stamp", "time", "frame", ""}) {
     for (std::size_t column = 0; column < names.size(); ++column) {
+      // A column of no such name is a stamp only before the pose. After it, it is a score or the
+      // like.
+      if (part.empty() && column > std::ranges::min(pose) &&
+          !mentions(names[column], {"id", "index"}))
+        continue;
       const bool is_match = names[column].find(part) != std::string::npos || names[column] == "t";
       if (is_match && is_free(column) && !names[column].ends_with("frame_id")) return column;
     }
@@ -118,14 +125,32 @@ bool may_name_columns(const Heading& heading, const Words& names, std::size_t wi
 
 }  // namespace
 
+std::optional<AngleColumns> angle_columns(const Table& table, std::size_t width) {
+  for (const Heading& heading : table.headings) {
+    const Words names = names_in(heading, width);
+    const auto column = [&](std::string_view angle) -> std::size_t {
+      return std::ranges::find_if(names, [&](auto& name) { return mentions(name, {angle}); }) -
+             names.begin();
+    };
+    const std::array angles{column("roll"), column("pitch"), column("yaw")};
+    const auto positions = vectors_in<3>(components_of(names));
+    if (names.size() != width || std::ranges::max(angles) == width || positions.empty() ||
+        named_pose(names))
+      continue;
+    const auto [x, y, z] = positions[0];
+    return AngleColumns{positions[0], angles,
+                        named_stamp(names, {x, y, z, angles[0], angles[1], angles[2], x}),
+                        mentions(lower_case(heading.line), {"deg", "°"})};
+  }
+  return std::nullopt;
+}
+
 PoseColumns pose_columns(const Table& table, std::size_t width, std::size_t first) {
   PoseColumns columns;
   std::iota(columns.pose.begin(), columns.pose.end(), first);
-  columns.stamp = 0;
+  if (first > 0) columns.stamp = 0;
   for (auto heading = table.headings.rbegin(); heading != table.headings.rend(); ++heading) {
-    Words names = names_in(*heading);
-    // pandas leaves its index without a name.
-    if (heading->line.starts_with(',') && names.size() + 1 == width) names.emplace(names.begin());
+    const Words names = names_in(*heading, width);
     if (const auto pose = named_pose(names)) {
       if (names.size() == width) return {*pose, named_stamp(names, *pose), true, {}};
       // One of another width, as "# format: time in s, x y z qx qy qz qw", gives only their order.

@@ -21,7 +21,19 @@ struct PoseColumns {
 };
 
 /// The columns that a header names, as "qw", "q_w" or "orientation.w [-]" does, in rows of this
-/// width. Without one the pose starts at `first`, in TUM's order, and the stamp comes first.
+/// width. Without one the pose starts at `first`, in TUM's order, after a stamp unless that is 0.
 PoseColumns pose_columns(const Table& table, std::size_t width, std::size_t first);
+
+struct AngleColumns {
+  std::array<std::size_t, 3> position;
+  /// Of roll, pitch and yaw.
+  std::array<std::size_t, 3> angles;
+  std::optional<std::size_t> stamp;
+  /// If the header says so.
+  bool in_degrees;
+};
+
+/// Nothing unless a header names them all, and no quaternion.
+std::optional<AngleColumns> angle_columns(const Table& table, std::size_t width);
 
 }  // namespace voxweld::scan_io

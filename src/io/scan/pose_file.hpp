@@ -18,6 +18,11 @@ bool is_by_columns(const std::vector<double>& numbers);
 /// From 12 or 16 numbers, by rows. Of a matrix by columns, the rotation is left transposed, as it
 /// must be for one at the origin. Throws Error if they are no rigid motion within the limits.
 Pose pose_from_numbers(const std::vector<double>& numbers);
+/// From x, y, z, qx, qy, qz and qw. It throws alike.
+Pose pose_from_quaternion(const std::array<double, 7>& numbers);
+/// The numbers of a file that holds one matrix, perhaps as NumPy prints it.
+std::vector<double> parse_matrix(std::string_view text);
+Pose read_pose_matrix(const std::string& path);
 /// The same pose with these axes of the camera, and these of the world, reversed where -1.
 Pose with_axes(const Pose& pose, const std::array<int, 3>& camera, const std::array<int, 3>& world);
 
@@ -42,8 +47,7 @@ struct PoseFile {
   std::optional<PoseColumns> columns = std::nullopt;
 };
 
-/// TUM rows, a table with named columns, a .log file, 12 or 16 numbers a line, or 4x4 matrices one
-/// below another.
+/// Any table whose header or shape says what it holds, or a .npy array: see docs/formats.md.
 PoseFile parse_pose_file(std::string_view text);
 
 }  // namespace voxweld::scan_io

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/scan/colmap_model.hpp"
 #include "io/scan/pose_convention.hpp"
 #include "io/y_up.hpp"
 
@@ -34,13 +35,6 @@ Pose interpolate(const Pose& from, const Pose& to, double share) {
   for (double& value : translation) value *= share;
   for (double& value : rotation) value *= share;
   return from * Pose::from_rotation_vector(translation, rotation);
-}
-
-double median_interval(const std::vector<double>& times) {
-  std::vector<double> intervals;
-  for (std::size_t i = 1; i < times.size(); ++i) intervals.push_back(times[i] - times[i - 1]);
-  std::sort(intervals.begin(), intervals.end());
-  return intervals.empty() ? 0 : intervals[(intervals.size() - 1) / 2];
 }
 
 PoseAt by_time(Rows rows, std::vector<double> frames) {
@@ -96,7 +90,7 @@ bool are_frame_numbers(const std::vector<double>& stamps, const std::vector<doub
 
 bool holds_matrix_by_columns(const std::string& path) {
   try {
-    return parse_file(path, [](auto text) { return is_by_columns(parse_table(text).numbers()); });
+    return parse_file(path, [](auto text) { return is_by_columns(parse_matrix(text)); });
   } catch (const Error&) {
     return false;  // Its own frame will name the fault.
   }
@@ -111,9 +105,18 @@ PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings
   if (file.has_stamps) {
     const std::vector<double> stamps = stamps_of(file.rows);
     if (listing.clock == Clock::seconds) {
-      const bool overlap = stamps.front() <= frames.back() + kNearSeconds &&
-                           stamps.back() >= frames.front() - kNearSeconds;
-      if (overlap) return by_time(std::move(file.rows), std::move(frames));
+      // Times from a device's start do not show their unit, but only one makes them overlap.
+      for (const double units : {1.0, 1e3, 1e6, 1e9, 1e-3}) {
+        const double first = stamps.front() / units;
+        const double last = stamps.back() / units;
+        const double span = frames.back() - frames.front();
+        const bool lasts_alike = last - first > span / 20 && last - first < span * 20;
+        if (first > frames.back() + kNearSeconds || last < frames.front() - kNearSeconds ||
+            (units != 1 && (!lasts_alike || frames.front() < 1e4)))
+          continue;
+        for (PoseRow& row : file.rows) row.stamp /= units;
+        return by_time(std::move(file.rows), std::move(frames));
+      }
     } else if (has_ids || are_frame_numbers(stamps, frames)) {
       return by_number(std::move(file.rows), std::move(frames));
     }
@@ -136,6 +139,8 @@ Poses read_poses(const std::string& path, const Listing& listing, Warnings& warn
   // ICL-NUIM's poses are for a camera whose y points up, wherever the file is used.
   const bool has_ids = has_suffix(path, io::kYUpSuffix);
   const std::string name = file_name(path);
+  if (lower_case(name) == "images.txt" || lower_case(name) == "images.bin")
+    return read_colmap_poses(path, listing);
   Poses poses;
   poses.source = name;
   PoseAt stored = parse_file(path, [&](std::string_view text) {
@@ -160,20 +165,23 @@ void set_pose_file(Listing& listing, const std::string& path) {
   };
 }
 
+Poses poses_of_files(const Sequence& files, const Listing& listing, const std::string& source) {
+  Poses poses;
+  poses.source = source;
+  poses.at = [files, &listing](std::size_t position, const PoseConvention& convention) {
+    return to_camera_to_world(read_pose_matrix(files.at(listing.frames[position].timestamp)),
+                              convention);
+  };
+  // A path may start at the origin, or end there.
+  poses.convention.transposed = holds_matrix_by_columns(files.files()[files.size() / 2]) ||
+                                holds_matrix_by_columns(files.files().back());
+  return poses;
+}
+
 void set_pose_files(Listing& listing, const Sequence& files, const std::string& source) {
   if (files.empty()) return;
   listing.poses = [files, source](const Listing& self, Warnings&) {
-    Poses poses;
-    poses.source = source;
-    poses.at = [&files, &self](std::size_t position, const PoseConvention& convention) {
-      return parse_file(files.at(self.frames[position].timestamp), [&](std::string_view text) {
-        return to_camera_to_world(pose_from_numbers(parse_table(text).numbers()), convention);
-      });
-    };
-    // A path may start at the origin, or end there.
-    poses.convention.transposed = holds_matrix_by_columns(files.files()[files.size() / 2]) ||
-                                  holds_matrix_by_columns(files.files().back());
-    return poses;
+    return poses_of_files(files, self, source);
   };
 }
 

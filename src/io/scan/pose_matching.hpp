@@ -17,6 +17,9 @@ Poses read_poses(const std::string& path, const Listing& listing, Warnings& warn
 /// Makes this file, unless the path is empty, the listing's poses.
 void set_pose_file(Listing& listing, const std::string& path);
 
+/// From a file with a matrix for each frame.
+Poses poses_of_files(const Sequence& files, const Listing& listing, const std::string& source);
+
 /// Makes these files, a matrix for each frame number, the listing's poses, if there are any.
 void set_pose_files(Listing& listing, const Sequence& files, const std::string& source);
 

@@ -72,8 +72,6 @@ Outcome read_frame(const scan_io::FrameReader& reader, const scan_io::SelectedFr
     const std::shared_ptr<Pixels> pixels = pool.lend();
     Message color_problem;
     Frame frame = reader.read(position, *pixels, scratch, color_problem);
-    // The survey has judged the camera, by what the files say of their image size.
-    frame.cropped = true;
     frame.timestamp = files.timestamp;
     outcome.frame = {frame, position, files.timestamp, name, selected.pose, pixels};
     if (!color_problem.empty()) {
@@ -159,7 +157,7 @@ void io::FolderSource::rewind() {
 }
 
 std::vector<std::string> io::FolderSource::files() const {
-  return scan_io::files_of_scan(scan_.state_->survey.reader.folder, info());
+  return scan_io::files_of_scan(scan_.state_->survey);
 }
 
 std::vector<double> io::FolderSource::timestamps() const {
@@ -199,10 +197,6 @@ std::vector<ScanFrame> io::FolderSource::sample(std::size_t count, bool unselect
 }
 
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(folder, ignored)) {
-    throw Error(fmt::format("{} is a file; give the scan's folder", folder.string()));
-  }
   auto state = std::make_unique<Scan::State>();
   state->survey = scan_io::survey_scan(folder.string(), options);
   const scan_io::Warnings& warnings = state->survey.warnings;

@@ -1,6 +1,7 @@
 #include "io/scan/sequence.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
@@ -50,28 +51,46 @@ NumberedPath split_at_number(std::string_view path) {
   return {path.substr(0, first), path.substr(first, last + 1 - first), path.substr(last + 1)};
 }
 
-// Names such as 1305031102.160407.png.
+bool ends_in_fraction(std::string_view path) {
+  const std::string_view before = split_at_number(path).before;
+  return before.size() > 1 && before.ends_with('.') &&
+         kDigits.find(before[before.size() - 2]) != kDigits.npos;
+}
+
+bool is_unix_time(double time, double units) { return time > 1e9 * units && time < 4e9 * units; }
+
+// A time of day, as in 20121214T142252.814, leaps at each minute.
+bool is_date(const std::string& path) {
+  std::string digits = file_name(stem(path));
+  std::erase_if(digits, [](char letter) { return kDigits.find(letter) == kDigits.npos; });
+  return fnmatch("20[0-3]?[01]?[0-3]?[0-2]?[0-5]?[0-5]?*", digits.c_str(), 0) == 0;
+}
+
+// Names such as 1305031102.160407.png, or depth_1305031102160407000.png.
 std::vector<double> times_in_names(const Paths& paths) {
   std::vector<double> times;
-  bool has_fraction = false;
   for (const std::string& path : paths) {
-    const std::string name = file_name(stem(path));
-    const std::optional<double> time = to_number(name);
-    if (!time || name.find_first_not_of("0123456789.") != name.npos) return {};
-    has_fraction |= name.find('.') != name.npos;
+    const std::optional<double> time = number_in(path);
+    if (!time) return {};
     times.push_back(*time);
   }
-  return has_fraction ? times : std::vector<double>();
+  std::vector<double> sorted = times;
+  std::ranges::sort(sorted);
+  if (times.empty() || std::ranges::adjacent_find(sorted) != sorted.end()) return {};
+  const bool has_fraction = std::ranges::any_of(paths, ends_in_fraction);
+  const double units = units_per_second(sorted);
+  if ((!has_fraction && units == 1) || (!is_unix_time(sorted[0], units) && is_date(paths[0])))
+    return {};
+  for (double& time : times) time /= units;
+  return times;
 }
 
 std::vector<double> numbers_in_names(const Paths& paths) {
   std::vector<double> numbers;
   for (const std::string& path : paths) {
-    const auto [before, digits, after] = split_at_number(path);
-    const bool is_fraction = before.size() > 1 && before.ends_with('.') &&
-                             kDigits.find(before[before.size() - 2]) != kDigits.npos;
-    const std::optional<double> number = to_number(digits);
-    if (!number || is_fraction || (!numbers.empty() && *number <= numbers.back())) return {};
+    const std::optional<double> number = to_number(split_at_number(path).digits);
+    if (!number || ends_in_fraction(path) || (!numbers.empty() && *number <= numbers.back()))
+      return {};
     numbers.push_back(*number);
   }
   return numbers;
@@ -110,6 +129,36 @@ Paths named_alike(const Paths& paths, Paths& left_out) {
 
 }  // namespace
 
+std::optional<double> number_in(std::string_view path) {
+  const auto [before, digits, after] = split_at_number(path);
+  const std::size_t end = before.size() + digits.size();
+  const std::size_t first = ends_in_fraction(path)
+                                ? path.find_last_not_of(kDigits, before.size() - 2) + 1
+                                : before.size();
+  return to_number(path.substr(first, end - first));
+}
+
+double median_interval(const std::vector<double>& times) {
+  std::vector<double> intervals;
+  for (std::size_t i = 1; i < times.size(); ++i) intervals.push_back(times[i] - times[i - 1]);
+  std::sort(intervals.begin(), intervals.end());
+  return intervals.empty() ? 0 : intervals[(intervals.size() - 1) / 2];
+}
+
+double units_per_second(const std::vector<double>& times) {
+  // No scan has so many frames, nor lasts so many seconds.
+  if (times.empty() || times.front() < 1e7) return 1;
+  const double interval = median_interval(times);
+  for (const double units : {1.0, 1e3, 1e6, 1e9}) {
+    if (is_unix_time(times.front(), units) && interval < 60 * units) return units;
+  }
+  // From a device's start, where only the frame rate tells.
+  for (const double units : {1.0, 1e3, 1e6}) {
+    if (interval < 4 * units) return units;
+  }
+  return 1e9;
+}
+
 Clock read_stamps(const Paths& paths, std::vector<double>& stamps) {
   stamps = times_in_names(paths);
   if (!stamps.empty()) return Clock::seconds;
@@ -145,6 +194,8 @@ bool Sequence::has(double stamp) const {
 std::string Sequence::at(double stamp) const {
   if (has(stamp)) return files_[nearest(stamps_, stamp)];
   const auto [before, digits, after] = split_at_number(files_.front());
+  if (clock_ == Clock::seconds)
+    return fmt::format("{}(the file of {:.6f} s)", before.substr(0, before.rfind('/') + 1), stamp);
   return fmt::format("{}{:0{}.0f}{}", before, stamp, std::max<std::size_t>(digits.size(), 1),
                      after);
 }

@@ -37,7 +37,14 @@ class Sequence {
   Clock clock_ = Clock::positions;
 };
 
-/// Times from the names of these files, else frame numbers, else positions.
+/// The last one in a file's name, which may have a fraction.
+std::optional<double> number_in(std::string_view path);
+/// These two take ascending times.
+double median_interval(const std::vector<double>& times);
+/// 1, or that of milliseconds, microseconds or nanoseconds.
+double units_per_second(const std::vector<double>& times);
+
+/// Times in seconds from the names of these files, else frame numbers, else positions.
 Clock read_stamps(const Paths& paths, std::vector<double>& stamps);
 
 /// The index of the value nearest to `time` in an ascending list that is not empty.

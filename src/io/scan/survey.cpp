@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <stdexcept>
 #include <utility>
 
+#include "io/scan/archives/archive.hpp"
 #include "io/scan/check/warp.hpp"
 #include "io/scan/survey_poses.hpp"
 
@@ -27,6 +29,7 @@ constexpr double kFarthestDepth = 100;
 constexpr double kNearestKinectDepth = 0.5;
 constexpr double kFarthestTrackedDepth = 8;
 constexpr std::size_t kDepthsCompared = 4;
+constexpr std::size_t kCamerasTried = 8;
 // Of the image's width: a field of view of 157 degrees.
 constexpr double kShortestFocalLength = 0.1;
 
@@ -44,6 +47,11 @@ void check_options(const ScanOptions& options) {
   if (options.frames.step == 0) {
     throw InvalidOption(compose("the step of {} must be positive", option::kFrames));
   }
+  if (options.intrinsics && !options.intrinsics_file.empty())
+    throw InvalidOption(compose("give either {} or a file of them", option::kIntrinsicsWithForm));
+  if (options.align_depth && options.poses == PoseUse::optional)
+    throw InvalidOption(
+        compose("{} needs poses, so it cannot go with {}", option::kAlignDepth, option::kTrack));
   if (options.threads < 0) throw std::invalid_argument("the thread count must not be negative");
   if (options.depth_scale && !(*options.depth_scale > 0 && std::isfinite(*options.depth_scale))) {
     throw InvalidOption(compose("{} must be positive and finite", option::kDepthScale));
@@ -111,6 +119,21 @@ Camera given_camera(Intrinsics intrinsics, const Listing& listing, Size size) {
   return {intrinsics, size, option::kIntrinsics};
 }
 
+// Where each frame has its own, a damaged one must cost only its frame.
+Camera first_camera(const Listing& listing, std::size_t position, Size size, Warnings& warnings) {
+  const std::size_t end =
+      std::min(position + (listing.camera_varies ? kCamerasTried : 1), listing.frames.size());
+  Message first_fault;
+  for (; position < end; ++position) {
+    try {
+      return listing.camera(position, size, warnings);
+    } catch (const Error& error) {
+      if (first_fault.empty()) first_fault = error.message();
+    }
+  }
+  throw Error(first_fault);
+}
+
 void settle_camera(Survey& survey, const ScanOptions& options, std::size_t position,
                    const Pixels& pixels) {
   FrameReader& reader = survey.reader;
@@ -123,14 +146,14 @@ void settle_camera(Survey& survey, const ScanOptions& options, std::size_t posit
     reader.camera = {*pixels.fitted_intrinsics, size, "a fit to each cloud's points"};
   } else {
     reader.camera = with_remedy(compose("give {}", option::kIntrinsicsWithForm), [&] {
-      return reader.listing.camera(position, size, survey.warnings);
+      return first_camera(reader.listing, position, size, survey.warnings);
     });
-    require_pinhole(reader.camera);
   }
   info.width = size.width;
   info.height = size.height;
   info.intrinsics = reader.camera.intrinsics;
   info.intrinsics_source = reader.camera.source;
+  info.distortion = reader.camera.distortion;
 }
 
 void settle_depth_scale(Survey& survey, const ScanOptions& options, const Image& depth) {
@@ -151,6 +174,24 @@ void settle_depth_scale(Survey& survey, const ScanOptions& options, const Image&
   survey.info.depth_scale = reader.depth_scale = scale->units_per_metre;
   survey.info.depth_scale_source = scale->source;
   survey.depth_scale_is_default = scale->is_default;
+  survey.has_metres = !scale->is_arbitrary;
+}
+
+// Each maker has its own, such as ARKit's 2, so the highest that a few frames show stands for it.
+int full_confidence(const Listing& listing, Scratch& scratch) {
+  int highest = 1;
+  for (std::size_t i = 0; i < listing.frames.size();
+       i += listing.frames.size() / kDepthsCompared + 1) {
+    try {
+      read_file(listing.frames[i].weight, kMaxImageFileBytes, scratch.file);
+      decode_levels(scratch.file, scratch.image);
+      const std::span levels(scratch.image.pixels<std::uint8_t>(), scratch.image.size().pixels());
+      highest = std::max<int>(highest, std::ranges::max(levels));
+    } catch (const Error&) {
+      continue;  // The run will name it.
+    }
+  }
+  return highest;
 }
 
 void describe_depth(Survey& survey, const Image& depth) {
@@ -270,18 +311,37 @@ void settle_doubts(Survey& survey, const ScanOptions& options, const Assurance& 
         compose("the focal length in {} ({}) is too short to be in pixels; give {} in pixels",
                 info.intrinsics_source, to_text(info.intrinsics), option::kIntrinsicsWithForm));
   }
-  if (!assurance.depth_scale) judge_depth(survey, options);
+  if (!assurance.depth_scale && survey.has_metres) judge_depth(survey, options);
+}
+
+void list_files(Survey& survey, const std::string& path, ScanOptions options) {
+  const auto mount = mount_recording(path, {options.depth_files, options.color_files});
+  survey.named_files = {path, options.intrinsics_file.string()};
+  if (std::error_code ignored; mount && std::filesystem::is_directory(path, ignored)) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path, ignored))
+      survey.named_files.push_back(entry.path().string());
+  }
+  // They were its topics.
+  if (mount && mount->archive().kind.ends_with("bag"))
+    options.depth_files = options.color_files = "";
+  const Folder root(mount ? mount->path() : path);
+  survey.reader.folder = root.path();
+  Listing& listing = survey.reader.listing = find_scan(root, options);
+  if (!mount) return;
+  const Archive& archive = mount->archive();
+  if (!archive.kind.empty()) listing.layout = archive.kind;
+  listing.warnings.insert(listing.warnings.begin(), archive.warnings.begin(),
+                          archive.warnings.end());
+  listing.mounts.push_back(mount);
 }
 
 }  // namespace
 
 Survey survey_scan(const std::string& folder, const ScanOptions& options) {
   check_options(options);
-  const Folder root(folder);
   Survey survey;
   FrameReader& reader = survey.reader;
-  reader.listing = find_scan(root);
-  reader.folder = root.path();
+  list_files(survey, folder, options);
   reader.wants_color = options.color;
   reader.wants_masks = options.masks;
   if (options.masks && !reader.listing.masks_fault.empty()) {
@@ -297,6 +357,7 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
   ScanInfo& info = survey.info;
   info.layout = reader.listing.layout;
   if (options.masks) info.masks_source = reader.listing.masks_source;
+  info.confidence_source = reader.listing.confidence_source;
   info.total_frames = reader.listing.frames.size();
   info.selected_frames = survey.frames.size();
   survey.warnings = reader.listing.warnings;
@@ -307,11 +368,17 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
 
   Pixels pixels;
   Scratch scratch;
+  if (reader.listing.full_weight_level == 0 && !info.confidence_source.empty())
+    reader.listing.full_weight_level = full_confidence(reader.listing, scratch);
   const std::size_t first = read_first_depth(survey, pixels, scratch);
   settle_camera(survey, options, first, pixels);
   settle_depth_scale(survey, options, pixels.depth);
   describe_depth(survey, pixels.depth);
   if (options.color) settle_color(survey, pixels, scratch);
+  // A lens that cannot be undone would else cost every frame in turn.
+  if (!reader.listing.camera_varies && info.distortion != Distortion()) {
+    with_context(info.intrinsics_source, [&] { return reader.frame_of(first, pixels); });
+  }
   const Assurance assurance = settle_poses(survey, options, first, pixels);
   if (options.check) {
     settle_doubts(survey, options, assurance);

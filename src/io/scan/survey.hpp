@@ -29,6 +29,9 @@ struct Survey {
   /// For decoding.
   std::size_t threads = 1;
   bool depth_scale_is_default = false;
+  bool has_metres = true;
+  /// The recording's own, and a calibration that the options name.
+  Paths named_files;
 };
 
 /// Finds the scan, and settles its cameras, depth scale and poses against the options.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <span>
 
 #include "io/scan/check/check.hpp"
@@ -43,7 +44,7 @@ Poses find_poses(Survey& survey, const ScanOptions& options) {
   } else if (listing.poses) {
     poses = listing.poses(listing, survey.warnings);
   }
-  if (poses.source.empty() && options.poses == PoseUse::required) {
+  if (poses.source.empty() && (options.poses == PoseUse::required || options.align_depth)) {
     throw Error("the scan has no poses");
   }
   if (const std::optional<PoseConvention>& stated = options.pose_convention) {
@@ -71,8 +72,7 @@ void require_a_pose(const Survey& survey, const PoseList& list) {
 // Returns nothing for a frame that is faulty, which the run itself will name.
 std::vector<std::optional<DepthSample>> sample_frames(const Survey& survey,
                                                       std::span<const std::size_t> positions,
-                                                      std::size_t first_position,
-                                                      const Pixels& first) {
+                                                      std::size_t first_position, Pixels& first) {
   struct Memory {
     Pixels pixels;
     Scratch scratch;
@@ -155,6 +155,44 @@ void hand_out(const PoseList& list, Survey& survey, const ScanOptions& options) 
   }
 }
 
+// Every frame takes part, so that every selection of them gets the same answer.
+void align_depth(Survey& survey, const ScanOptions& options, const Poses& poses,
+                 CheckInput& input) {
+  FrameReader& reader = survey.reader;
+  const Listing& listing = reader.listing;
+  const bool has_own_poses = listing.landmarks && options.poses_file.empty();
+  const auto landmarks = has_own_poses ? listing.landmarks(listing) : std::vector<Landmarks>();
+  // The check bears with small errors of scale, and may find the convention and the unit first.
+  PoseConvention convention = poses.convention;
+  const double stated_scale = reader.depth_scale;
+  if (options.check && landmarks.empty()) {
+    if (const CheckResult early = check_frames(input); early.refusal.empty()) {
+      convention = early.convention;
+      reader.depth_scale = early.depth_scale;
+    }
+  }
+  const std::vector<std::optional<Pose>> path = read_all(poses, reader, convention).poses;
+  std::vector<std::size_t> positions(path.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  const std::vector<std::optional<DepthSample>> samples = input.sample(positions);
+  if (landmarks.empty()) {
+    const std::vector<DepthFit> fits = fit_to_neighbours(samples, path);
+    reader.fits.assign(fits.begin(), fits.end());
+  } else {
+    for (const std::size_t i : positions) {
+      reader.fits.push_back(samples[i] && path[i] ? fit_to_landmarks(samples[i].value(),
+                                                                     path[i].value(), landmarks[i])
+                                                  : DepthFit());
+    }
+    input.depth_scale_is_stated = true;
+    survey.has_metres = false;
+  }
+  for (std::optional<DepthFit>& fit : reader.fits) {
+    if (fit) fit->shift *= reader.depth_scale;
+  }
+  reader.depth_scale = stated_scale;
+}
+
 // Views far apart are no fault, but poses in a small unit look the same where the check is blind.
 void warn_of_long_steps(Survey& survey, const PoseList& list) {
   std::vector<double> steps;
@@ -178,7 +216,7 @@ void warn_of_long_steps(Survey& survey, const PoseList& list) {
 }  // namespace
 
 Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t first_position,
-                       const Pixels& first) {
+                       Pixels& first) {
   const FrameReader& reader = survey.reader;
   Poses poses;
   PoseList list;
@@ -188,6 +226,10 @@ Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t f
     list = read_all(poses, reader, {});
     require_a_pose(survey, list);
   } catch (const Error& error) {
+    if (options.align_depth) {
+      throw Error(compose("{}; {} needs them, so give {}", error.message(), option::kAlignDepth,
+                          option::kPosesFile));
+    }
     if (options.poses != PoseUse::optional || !options.poses_file.empty()) {
       throw Error(compose("{}; give {} to do without, or {} with a pose for each frame",
                           error.message(), option::kTrack, option::kPosesFile));
@@ -196,21 +238,22 @@ Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t f
     return {};
   }
 
+  const std::optional<Doubt>& doubt = reader.camera.doubt;
+  CheckInput input{
+      .poses = list.poses,
+      .sample =
+          [&](auto positions) { return sample_frames(survey, positions, first_position, first); },
+      .convention = poses.convention,
+      .has_quaternions = poses.has_quaternions,
+      .intrinsics = reader.camera.intrinsics,
+      .depth_scale = reader.depth_scale,
+      .convention_is_stated = options.pose_convention.has_value(),
+      .depth_scale_is_stated = !survey.depth_scale_is_default,
+      .rival_intrinsics = doubt ? std::optional(doubt->rival) : std::nullopt,
+      .threads = survey.threads};
+  if (options.align_depth) align_depth(survey, options, poses, input);
   Assurance assurance;
   if (options.check) {
-    const std::optional<Doubt>& doubt = reader.camera.doubt;
-    const CheckInput input{
-        .poses = list.poses,
-        .sample =
-            [&](auto positions) { return sample_frames(survey, positions, first_position, first); },
-        .convention = poses.convention,
-        .has_quaternions = poses.has_quaternions,
-        .intrinsics = reader.camera.intrinsics,
-        .depth_scale = reader.depth_scale,
-        .convention_is_stated = options.pose_convention.has_value(),
-        .depth_scale_is_stated = !survey.depth_scale_is_default,
-        .rival_intrinsics = doubt ? std::optional(doubt->rival) : std::nullopt,
-        .threads = survey.threads};
     const auto result = accepted(check_scan(survey, input), survey, options, poses.source);
     if (!result) return {};
     apply_corrections(*result, survey);

@@ -14,6 +14,6 @@ struct Assurance {
 /// Gives the selected frames their poses, checked against the depth. May correct the depth scale.
 /// `first` holds the depth at `first_position`, which saves decoding it again.
 Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t first_position,
-                       const Pixels& first);
+                       Pixels& first);
 
 }  // namespace voxweld::scan_io

@@ -10,7 +10,8 @@
 #include "io/scan/pose_convention.hpp"
 #include "io/scan/pose_file.hpp"
 
-// nerfstudio's transforms.json, with a depth_file_path for each frame.
+// nerfstudio's or instant-ngp's transforms.json, with a depth_file_path or a depth_path for each
+// frame.
 namespace voxweld::scan_io {
 namespace {
 
@@ -18,21 +19,31 @@ using Frames = std::vector<TransformsFrame>;
 
 constexpr const char* kSource = "transforms.json";
 
+Distortion distortion_of(const TransformsFrame& frame) {
+  const Numbers& t = frame.distortion;
+  if (is_fisheye(lower_case(frame.camera_model)))
+    return distortion_from_terms({t[0], t[1], t[2], t[3]}, true);
+  // Its k4 multiplies, where OpenCV's divides.
+  if (t[3] != 0) throw Error("a k4 is read only for a fisheye");
+  return distortion_from_terms({t[0], t[1], t[4], t[5], t[2]}, false);
+}
+
 Camera frame_camera(const TransformsFrame& frame, Size depth, Warnings& warnings) {
-  const std::string model = lower_case(frame.camera_model);
-  if (!model.empty() && model != "opencv" && !model.ends_with("pinhole") &&
-      !model.ends_with("radial")) {
-    throw Error(fmt::format("{}: the camera_model {} is not a pinhole", kSource,
-                            quote(frame.camera_model)));
-  }
-  if (!is_valid(frame.intrinsics)) {
-    throw Error(fmt::format("{}: no intrinsics: it needs fl_x, fl_y, cx and cy", kSource));
-  }
-  if (std::isnan(frame.width) || std::isnan(frame.height)) {
-    return choose_camera({{frame.intrinsics, {}, kSource, frame.distortion}}, depth, warnings);
-  }
-  const Size size = with_context(kSource, [&] { return checked_size(frame.width, frame.height); });
-  return rescaled({frame.intrinsics, size, kSource, frame.distortion}, depth);
+  const bool has_size = !std::isnan(frame.width) && !std::isnan(frame.height);
+  const Size size = has_size ? checked_size(frame.width, frame.height) : depth;
+  const auto or_else = [](double value, double other) { return std::isnan(value) ? other : value; };
+  const auto [across, down] = frame.field_of_view;
+  const double fx = or_else(frame.intrinsics.fx, size.width / 2.0 / std::tan(across / 2));
+  const double fy =
+      or_else(frame.intrinsics.fy, or_else(size.height / 2.0 / std::tan(down / 2), fx));
+  // Both programs count from the image's corner.
+  const Camera camera{{fx, fy, or_else(frame.intrinsics.cx, size.width / 2.0) - 0.5,
+                       or_else(frame.intrinsics.cy, size.height / 2.0) - 0.5},
+                      has_size ? size : Size(),
+                      kSource,
+                      distortion_of(frame)};
+  if (!is_valid(camera.intrinsics)) throw Error("no intrinsics: it needs fl_x, fl_y, cx and cy");
+  return has_size ? rescaled(camera, depth) : choose_camera({camera}, depth, warnings);
 }
 
 DepthScale saved_scale(const Frames& frames) {
@@ -67,7 +78,8 @@ std::optional<Listing> list_nerfstudio(const Folder& folder) {
         fmt::format("ignored {} frames that have no depth_file_path", without_depth));
   }
   const auto resolve = [&](const std::string& listed) {
-    return listed.empty() ? listed : folder.resolve(listed);
+    const bool has_extension = mentions(file_name(listed), {"."});
+    return listed.empty() ? listed : folder.resolve(listed) + (has_extension ? "" : ".png");
   };
   Paths depth;
   for (const TransformsFrame& frame : *frames) depth.push_back(resolve(frame.depth));
@@ -83,7 +95,7 @@ std::optional<Listing> list_nerfstudio(const Folder& folder) {
   }
   listing.camera_varies = true;
   listing.camera = [frames](std::size_t position, Size size, Warnings& warnings) {
-    return frame_camera((*frames)[position], size, warnings);
+    return with_context(kSource, [&] { return frame_camera((*frames)[position], size, warnings); });
   };
   set_calibration(listing, folder, {.default_scale = 1000});
   if (std::any_of(frames->begin(), frames->end(), [](auto& f) { return !f.matrix.empty(); })) {

@@ -9,13 +9,6 @@ namespace {
 
 constexpr double kUnitsPerMetre = 6553.5;
 
-Paths starting_with(Paths paths, std::string_view prefix) {
-  std::erase_if(paths, [&](const std::string& path) {
-    return !lower_case(file_name(path)).starts_with(prefix);
-  });
-  return paths;
-}
-
 }  // namespace
 
 std::optional<Listing> list_replica(const Folder& folder) {

@@ -29,20 +29,13 @@ Camera read_camera(const std::string& path, Size size, Warnings& warnings) {
           camera.source + ", rescaled from " + native.text()};
 }
 
-// ScanNet's own colour is registered, and other writers differ in what these mean.
-void require_no_extrinsics(const Folder& calibration) {
-  const auto is_identity = [](std::string_view text) {
-    const std::vector<double> numbers = parse_table(text).numbers();
-    const std::array<double, 16> identity = Pose().matrix();
-    return std::equal(numbers.begin(), numbers.end(), identity.begin(), identity.end(),
-                      [](double a, double b) { return std::abs(a - b) < 1e-4; });
+// Each takes its camera to a common frame. In ScanNet's own scans they are the identity.
+Pose depth_to_color(const Folder& calibration) {
+  const auto extrinsic = [&](std::string_view name) {
+    const std::string path = calibration.file({name});
+    return path.empty() ? Pose() : read_pose_matrix(path);
   };
-  for (const std::string& path :
-       calibration.files_ending({"extrinsic_color.txt", "extrinsic_depth.txt"})) {
-    if (!parse_file(path, is_identity)) {
-      throw Error(file_name(path) + " is not the identity, so colour is not registered to depth");
-    }
-  }
+  return extrinsic("extrinsic_color.txt").inverse() * extrinsic("extrinsic_depth.txt");
 }
 
 }  // namespace
@@ -62,15 +55,19 @@ std::optional<Listing> list_scannet(const Folder& folder) {
   listing.set_depth(Sequence(depth_images(depth_folder), listing.warnings),
                     (poses.empty() ? color : poses).stamps());
   listing.set_color(color);
-  if (const std::string path = calibration.file({"intrinsic_depth.txt"}); !path.empty()) {
+  if (const std::string path = calibration.file({"intrinsic_depth.txt", "intrinsics_depth.txt"});
+      !path.empty()) {
     listing.camera = [path](std::size_t, Size size, Warnings& warnings) {
       return read_camera(path, size, warnings);
     };
   }
-  listing.color_camera = [calibration](const Camera&, Size size, Warnings& warnings) {
-    require_no_extrinsics(calibration);
-    const std::string path = calibration.file({"intrinsic_color.txt"});
-    return path.empty() ? std::nullopt : std::optional(read_camera(path, size, warnings));
+  listing.color_camera = [calibration](const Camera& depth, Size size, Warnings& warnings) {
+    const std::string path = calibration.file({"intrinsic_color.txt", "intrinsics_color.txt"});
+    const Pose offset = depth_to_color(calibration);
+    if (path.empty() && offset == Pose()) return std::optional<Camera>();
+    Camera camera = path.empty() ? rescaled(depth, size) : read_camera(path, size, warnings);
+    camera.from_depth = offset;
+    return std::optional(camera);
   };
   set_pose_files(listing, poses, "pose/*.txt");
   return listing;

@@ -4,7 +4,7 @@
 #include "io/scan/listing.hpp"
 #include "io/scan/pose_matching.hpp"
 
-// 7-Scenes and 3DMatch: frame-N.depth.png, frame-N.color.png and frame-N.pose.txt.
+// 7-Scenes, 3DMatch and BundleFusion: frame-N.depth.png, frame-N.color.png and frame-N.pose.txt.
 namespace voxweld::scan_io {
 namespace {
 
@@ -30,7 +30,7 @@ std::optional<Camera> color_camera(const Camera& depth, Size color, Warnings& /*
 }  // namespace
 
 std::optional<Listing> list_seven_scenes(const Folder& folder) {
-  const Paths depth = folder.files_ending({".depth.png"});
+  const Paths depth = folder.files_ending({".depth.png", ".depth.pgm"});
   const auto is_frame = [](const std::string& path) {
     return lower_case(file_name(path)).starts_with("frame-");
   };

@@ -35,12 +35,7 @@ Camera frame_camera(const OdometryRow& row, const std::string& matrix_file, Size
 void add_color(const Folder& folder, Listing& listing) {
   const Sequence color = listing.color_sequence(color_images(folder.subfolder({"rgb"})));
   if (color.empty()) {
-    if (const std::string video = folder.file({"rgb.mp4"}); !video.empty()) {
-      listing.color_warnings.push_back(fmt::format(
-          "colour is in {0}; to use it, run in the scan's folder: mkdir rgb && ffmpeg "
-          "-ignore_editlist 1 -i {0} -fps_mode passthrough -start_number 0 -q:v 2 rgb/%06d.jpg",
-          file_name(video)));
-    }
+    listing.video = folder.file({"rgb.mp4"});
   } else if (color.stamps()[0] == 1 && listing.frames[0].timestamp == 0) {
     listing.color_warnings.emplace_back(
         "rgb/ counts from 1, as ffmpeg does: image 1 goes with depth 0");
@@ -119,12 +114,13 @@ std::optional<Listing> list_stray_scanner(const Folder& folder) {
   listing.layout = "Stray Scanner";
   listing.set_depth(depth, numbers);
   add_color(folder, listing);
-  const Sequence confidence(folder.subfolder({"confidence"}).files_ending({".png"}),
+  const Sequence confidence(folder.subfolder({"confidence"}).files_ending({".png", ".npy"}),
                             listing.warnings);
   if (!confidence.empty()) {
     for (FrameFiles& frame : listing.frames) frame.weight = confidence.at(frame.timestamp);
   }
   listing.full_weight_level = kHighestConfidence;
+  if (!confidence.empty()) listing.confidence_source = "confidence/";
 
   const auto odometry = std::make_shared<const Odometry>(
       rows.empty() ? Odometry(listing.frames.size()) : apply_odometry(rows, listing));
