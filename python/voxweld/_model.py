@@ -93,7 +93,7 @@ class Texture:
 
 
 class Model:
-    """A map's surface, cleaned, simplified and textured. The arguments go in the order of the steps.
+    """A map's surface, cleaned, simplified and textured. The arguments are in the steps' order.
 
     Args:
         keyframes: Without them the model has vertex colours.

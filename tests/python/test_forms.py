@@ -124,6 +124,18 @@ def test_times_in_any_unit(clean, name, start, unit):
     assert next(iter(clean.assert_same())).timestamp == pytest.approx(start / 1e9, abs=1e-5)
 
 
+@pytest.mark.parametrize("name", ["{s}_{ns:09}", "d_{s}_{ns}", "2024-01-01_12-00-{s:.2}-{ms:03}"])
+def test_times_in_several_parts(clean, name):
+    for i, raw, rgb, _ in clean:
+        s, ns = divmod(10**9 * 1_700_000_010 + 700_000_001 + i * STEP, 10**9)
+        stem = name.format(s=str(s)[-2:] if "2024" in name else s, ns=ns, ms=ns // 10**6)
+        imwrite(f"depth/{stem}.png", raw)
+        imwrite(f"rgb/{stem}.png", rgb)
+    imwrite(f"rgb/{name.format(s='09' if '2024' in name else 1_700_000_009, ns=1, ms=1)}.png", rgb)
+    clean.write_camera_and_poses()
+    clean.assert_same()
+
+
 def euler_degrees(pose):
     r = pose[:3, :3]
     angles = np.arctan2(r[2, 1], r[2, 2]), -np.arcsin(r[2, 0]), np.arctan2(r[1, 0], r[0, 0])
@@ -144,6 +156,10 @@ POSE_TABLES = {
     "print": ("", lambda i, pose: str(pose)),
     "repr": ("", lambda i, pose: repr(pose.astype(np.float32))),
     "angles": ("x y z roll pitch yaw", lambda i, pose: row(pose[:3, 3], euler_degrees(pose))),
+    "nanoseconds": (
+        "sec,nanosec,x,y,z,qx,qy,qz,qw",
+        lambda i, pose: row(i - 1, 1e9, pose[:3, 3], quaternion(pose)),
+    ),
     "a score": ("x y z qx qy qz qw score", lambda i, p: row(p[:3, 3], quaternion(p), 1 / (i + 1))),
 }
 
@@ -156,7 +172,7 @@ def test_pose_tables(clean, form):
         np.save(at("poses.npy"), clean.poses)
     elif form == "files":
         for i, _, _, pose in clean:
-            at(f"poses/{i}.txt").write_text(str(pose))
+            at(f"poses/{i + 1}.txt").write_text(str(pose))
     else:
         header, line = POSE_TABLES[form]
         at("poses.txt").write_text("\n".join([header, *(line(i, p) for i, _, _, p in clean)]))
@@ -182,9 +198,8 @@ def test_calibrations(clean, form):
             f"camera_matrix:\n  rows: 3\n  cols: 3\n  data: {clean.K.ravel().tolist()}\n"
         )
     elif form == "kalibr":
-        camera = (
-            f"  camera_model: pinhole\n  distortion_model: radtan\n  intrinsics: {[fx, fy, cx, cy]}"
-        )
+        camera = "  camera_model: pinhole\n  distortion_model: radtan\n"
+        camera += f"  intrinsics: {[fx, fy, cx, cy]}"
         camera += f"\n  distortion_coeffs: [0, 0, 0, 0]\n  resolution: {[width, height]}\n"
         at("camchain.yaml").write_text(
             f"cam0:\n{camera}  rostopic: /color/image_raw\ncam1:\n{camera}  rostopic: /depth/image\n"
@@ -205,6 +220,23 @@ def test_calibrations(clean, form):
     (file,) = [path for path in Path("scan").iterdir() if path.suffix[1:2] in ("y", "j")]
     moved = shutil.move(file, ".")
     clean.assert_same(intrinsics=moved)
+
+
+def test_a_calibration_loses_nothing_silently(clean):
+    clean.write_images("aligned_depth_to_color/{}.png")
+    k = clean.K.tolist()
+    write_json("camera.json", {"depth_K": [9, 9, 80, 60], "color_intrinsics": k})
+    np.testing.assert_array_equal(voxweld.open_scan("scan").info.intrinsics, k)
+    at("aligned_depth_to_color").rename("scan/depth")
+    write_json("camera.json", {"depth_K": k, "K": k, "extrinsics": {"translation": [0.06, 0, 0]}})
+    with pytest.raises(voxweld.Error, match=r"depth_to_color\.txt"):
+        voxweld.open_scan("scan")
+    write_json("camera.json", {"K": k, "depth_units": 0.0005, "distCoeff": [-0.1, 0, 0, 0]})
+    frame = next(iter(voxweld.open_scan("scan")))
+    assert frame.depth_scale == 2000 and frame.depth.shape[1] > clean.width
+    at("camera.json").unlink()
+    np.savez(at("calibration.npz"), mtx=clean.K, dist=[[-0.1, 0, 0, 0]], ret=1)
+    np.testing.assert_array_equal(next(iter(voxweld.open_scan("scan"))).raw_depth, frame.raw_depth)
 
 
 def test_3d_scanner_app(clean):

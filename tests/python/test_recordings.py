@@ -207,10 +207,11 @@ def test_two_scans_of_one_bag_keep_their_own_topics_in_a_forked_child_too(clean)
     assert rest_is_right() and os.wait()[1] == 0
 
 
-def test_realsenses_own_bag(clean):
+@pytest.mark.parametrize("units", ["Depth Units", "Depth_Units"])
+def test_realsenses_own_bag(clean, units):
     bag = BagWriter("ros1")
     depth, color = "/device_0/sensor_0/Depth_0", "/device_0/sensor_1/Color_0"
-    bag.write("/device_0/sensor_0/option/Depth Units/value", 0, bag.make("std/Float32", 0.00025))
+    bag.write(f"/device_0/sensor_0/option/{units}/value", 0, bag.make("std/Float32", 0.00025))
     for stream, offset in ((depth, np.eye(4)), (color, np.eye(4) + 1e-4 * np.eye(4, k=3))):
         bag.info(f"{stream}/info/camera_info", "", clean)
         bag.write(f"{stream}/tf/0", 0, bag.motion(offset))
@@ -255,3 +256,9 @@ def test_stray_scanners_video_is_on_the_right_frame(clean):
     clean.assert_same(layout="Stray Scanner", color_error=2)
     for frame in voxweld.open_scan("scan", frames=slice(7, None, 2)):
         assert np.abs(frame.color.astype(int) - clean.colors[frame.position]).mean() < 2.5
+
+    for name in ("odometry.csv", "camera_matrix.csv", *(f"depth/{i:06}.png" for i in range(9, 24))):
+        at(name).unlink()
+    np.savetxt(at("K.txt"), clean.K)
+    with pytest.warns(voxweld.ScanWarning, match="24 pictures for 9 depth frames"):
+        assert not voxweld.open_scan("scan").info.has_color

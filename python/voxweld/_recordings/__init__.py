@@ -1,9 +1,9 @@
 """Shows the engine a recording as a folder of files, from a process of its own.
 
-So a decoder needs none of the caller's locks, and its crash costs no map. The engine writes lines of
-`MOST_BYTES NAME` to the socket that is standard input. Each answer is its size as an int64, negative
-for an error's text, and then its bytes. The empty name asks for the index: the recording's kind, and
-a line for each file or, after a "!", for each warning.
+So a decoder needs none of the caller's locks, and its crash costs no map. The engine writes lines
+of `MOST_BYTES NAME` to the socket that is standard input. Each answer is its size as an int64,
+negative for an error's text, and then its bytes. The empty name asks for the index: the recording's
+kind, and a line for each file or, after a "!", for each warning.
 """
 
 import importlib

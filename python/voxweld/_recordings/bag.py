@@ -1,7 +1,7 @@
 """A ROS 1, ROS 2 or MCAP bag, RealSense's included, as a folder of frames with their times."""
 
 import json
-import os
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -55,7 +55,9 @@ def _seconds(stamp: int) -> str:
 
 
 def _kinship(topic: str, other: str) -> int:
-    return len(os.path.commonprefix([topic, other]))
+    """How many letters they begin with alike."""
+    pairs = enumerate(zip(topic, other, strict=False))
+    return next((i for i, (ours, theirs) in pairs if ours != theirs), min(len(topic), len(other)))
 
 
 def _choose(
@@ -132,7 +134,7 @@ def _add_color(recording: Recording, bag: Bag, tree: Tree, depth: Camera, color:
     recording.files |= color.stream.files("color")
 
 
-def _add_poses(recording: Recording, tree: Tree, depth: Camera) -> None:
+def _add_poses(recording: Recording, bag: Bag, tree: Tree, depth: Camera) -> None:
     stamps = depth.stream.stamps
     source, path = tree.path(depth.frame, [stamp / 1e9 for stamp in stamps])
     rows = [
@@ -147,6 +149,8 @@ def _add_poses(recording: Recording, tree: Tree, depth: Camera) -> None:
         recording.warnings.append(f"{source} has no pose at the times of the depth images")
     elif tree.odometry or any(edge.moves for edge in tree.edges.values()):
         recording.warnings.append(f"the bag's poses are not used: no tf leads to {depth.frame!r}")
+    elif others := bag.topics("PoseStamped", "PoseWithCovarianceStamped"):
+        recording.warnings.append(f"{others[0]} is not used, as it does not say what it places")
 
 
 def read(path: str, depth_topic: str, color_topic: str) -> Recording:
@@ -172,12 +176,12 @@ def read(path: str, depth_topic: str, color_topic: str) -> Recording:
     if depth.settings:
         recording.add("depth_camera.json", json.dumps(depth.settings))
     for topic in bag.topics("Float32"):
-        if depth_topic.startswith(topic.removesuffix("option/Depth Units/value")):
+        if depth_topic.startswith(re.sub("option/Depth[ _]Units/value$", "", topic)):
             recording.add("depth_scale.txt", repr(bag.first(topic).data))
     if color_topic:
         color = Camera(path, bag, tree, color_topic, images[color_topic])
         _add_color(recording, bag, tree, depth, color)
-    _add_poses(recording, tree, depth)
+    _add_poses(recording, bag, tree, depth)
     if bag.was_damaged or depth.stream.was_damaged:
         notes.append("a part of the bag is damaged, and its messages are left out")
     return recording

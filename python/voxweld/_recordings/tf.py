@@ -2,6 +2,7 @@
 
 from array import array
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from .topics import Bag, nanoseconds
 #: As for pose files, in seconds: the longest gap to interpolate, and how near a lone pose serves.
 _LONG_GAP = 0.25
 _NEAR = 0.02
+#: In metres, and of a quaternion's parts: what a joint's encoder shows at rest.
+_JITTER = 1e-3
 #: Takes an optical frame, with z forward, to a link's, with x forward and z up.
 LINK_FROM_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 
@@ -47,7 +50,8 @@ class Edge:
             return
         if is_static:
             del self._values[:]
-        self.moves |= bool(self._values) and self._values[1:8].tolist() != numbers
+        if self._values and not self.moves:
+            self.moves = bool(np.abs(np.subtract(self._values[1:8], numbers)).max() > _JITTER)
         self._values.extend([time / 1e9, *numbers])
 
     @cached_property
@@ -116,19 +120,30 @@ class Tree:
 
     def is_link(self, frame: str) -> bool:
         """Whether images name a frame with x forward, as simulators do, and no optical one."""
-        mounted = np.eye(4)
-        for step in self.chain(frame)[:-1]:
-            if self.edges[step].moves:
-                break
-            mounted = self.edges[step].at(0) @ mounted
-        return "link" in frame and "optical" not in frame and bool(mounted[2, 2] > 0.5)
+        mounted, names = np.eye(4), [frame]
+        while (edge := self.edges.get(names[-1])) and not edge.moves and edge.parent not in names:
+            mounted = edge.at(0) @ mounted
+            names.append(edge.parent)
+        if "optical" in frame or not any("link" in name or "base" in name for name in names):
+            return False
+        # However it is tilted, a link's y stays level, and an optical frame's points down.
+        return bool(abs(mounted[2, 1]) < 0.3 and mounted[2, 2] > -0.3)
 
     def path(self, frame: str, times: list[float]) -> tuple[str, list[Matrix]]:
         """The source of a frame's poses in the world, and those poses. Empty if it never moves."""
         chain = self.chain(frame)
         for topic, (body, edge) in self.odometry.items():
-            if edge.moves and edge.parent not in chain and self.are_joined(body, frame):
+            tf_moves_it = any(self.edges[step].moves for step in self.chain(body)[:-1])
+            if edge.moves and not tf_moves_it and self.are_joined(body, frame):
                 return topic, [edge.at(time) @ self.motion(frame, body, time) for time in times]
-        if any(self.edges[step].moves for step in chain[:-1]):
-            return "tf", [self.motion(frame, chain[-1], time) for time in times]
-        return "", []
+        best: list[Matrix] = []
+        for step, world in pairwise(chain):
+            if self.edges[step].moves:
+                path = [self.motion(frame, world, time) for time in times]
+                # A localiser's map may be there for only a part of the bag.
+                best = path if _known(path) >= 0.9 * _known(best) else best
+        return ("tf" if best else ""), best
+
+
+def _known(path: list[Matrix]) -> int:
+    return sum(bool(np.isfinite(pose).all()) for pose in path)

@@ -121,7 +121,10 @@ Camera depth_camera(const Findings& findings, const std::optional<Camera>& fallb
   const auto others = findings.cameras(&CameraFile::depth);
   if (cameras.empty()) cameras = others;
   // Depth that has no camera of its own is registered to colour.
-  if (cameras.empty()) cameras = findings.cameras(&CameraFile::color);
+  if (cameras.empty()) {
+    cameras = findings.cameras(&CameraFile::color);
+    std::erase_if(cameras, [](const Camera& color) { return color.from_depth != Pose(); });
+  }
   if (findings.prescribed_is_faulty || (cameras.empty() && !findings.faults.empty())) {
     throw Error(findings.faults[0]);
   }
@@ -149,6 +152,22 @@ std::optional<Camera> color_camera(const Findings& findings, Size size, Warnings
   const std::vector<Camera> cameras = findings.cameras(&CameraFile::color);
   if (cameras.empty()) return std::nullopt;
   return choose_or_rescale(cameras, size, warnings);
+}
+
+bool is_aligned_with_color(const std::string& depth, const Folder& folder) {
+  const std::string name = lower_case(
+      depth.starts_with(folder.path()) ? depth.substr(folder.path().size()) : file_name(depth));
+  return mentions(name, {"aligned", "registered", "depth_to_color", "depth_to_rgb"}) &&
+         !mentions(name, {"unaligned", "unregistered", "to_depth", "to_infra"});
+}
+
+// Such depth is the colour camera's view, whatever the depth camera's own calibration says.
+void keep_color_cameras(Findings& findings) {
+  if (findings.cameras(&CameraFile::color).empty()) return;
+  for (Saved& file : findings.saved) {
+    file.depth.clear();
+    for (Camera& camera : file.color) camera.from_depth = {};
+  }
 }
 
 // A camera's own file overrules settings. One for another image size is stale, unless it is all
@@ -217,11 +236,18 @@ void use_calibration_file(Listing& listing, const std::string& path) {
 }
 
 void set_calibration(Listing& listing, const Folder& folder, const LayoutCalibration& layout) {
-  const auto findings = std::make_shared<const Findings>(search(folder, layout.files));
+  const auto findings = std::make_shared<Findings>(search(folder, layout.files));
+  if (!listing.frames.empty() && is_aligned_with_color(listing.frames[0].depth, folder))
+    keep_color_cameras(*findings);
   if (!listing.camera) {
-    listing.camera = [findings, fallback = layout.default_camera](std::size_t, Size size,
-                                                                  Warnings& warnings) {
-      return depth_camera(*findings, fallback, size, warnings);
+    listing.camera = [findings, fallback = layout.default_camera,
+                      terms = folder.file({"dist.txt", "distortion.txt", "dist_coeffs.txt",
+                                           "d.txt"})](std::size_t, Size size, Warnings& warnings) {
+      Camera camera = depth_camera(*findings, fallback, size, warnings);
+      if (!terms.empty() && camera.distortion == Distortion())
+        camera.distortion = parse_file(
+            terms, [](auto text) { return distortion_from_terms(parse_matrix(text), false); });
+      return camera;
     };
     listing.color_camera = [findings, offset = folder.file({"depth_to_color.txt"}),
                             usual = listing.color_camera](const Camera& depth, Size size,
@@ -233,6 +259,11 @@ void set_calibration(Listing& listing, const Folder& folder, const LayoutCalibra
       std::optional<Camera> own;
       if (!is_registered) own = color_camera(*findings, size, warnings);
       if (own && !offset.empty()) own->from_depth = read_pose_matrix(offset);
+      if (own && offset.empty() &&
+          std::ranges::any_of(findings->saved, &Saved::has_unread_extrinsics))
+        throw Error(own->source +
+                    ": its extrinsics do not say which way they go; save them as a 4x4 matrix in "
+                    "depth_to_color.txt");
       return own || !usual ? own : usual(depth, size, warnings);
     };
   }

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
+#include "io/scan/archives/archive.hpp"
 #include "io/scan/colmap_model.hpp"
 #include "io/scan/files.hpp"
 #include "io/scan/pose_file.hpp"
@@ -13,6 +15,8 @@
 
 namespace voxweld::scan_io {
 namespace {
+
+constexpr int kMostArrays = 64;
 
 // "Camera.fx:" is "fx".
 std::string bare_name(std::string_view word) {
@@ -128,11 +132,27 @@ CameraFile parse_text(std::string_view bytes, std::string_view name) {
   return from_numbers(table.numbers(), name);
 }
 
-CameraFile parse_npy(std::string_view bytes, std::string_view name) {
+Numbers npy_numbers(std::string_view bytes) {
   Numbers numbers;
   for (const Numbers& row : decode_npy_rows(bytes))
     numbers.insert(numbers.end(), row.begin(), row.end());
-  return from_numbers(numbers, name);
+  return numbers;
+}
+
+// As OpenCV's tutorial saves it.
+CameraFile parse_npz(std::string_view bytes) {
+  const std::unique_ptr<Archive> zip = open_zip_in_memory(bytes);
+  Settings settings;
+  std::string array;
+  for (const std::string& name : zip->names | std::views::take(kMostArrays)) {
+    try {
+      zip->read(name, kMaxLineBytes, array);
+      settings.add("/", name.substr(0, name.rfind('.')), npy_numbers(array));
+    } catch (const Error&) {
+      continue;  // It may hold anything else too.
+    }
+  }
+  return cameras_in(settings);
 }
 
 CameraFile parse_json(std::string_view bytes) {
@@ -153,12 +173,16 @@ CameraFile parse_colmap(std::string_view bytes, bool is_binary) {
 
 CameraFile parse_camera_file(std::string_view bytes, std::string_view name) {
   if (has_suffix(name, ".json")) return parse_json(bytes);
-  if (has_any_suffix(name, {".yaml", ".yml"})) return cameras_in(parse_yaml_settings(bytes));
+  if (has_suffix(name, ".npz")) return parse_npz(bytes);
+  // What `rostopic echo` prints is YAML under any name.
+  if (has_any_suffix(name, {".yaml", ".yml"}) || mentions(bytes, {"\nroi:"}))
+    return cameras_in(parse_yaml_settings(bytes));
   if (has_suffix(name, "cameras.bin")) return parse_colmap(bytes, true);
   if (has_suffix(name, "cameras.txt") &&
       mentions(bytes, {"PINHOLE", "RADIAL", "OPENCV", "FISHEYE"}))
     return parse_colmap(bytes, false);
-  return has_suffix(name, ".npy") ? parse_npy(bytes, name) : parse_text(bytes, name);
+  return has_suffix(name, ".npy") ? from_numbers(npy_numbers(bytes), name)
+                                  : parse_text(bytes, name);
 }
 
 bool speaks_of_camera(std::string_view text) {

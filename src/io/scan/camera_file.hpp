@@ -16,6 +16,8 @@ struct CameraFile {
   std::vector<Camera> color = {};
   /// Units a metre.
   std::optional<double> depth_scale = std::nullopt;
+  /// It places the colour camera in a form that leaves the direction open.
+  bool has_unread_extrinsics = false;
 
   [[nodiscard]] bool has_camera() const { return !depth.empty() || !color.empty(); }
 };
@@ -23,8 +25,8 @@ struct CameraFile {
 /// Throws if what is there is damaged.
 CameraFile cameras_in(const Settings& settings);
 
-/// JSON, YAML, .npy or COLMAP's, by its name. Any other file is a matrix, a row of numbers, or
-/// lines of `name: value`.
+/// JSON, YAML, .npy, .npz or COLMAP's, by its name. Any other file is a matrix, a row of numbers,
+/// or lines of `name: value`.
 CameraFile parse_camera_file(std::string_view bytes, std::string_view name);
 
 /// Whether text that gave no camera seems to describe one.

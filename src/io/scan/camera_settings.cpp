@@ -95,8 +95,9 @@ class Scope {
     bool fisheye = mentions(text({"model"}) + text({"type"}), kFisheyeWords);
     for (const std::string_view key : {"distortion_model", "camera_model"})
       fisheye |= is_fisheye(text({key}));
-    Numbers terms = numbers({"distortion_coefficients", "distortion_coeffs", "dist_coeffs",
-                             "distcoeffs", "distortion", "dist", "coeffs", "d"});
+    const Setting* const flag = find({"fisheye_model", "is_fisheye", "fisheye"});
+    fisheye |= flag != nullptr && (flag->numbers[0] == 1 || flag->text == "true");
+    Numbers terms = numbers({"distortion", "dist", "coeffs", "d"});
     if (terms.size() == 1) terms.clear();
     terms.resize(std::max<std::size_t>(terms.size(), 8));
     std::size_t i = 0;
@@ -125,8 +126,12 @@ class Scope {
 
 std::optional<double> depth_scale_in(const Settings& settings) {
   for (const Setting& setting : settings.all) {
-    const Names names = {"depth_scale", "png_depth_scale", "depthmapfactor", "depth_factor",
-                         "m_depthshift"};
+    const Names names = {"depth_scale",    "depthscale",   "png_depth_scale",
+                         "depthmapfactor", "depth_factor", "m_depthshift"};
+    // A unit may also be a word, or in micrometres.
+    if (setting.name.starts_with("depth_unit") && setting.numbers.size() == 1 &&
+        setting.numbers[0] > 0 && setting.numbers[0] < kLeastUnitsPerMetre)
+      return units_per_metre(setting.numbers[0]);
     const bool is_replicas = setting.name == "scale" && setting.scope == "/camera/";
     // A number for a key is a frame's, and BOP's scale there is in millimetres.
     if ((!is_replicas && std::ranges::count(names, setting.name) == 0) ||
@@ -150,9 +155,36 @@ Pose depth_to_color(const Settings& settings, const std::string& color, std::siz
   return {};
 }
 
+/// Gives "depth_K" and the like a scope of their own, and every list of distortion one name.
+Settings normalised(Settings settings) {
+  for (Setting& setting : settings.all) {
+    for (const std::string camera : {"depth", "color", "colour", "rgb"}) {
+      if (!setting.name.starts_with(camera + '_')) continue;
+      const std::string rest = setting.name.substr(camera.size() + 1);
+      const Names parts = {"fx", "fy", "cx", "cy", "ppx", "ppy", "width", "height", "d"};
+      if (std::ranges::count(kMatrixNames, rest) + std::ranges::count(parts, rest) > 0 ||
+          rest.starts_with("dist"))
+        setting = {setting.scope + camera + '/', rest, setting.numbers, setting.text};
+    }
+    if (setting.name.starts_with("dist") && !mentions(setting.name, {"distance"}) &&
+        setting.numbers.size() > 1)
+      setting.name = "distortion";
+  }
+  return settings;
+}
+
+/// Programs differ in which way these go, and in whether the rotation is by rows.
+bool is_unread_extrinsic(const Setting& setting) {
+  return mentions(setting.scope + setting.name, {"extrinsic", "depth_to_color"}) &&
+         !setting.name.starts_with("m_") && std::ranges::any_of(setting.numbers, [](double value) {
+           return std::abs(value) > 0 && value != 1;
+         });
+}
+
 }  // namespace
 
-CameraFile cameras_in(const Settings& settings) {
+CameraFile cameras_in(const Settings& stored) {
+  const Settings settings = normalised(stored);
   std::set<std::string> paths;
   for (const Setting& setting : settings.all) {
     if (states_camera(setting)) paths.insert(setting.scope);
@@ -171,7 +203,13 @@ CameraFile cameras_in(const Settings& settings) {
                                   : unnamed)
         .push_back(camera);
   }
-  if (file.depth.empty()) file.depth = unnamed;
+  if (file.depth.empty()) {
+    file.depth = unnamed;
+  } else if (file.color.empty() && paths.size() == 2 && paths.contains("/")) {
+    file.color = unnamed;
+  }
+  file.has_unread_extrinsics = !file.color.empty() && file.color[0].from_depth == Pose() &&
+                               std::ranges::any_of(settings.all, is_unread_extrinsic);
   return file;
 }
 

@@ -223,7 +223,12 @@ void use_video(Listing& listing) try {
   const Paths& pictures = mount->archive().names;
   for (const std::string& warning : mount->archive().warnings)
     listing.color_warnings.push_back(fmt::format("{}: {}", file_name(listing.video), warning));
-  const bool counts_from_zero = number_in(listing.frames[0].depth) == 0;
+  // Depth may have been thinned, and a recording may end in the middle of a frame.
+  const double last = number_in(listing.frames.back().depth).value_or(0);
+  const double spare = std::abs(static_cast<double>(pictures.size()) - last - 1);
+  const bool counts_from_zero = listing.layout == "Stray Scanner" ||
+                                (number_in(listing.frames[0].depth) == 0 &&
+                                 spare <= 1 + last / static_cast<double>(listing.frames.size()));
   if (pictures.size() != listing.frames.size() && !counts_from_zero)
     throw Error(fmt::format("it has {} pictures for {} depth frames", pictures.size(),
                             listing.frames.size()));

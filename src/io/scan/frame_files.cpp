@@ -41,7 +41,7 @@ std::optional<Content> content_named(const std::string& path) {
 }
 
 Paths files_for(const Folder& folder, Content content) {
-  if (content == Content::pose) return folder.files_ending({".txt"});
+  if (content == Content::pose) return folder.files_ending({".txt", ".npy"});
   if (content == Content::color) return color_images(folder);
   if (content == Content::depth) return depth_images(folder);
   return folder.files_ending(

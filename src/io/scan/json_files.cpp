@@ -120,7 +120,7 @@ void add_members(const Json& object, const std::string& scope,  // NOLINT(misc-n
     } else if (value.is_object()) {
       add_members(value, scope + lower_case(key.substr(0, 100)) + '/', settings);
     } else if (!value.is_null()) {
-      settings.add(scope, key, {as_number(value)}, as_text(value));
+      settings.add(scope, key, {as_number(value)}, value == true ? "true" : as_text(value));
     }
   }
 }

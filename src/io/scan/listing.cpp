@@ -31,6 +31,25 @@ constexpr double kMaxColorDelaySeconds = 0.1;
 // Many apps save a photograph for only some frames, so that the others lack none.
 bool is_sparse(std::size_t images, std::size_t frames) { return 4 * images < 3 * frames; }
 
+// For names such as dates, which are no one number. False unless most frames have their image.
+bool pair_by_digits(std::vector<FrameFiles>& frames, const Paths& images) {
+  const auto digits_of = [](const std::string& path) {
+    std::string digits = file_name(path);
+    std::erase_if(digits, [](char letter) { return letter < '0' || letter > '9'; });
+    return digits;
+  };
+  std::map<std::string, std::string> named;
+  for (const std::string& image : images) named[digits_of(image)] = image;
+  const auto is_paired = [&](const FrameFiles& frame) {
+    return named.contains(digits_of(frame.depth));
+  };
+  if (named.size() < images.size() ||
+      2 * std::ranges::count_if(frames, is_paired) <= std::ssize(frames))
+    return false;
+  for (FrameFiles& frame : frames) frame.color = named[digits_of(frame.depth)];
+  return true;
+}
+
 // Such as "12 .jpg, 1 .txt, and the folders a, b".
 std::string contents_of(const Folder& folder) {
   std::map<std::string, std::size_t> counts;
@@ -125,6 +144,9 @@ void Listing::set_color(const Sequence& color) {
   if (clock == Clock::seconds && color.clock() == Clock::seconds) {
     return set_color_by_time(color.stamps(), color.files());
   }
+  if ((clock == Clock::positions || color.clock() == Clock::positions) &&
+      pair_by_digits(frames, color.files()))
+    return;
   const auto has_namesake = [&](const FrameFiles& frame) { return color.has(frame.timestamp); };
   const bool are_numbered = clock == Clock::frame_numbers && color.clock() == Clock::frame_numbers;
   const bool counts_match = color.size() == frames.size() || color.size() == frames.size() + 1;

@@ -94,7 +94,7 @@ std::optional<std::array<std::size_t, 7>> named_pose(const Words& names) {
 
 std::optional<std::size_t> named_stamp(const Words& names, const std::array<std::size_t, 7>& pose) {
   const auto is_free = [&](std::size_t column) { return std::ranges::count(pose, column) == 0; };
-  for (const std::string_view part : {"stamp", "time", "frame", ""}) {
+  for (const std::string_view part : {"stamp", "time", "sec", "frame", ""}) {
     for (std::size_t column = 0; column < names.size(); ++column) {
       // A column of no such name is a stamp only before the pose. After it, it is a score or the
       // like.
@@ -152,7 +152,14 @@ PoseColumns pose_columns(const Table& table, std::size_t width, std::size_t firs
   for (auto heading = table.headings.rbegin(); heading != table.headings.rend(); ++heading) {
     const Words names = names_in(*heading, width);
     if (const auto pose = named_pose(names)) {
-      if (names.size() == width) return {*pose, named_stamp(names, *pose), true, {}};
+      if (names.size() == width) {
+        const std::optional<std::size_t> stamp = named_stamp(names, *pose);
+        return {*pose,
+                stamp,
+                true,
+                {},
+                stamp && *stamp + 1 < width && mentions(names[*stamp + 1], {"nsec", "nanosec"})};
+      }
       // One of another width, as "# format: time in s, x y z qx qy qz qw", gives only their order.
       std::array<std::size_t, 7> in_order = *pose;
       std::ranges::sort(in_order);

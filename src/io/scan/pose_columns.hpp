@@ -18,6 +18,8 @@ struct PoseColumns {
   bool is_named = false;
   /// Set if a header may name the columns, but is not understood. They are then in TUM's order.
   std::string unknown_header;
+  /// Whether the column after the stamp holds its nanoseconds.
+  bool has_nanoseconds = false;
 };
 
 /// The columns that a header names, as "qw", "q_w" or "orientation.w [-]" does, in rows of this

@@ -78,7 +78,7 @@ PoseFile one_a_row(const Table& table, std::size_t length, std::optional<std::si
     } else {
       entry.problem = fmt::format("line {}: {}", row.line, wrong_length(row, length));
     }
-    if (stamp) entry.stamp = row.finite_number(*stamp);
+    if (stamp) entry.stamp += row.finite_number(*stamp);
   }
   std::ranges::stable_sort(file.rows, {}, &PoseRow::stamp);
   // Only Unix times show their unit by themselves.
@@ -94,8 +94,11 @@ PoseFile one_a_row(const Table& table, std::size_t length, std::optional<std::si
 }
 
 PoseFile quaternion_rows(const Table& table, std::size_t length, const PoseColumns& columns) {
-  PoseFile file = one_a_row(table, length, columns.stamp,
-                            [&](const Row& row) { return quaternion_row(row, columns.pose); });
+  PoseFile file = one_a_row(table, length, columns.stamp, [&](const Row& row) {
+    PoseRow entry = quaternion_row(row, columns.pose);
+    if (columns.has_nanoseconds) entry.stamp = row.finite_number(columns.stamp.value() + 1) / 1e9;
+    return entry;
+  });
   file.columns = columns;
   return file;
 }

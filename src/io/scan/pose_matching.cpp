@@ -168,9 +168,14 @@ void set_pose_file(Listing& listing, const std::string& path) {
 Poses poses_of_files(const Sequence& files, const Listing& listing, const std::string& source) {
   Poses poses;
   poses.source = source;
-  poses.at = [files, &listing](std::size_t position, const PoseConvention& convention) {
-    return to_camera_to_world(read_pose_matrix(files.at(listing.frames[position].timestamp)),
-                              convention);
+  // Files that count from 1 would else go with the frames before their own.
+  const bool in_order =
+      files.size() == listing.frames.size() && !files.has(listing.frames[0].timestamp);
+  poses.at = [files, in_order, &listing](std::size_t position, const PoseConvention& convention) {
+    return to_camera_to_world(
+        read_pose_matrix(in_order ? files.files()[position]
+                                  : files.at(listing.frames[position].timestamp)),
+        convention);
   };
   // A path may start at the origin, or end there.
   poses.convention.transposed = holds_matrix_by_columns(files.files()[files.size() / 2]) ||

@@ -59,6 +59,27 @@ bool ends_in_fraction(std::string_view path) {
 
 bool is_unix_time(double time, double units) { return time > 1e9 * units && time < 4e9 * units; }
 
+std::string_view before_number(std::string_view path) {
+  const std::string_view before = split_at_number(path).before;
+  return ends_in_fraction(path)
+             ? before.substr(0, before.find_last_not_of(kDigits, before.size() - 2) + 1)
+             : before;
+}
+
+// As ROS programs write it: 1305031102_160407000. The second part may lack its leading zeros.
+std::optional<double> split_time(std::string_view path) {
+  const auto [before, digits, after] = split_at_number(path);
+  if (before.size() < 11 || !mentions("_-", {before.substr(before.size() - 1)}) ||
+      digits.size() > 9)
+    return std::nullopt;
+  const std::size_t first = before.find_last_not_of(kDigits, before.size() - 2) + 1;
+  const double seconds = to_number(before.substr(first, before.size() - 1 - first)).value_or(0);
+  if (!is_unix_time(seconds, 1)) return std::nullopt;
+  return seconds + to_number(digits).value_or(0) / (digits.size() == 6   ? 1e6
+                                                    : digits.size() == 3 ? 1e3
+                                                                         : 1e9);
+}
+
 // A time of day, as in 20121214T142252.814, leaps at each minute.
 bool is_date(const std::string& path) {
   std::string digits = file_name(stem(path));
@@ -77,10 +98,18 @@ std::vector<double> times_in_names(const Paths& paths) {
   std::vector<double> sorted = times;
   std::ranges::sort(sorted);
   if (times.empty() || std::ranges::adjacent_find(sorted) != sorted.end()) return {};
-  const bool has_fraction = std::ranges::any_of(paths, ends_in_fraction);
+  // With the same first part throughout, that is a recording's name, and the second a frame's
+  // number.
+  const bool is_split =
+      split_time(paths[0]) &&
+      (before_number(paths[0]) != before_number(paths.back()) || median_interval(sorted) > 0.004);
+  const bool has_fraction = is_split || std::ranges::any_of(paths, ends_in_fraction);
   const double units = units_per_second(sorted);
-  if ((!has_fraction && units == 1) || (!is_unix_time(sorted[0], units) && is_date(paths[0])))
-    return {};
+  // Where another number counts too, the last one is only a part of the time.
+  const bool is_partial =
+      is_date(paths[0]) ||
+      std::ranges::adjacent_find(paths, std::not_equal_to(), before_number) != paths.end();
+  if ((!has_fraction && units == 1) || (!is_unix_time(sorted[0], units) && is_partial)) return {};
   for (double& time : times) time /= units;
   return times;
 }
@@ -130,12 +159,9 @@ Paths named_alike(const Paths& paths, Paths& left_out) {
 }  // namespace
 
 std::optional<double> number_in(std::string_view path) {
-  const auto [before, digits, after] = split_at_number(path);
-  const std::size_t end = before.size() + digits.size();
-  const std::size_t first = ends_in_fraction(path)
-                                ? path.find_last_not_of(kDigits, before.size() - 2) + 1
-                                : before.size();
-  return to_number(path.substr(first, end - first));
+  if (const std::optional<double> time = split_time(path)) return time;
+  const std::size_t first = before_number(path).size();
+  return to_number(path.substr(first, path.size() - split_at_number(path).after.size() - first));
 }
 
 double median_interval(const std::vector<double>& times) {

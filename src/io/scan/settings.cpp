@@ -87,7 +87,10 @@ Settings parse_yaml_settings(std::string_view text) try {
   text = plain_text(text);
   // OpenCV's first line is not YAML.
   if (text.starts_with("%YAML")) take_line(text);
-  const YAML::Node root = YAML::Load(std::string(text));
+  // The library takes no lone CR for a line's end.
+  std::string lines;
+  while (!text.empty()) lines.append(take_line(text)) += '\n';
+  const YAML::Node root = YAML::Load(lines);
   YamlWalk walk;
   if (root.IsMap()) walk.add_members(root, "/");
   return std::move(walk.settings);

@@ -1,7 +1,7 @@
 // A COLMAP model in sparse/, with a dense workspace's depth maps or with any frames beside it.
 #include <algorithm>
+#include <filesystem>
 #include <memory>
-#include <set>
 
 #include "io/scan/calibration.hpp"
 #include "io/scan/colmap_model.hpp"
@@ -16,7 +16,16 @@ std::string part_of(const Folder& model, const std::string& name) {
 
 Folder model_in(const Folder& folder) {
   const Folder sparse = folder.subfolder({"sparse"});
-  for (const Folder& model : {sparse, sparse.subfolder({"0"}), folder}) {
+  // The mapper leaves a model for each group of images that it could join.
+  std::vector<Folder> models = sparse.subfolders();
+  std::ranges::stable_sort(models, std::greater(), [](const Folder& model) {
+    std::error_code absent;
+    const std::uintmax_t bytes = std::filesystem::file_size(part_of(model, "images"), absent);
+    return absent ? 0 : bytes;
+  });
+  models.insert(models.begin(), sparse);
+  models.push_back(folder);
+  for (const Folder& model : models) {
     if (!part_of(model, "images").empty() && !part_of(model, "cameras").empty()) return model;
   }
   return {};
