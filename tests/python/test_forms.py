@@ -202,7 +202,8 @@ def test_calibrations(clean, form):
         camera += f"  intrinsics: {[fx, fy, cx, cy]}"
         camera += f"\n  distortion_coeffs: [0, 0, 0, 0]\n  resolution: {[width, height]}\n"
         at("camchain.yaml").write_text(
-            f"cam0:\n{camera}  rostopic: /color/image_raw\ncam1:\n{camera}  rostopic: /depth/image\n"
+            f"cam0:\n{camera}  rostopic: /color/image_raw\n"
+            f"cam1:\n{camera}  rostopic: /depth/image\n"
             f"  T_cn_cnm1: {(np.eye(4) + np.eye(4, k=3) * 1e-4).tolist()}\n"
         )
         assert next(iter(voxweld.open_scan("scan"))).depth_to_color[0, 3] == pytest.approx(-1e-4)
