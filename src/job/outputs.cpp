@@ -80,7 +80,10 @@ std::vector<NamedFile> SurfaceOutputs::files() const {
 
 ModelOptions SurfaceOutputs::model_options() const {
   ModelOptions options = model;
-  if (!options.triangles && io::extension_of(mesh) != ".glb") options.triangles = kAllTriangles;
+  if (io::extension_of(mesh) == ".glb") return options;
+  options.triangles = options.triangles.value_or(kAllTriangles);
+  // Nothing else heeds the way up, so any spares the search for it.
+  if (!options.object) options.up = Up();
   return options;
 }
 

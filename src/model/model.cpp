@@ -31,9 +31,9 @@ void check(const ModelOptions& options) {
 }
 
 Mesh clean_mesh(const Volume& volume, const ModelOptions& options) {
-  const Mesh mesh = options.min_component
-                        ? volume.extract_mesh({options.min_weight, *options.min_component})
-                        : model::mesh_without_crumbs(volume, options.min_weight);
+  Mesh mesh = options.min_component
+                  ? volume.extract_mesh({options.min_weight, *options.min_component})
+                  : model::mesh_without_crumbs(volume, options.min_weight);
   if (options.min_component == 0U) return mesh;
   return model::without_pinholes(mesh, static_cast<float>(volume.options().voxel_size));
 }

@@ -187,11 +187,7 @@ TEST(Images, DepthIsReadFromEveryKindOfFile) {
   Image depth;
   for (const std::string name : {"grey16.png", "uint16.npy", "version2.npy", "float16.npy",
                                  "float32.npy", "float64_big_endian_by_columns.npy"}) {
-    if (name.ends_with("png")) {
-      decode_depth(seed("image/" + name), false, depth);
-    } else {
-      decode_depth(seed("image/" + name), false, depth);
-    }
+    decode_depth(seed("image/" + name), false, depth);
     ASSERT_EQ(depth.size(), (Size{4, 3})) << name;
     const bool is_float = name.starts_with("float");
     ASSERT_EQ(depth.view().type, is_float ? PixelType::float32 : PixelType::uint16);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <string_view>
 
 #include "voxweld/error.hpp"
@@ -19,7 +18,7 @@ inline std::string_view take_bytes(std::string_view& bytes, std::size_t count) {
 template <class T>
 T take(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, take_bytes(bytes, sizeof(T)).data(), sizeof(T));
+  take_bytes(bytes, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

@@ -42,7 +42,7 @@ Pose pose_in(const Settings& settings) {
 
 template <class StoredPose>
 void describe(Listing& listing, const char* app, double units_per_metre, const std::string& source,
-              StoredPose stored) {
+              const StoredPose& stored) {
   listing.layout = app;
   listing.camera_varies = true;
   listing.depth_scale = [=](Size) {
