@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(voxweld_python NB_SUPPRESS_WARNINGS NOMINSIZE
   src/arrays.cpp src/calls.cpp src/check.cpp src/job.cpp src/matrices.cpp src/messages.cpp
-  src/model.cpp src/module.cpp src/tracking.cpp)
+  src/model.cpp src/module.cpp src/planning.cpp src/tracking.cpp)
 target_link_libraries(voxweld_python PRIVATE voxweld_internal voxweld_command ${CMAKE_DL_LIBS})
 voxweld_warnings(voxweld_python)
 # Our CUDA runtime must stay apart from PyTorch's in the same process.

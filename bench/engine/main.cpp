@@ -33,6 +33,12 @@ int main(int argc, char** argv) try {
     bench::measure_visits(options(), std::stoi(words[3]), std::stoi(words[4]));
   } else if (what == "model" && words.size() == 4) {
     bench::measure_model(options(), std::stoi(words[3]));
+  } else if (what == "robot" && words.size() == 4) {
+    bench::measure_robot_frames(words[3], options());
+  } else if (what == "free" && words.size() == 4) {
+    bench::measure_free_space(options(), std::stoi(words[3]));
+  } else if (what == "rolling" && words.size() == 5) {
+    bench::measure_rolling_map(words[3], options(), std::max(std::stoi(words[4]), 50));
   } else if (what == "corridor") {
     bench::measure_corridor(options());
   } else if (what == "splat" && bench::on_gpu(options())) {
@@ -42,7 +48,7 @@ int main(int argc, char** argv) try {
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
         "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | loops FOLDER | "
         "live FOLDER|flat HERTZ | long FRAMES COLUMNS | visits FIRST_SEED SEEDS | model ROOMS | "
-        "splat)\n",
+        "robot FOLDER | free SEEDS | rolling FOLDER FRAMES | splat)\n",
         stderr);
     return 2;
   }

@@ -99,6 +99,8 @@ class Model {
   /// Takes the model's frame to an upright one.
   Pose upright;
   bool is_object = false;
+  /// The volume's. A PLY or an OBJ has it added, in double precision.
+  std::array<double, 3> origin{};
 };
 
 }  // namespace voxweld

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -14,6 +15,7 @@
 #include "voxweld/frame.hpp"
 #include "voxweld/geometry.hpp"
 #include "voxweld/mesh.hpp"
+#include "voxweld/planning.hpp"
 #include "voxweld/voxels.hpp"
 
 namespace voxweld {
@@ -51,6 +53,11 @@ struct VolumeOptions {
   std::size_t initial_blocks = 16384;
   /// Vouches that all poses and maps that join this map share its world frame, so none is checked.
   bool same_world = false;
+  /// The cell size of an occupancy grid to keep beside the surface; 0 keeps none.
+  double free_space = 0;
+  /// Where the volume's own origin lies in map coordinates such as UTM, which floats cannot hold.
+  /// Poses, points and meshes count from there. Only a Model's files and a floor plan add it.
+  std::array<double, 3> origin = {};
 };
 
 struct FusionOptions {
@@ -59,7 +66,7 @@ struct FusionOptions {
 };
 
 struct FusionResult {
-  std::int64_t readings = 0;  ///< Pixels with a reading.
+  std::int64_t readings = 0;  ///< Pixels or points with a reading.
   std::int64_t dropped = 0;   ///< Those among them outside the depth range.
 
   [[nodiscard]] double dropped_share() const {
@@ -85,9 +92,9 @@ struct Rendering {
   Array<Color> colors;   ///< Empty if no colour was fused.
 };
 
-/// The field at some points. Distance and gradient are NaN where the map has no observation.
+/// A field at some points. For query(), both are NaN where the map has no observation.
 struct FieldSamples {
-  Array<float> distances;  ///< Metres, positive in free space, at most the truncation.
+  Array<float> distances;  ///< Metres, positive in free space. query() ends at the truncation.
   Array<Point> gradients;
 };
 
@@ -115,6 +122,19 @@ class Volume {
   /// The same for many frames. If one is refused, none is removed.
   FusionResult remove(std::span<const PosedFrame> frames);
 
+  /// Fuses a LiDAR's scan, whose points are in the sensor's frame; zeros and NaN are no reading.
+  /// The depth range limits their distance, by default to 2,000 voxels. It is as exact as
+  /// integrate(). Carving fades only the occupancy grid. See Frame::cuda_stream for the stream.
+  FusionResult integrate_points(std::span<const Point> points, const Pose& sensor_to_world,
+                                const FusionOptions& options = {}, Memory memory = Memory::host,
+                                void* cuda_stream = nullptr);
+  /// As remove(), for the same points in the same order.
+  FusionResult remove_points(std::span<const Point> points, const Pose& sensor_to_world,
+                             Memory memory = Memory::host, void* cuda_stream = nullptr);
+  /// Forgets the voxels and the cells whose centres lie in the region, and reuses their memory.
+  /// If there were any, what was fused before can no longer be removed.
+  void erase(const Region& region);
+
   /// Shows surfaces at any distance, whatever the depth range.
   [[nodiscard]] Rendering raycast(const Intrinsics& intrinsics, int width, int height,
                                   const Pose& camera_to_world, Memory memory = Memory::host) const;
@@ -125,8 +145,29 @@ class Volume {
   /// The mesh's vertices.
   [[nodiscard]] PointCloud extract_cloud(const MeshOptions& options = {}) const;
 
+  /// What has changed since a revision that an earlier call gave, or since 0. All patches together
+  /// have the triangles of the whole mesh. On a GPU, the patches of one call share their memory.
+  [[nodiscard]] MeshUpdates mesh_updates(std::uint64_t since, double min_weight = 0,
+                                         Memory memory = Memory::host) const;
+
+  // These three need VolumeOptions::free_space. Their memory and stream are as in query().
+  [[nodiscard]] Array<Occupancy> occupancy(std::span<const Point> points,
+                                           Memory memory = Memory::host,
+                                           void* cuda_stream = nullptr) const;
+  /// The distance to the centre of the nearest obstacle's cell, interpolated between cells, and its
+  /// gradient. Many points in one call cost little more than one.
+  [[nodiscard]] FieldSamples clearance(std::span<const Point> points,
+                                       const ClearanceOptions& options = {},
+                                       Memory memory = Memory::host,
+                                       void* cuda_stream = nullptr) const;
+  /// The same for the cells whose centres lie in a box.
+  [[nodiscard]] ClearanceGrid clearance_grid(const std::array<double, 3>& low,
+                                             const std::array<double, 3>& high,
+                                             const ClearanceOptions& options = {},
+                                             Memory memory = Memory::host) const;
+
   [[nodiscard]] Voxels export_voxels() const;
-  /// Adds observations of the same voxel size and truncation, as if their frames were fused here.
+  /// Adds observations of the same sizes of voxel, band and cell, as if they were fused here.
   /// If they are of another world frame, it first aligns them with the map, and resamples them.
   /// Returns what takes their world to the map's. Throws Error, and changes nothing, if they fit
   /// nowhere: see docs/maps.md.
@@ -140,7 +181,7 @@ class Volume {
 
   /// The file appears whole or not at all.
   void save(const std::filesystem::path& file) const;
-  /// The file's voxel size and truncation replace those in `options`.
+  /// The file's voxel size, truncation, free space and origin replace those in `options`.
   static Volume load(const std::filesystem::path& file, VolumeOptions options = {});
 
   /// As given, with the truncation, the device, the thread count and the cap resolved.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "voxweld/geometry.hpp"
+#include "voxweld/kit/config.hpp"
 
 namespace voxweld {
 
@@ -44,6 +45,29 @@ struct alignas(8) VoxelColor {
   bool operator==(const VoxelColor&) const = default;
 };
 
+enum class Occupancy : std::int8_t { unknown = -1, free = 0, occupied = 1 };
+
+/// In the occupancy grid a Voxel's sum counts the frames that hit the cell. Its weight counts all
+/// that saw it: so many for one that saw through the whole cell, and 1 for any other.
+inline constexpr int kClearWeight = 16;
+/// No number of clear views outvotes so many hits. Fewer yield to four clear views each.
+inline constexpr int kSureHits = 3;
+
+VOXWELD_HOST_DEVICE constexpr Occupancy occupancy_of(const Voxel& cell) {
+  if (cell.weight == 0) return Occupancy::unknown;
+  const bool is_hit = cell.sum >= kSureHits || cell.weight < 4 * kClearWeight * cell.sum;
+  return is_hit ? Occupancy::occupied : Occupancy::free;
+}
+
+/// Laid out as the voxels are. Its cell size is 0 if the map keeps no free space.
+struct OccupancyGrid {
+  double cell_size = 0;
+  std::vector<std::array<std::int32_t, 3>> blocks;
+  std::vector<Voxel> cells;
+
+  bool operator==(const OccupancyGrid&) const = default;
+};
+
 /// A map's whole content, exactly, on the host.
 struct Voxels {
   double voxel_size = 0;
@@ -62,6 +86,9 @@ struct Voxels {
   /// Sorted fingerprints of the frames that Volume::remove can take out. Clear it if you change
   /// the voxels.
   std::vector<std::uint64_t> removable = {};
+  OccupancyGrid free_space = {};
+  /// As in VolumeOptions.
+  std::array<double, 3> origin = {};
 
   bool operator==(const Voxels&) const = default;
 };

@@ -24,6 +24,9 @@ Input import_array(const char* name, nb::handle value);
 
 Memory memory_of(const Input& array);
 
+/// `gpu` is an ordinal, or -1 for the host.
+inline Memory memory_on(int gpu) { return gpu < 0 ? Memory::host : Memory::cuda; }
+
 /// As Python prints them, for errors.
 std::string shape_text(const Input& array);
 std::string type_text(nb::dlpack::dtype type);

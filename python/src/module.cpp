@@ -24,6 +24,7 @@
 #include "matrices.hpp"
 #include "messages.hpp"
 #include "model.hpp"
+#include "planning.hpp"
 #include "tracking.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/scan.hpp"
@@ -40,8 +41,6 @@ Camera to_camera(const Intrinsics& k) { return {k.fx, k.fy, k.cx, k.cy}; }
 nb::object to_camera(const std::optional<Intrinsics>& k) {
   return k ? nb::cast(to_camera(*k)) : nb::none();
 }
-
-Memory memory_on(int gpu) { return gpu < 0 ? Memory::host : Memory::cuda; }
 
 nb::tuple extract_mesh(const Volume& volume, double min_weight, std::size_t min_component,
                        int gpu) {
@@ -64,30 +63,44 @@ nb::tuple raycast(const Volume& volume, const Intrinsics& intrinsics, int width,
                             : export_array<std::uint8_t>(view.colors, {rows, columns, 3}, gpu));
 }
 
-using Points = nb::ndarray<const float, nb::shape<-1, 3>, nb::c_contig>;
+using Blocks = std::vector<std::array<std::int32_t, 3>>;
+constexpr std::size_t kSide = kBlockSide;
 
-nb::tuple query(const Volume& volume, const Points& points, std::uintptr_t stream) {
-  const Input input(points);
-  const int gpu = memory_of(input) == Memory::cuda ? input.device_id() : -1;
-  const FieldSamples samples = without_gil([&] {
-    return volume.query({static_cast<const Point*>(input.data()), input.shape(0)}, memory_on(gpu),
-                        as_stream(stream));
-  });
-  return nb::make_tuple(export_array<float>(samples.distances, {samples.distances.size()}, gpu),
-                        export_array<float>(samples.gradients, {samples.gradients.size(), 3}, gpu));
+nb::tuple export_blocks(Blocks&& blocks, std::vector<Voxel>&& voxels) {
+  const std::size_t count = blocks.size();
+  return nb::make_tuple(
+      export_array<std::int32_t>(Array(std::move(blocks)), {count, 3}),
+      export_array<std::int32_t>(Array(std::move(voxels)), {count, kSide, kSide, kSide, 2}));
 }
 
 nb::tuple export_voxels(const Volume& volume) {
   Voxels map = without_gil([&] { return volume.export_voxels(); });
   const std::size_t blocks = map.blocks.size();
-  constexpr std::size_t kSide = kBlockSide;
   return nb::make_tuple(
-      export_array<std::int32_t>(Array(std::move(map.blocks)), {blocks, 3}),
-      export_array<std::int32_t>(Array(std::move(map.voxels)), {blocks, kSide, kSide, kSide, 2}),
+      export_blocks(std::move(map.blocks), std::move(map.voxels)),
+      export_blocks(std::move(map.free_space.blocks), std::move(map.free_space.cells)),
       map.colors.empty() ? nb::none()
                          : export_array<std::uint16_t>(Array(std::move(map.colors)),
                                                        {blocks, kSide, kSide, kSide, 4}),
       map.viewpoints, map.world, map.removable);
+}
+
+Pose import_voxels(Volume& volume, double voxel_size, double truncation, const Dense& blocks,
+                   const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints,
+                   std::uint64_t world, const std::vector<std::uint64_t>& removable,
+                   double cell_size, const Dense& cell_blocks, const Dense& cells,
+                   const std::array<double, 3>& origin) {
+  return volume.import_voxels(
+      {voxel_size,
+       truncation,
+       to_vector<Blocks::value_type>(blocks),
+       to_vector<Voxel>(voxels),
+       to_vector<VoxelColor>(colors),
+       viewpoints,
+       world,
+       removable,
+       {cell_size, to_vector<Blocks::value_type>(cell_blocks), to_vector<Voxel>(cells)},
+       origin});
 }
 
 std::vector<PosedFrame> posed(const std::vector<const HeldFrame*>& frames) {
@@ -107,10 +120,13 @@ void bind_volume(nb::module_& module) {
       .def_rw("device", &VolumeOptions::device)
       .def_rw("threads", &VolumeOptions::threads)
       .def_rw("max_memory", &VolumeOptions::max_memory)
-      .def_rw("same_world", &VolumeOptions::same_world);
+      .def_rw("same_world", &VolumeOptions::same_world)
+      .def_rw("free_space", &VolumeOptions::free_space)
+      .def_rw("origin", &VolumeOptions::origin);
 
-  nb::class_<Volume>(module, "Volume")
-      .def(nb::init<const VolumeOptions&>(), Unlocked())
+  nb::class_<Volume> volume_class(module, "Volume");
+  bind_planning(module, volume_class);
+  volume_class.def(nb::init<const VolumeOptions&>(), Unlocked())
       .def("options", &Volume::options)
       .def("device_note", &Volume::device_note)
       .def("block_count", &Volume::block_count, Unlocked())
@@ -128,20 +144,9 @@ void bind_volume(nb::module_& module) {
           },
           Unlocked())
       .def("raycast", raycast)
-      .def("query", query)
       .def("extract_mesh", extract_mesh)
       .def("export_voxels", export_voxels)
-      .def(
-          "import_voxels",
-          [](Volume& volume, double voxel_size, double truncation, const Dense& blocks,
-             const Dense& voxels, const Dense& colors, const std::vector<Pose>& viewpoints,
-             std::uint64_t world, const std::vector<std::uint64_t>& removable) {
-            return volume.import_voxels({voxel_size, truncation,
-                                         to_vector<std::array<std::int32_t, 3>>(blocks),
-                                         to_vector<Voxel>(voxels), to_vector<VoxelColor>(colors),
-                                         viewpoints, world, removable});
-          },
-          Unlocked())
+      .def("import_voxels", import_voxels, Unlocked())
       .def("merge", &Volume::merge, Unlocked())
       .def("save", &Volume::save, Unlocked())
       .def_static("load", &Volume::load, Unlocked())

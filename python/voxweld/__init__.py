@@ -9,7 +9,18 @@ from . import _core
 from ._check import CheckResult, check_frames
 from ._errors import Error, FusionWarning, OutOfMemory, ScanWarning
 from ._model import Keyframes, Model, Texture, find_upright
-from ._results import FieldSamples, FusionResult, Mesh, PointCloud, Rendering, TrackResult, Voxels
+from ._results import (
+    ClearanceGrid,
+    FieldSamples,
+    FusionResult,
+    Mesh,
+    MeshUpdates,
+    OccupancyGrid,
+    PointCloud,
+    Rendering,
+    TrackResult,
+    Voxels,
+)
 from ._scan import FrameProblem, Scan, ScanFrame, ScanInfo, open_scan
 from ._scanner import Scanner
 from ._slam import Segment, Slam
@@ -21,6 +32,7 @@ _os.register_at_fork(before=_core.release_threads)
 
 __all__ = [
     "CheckResult",
+    "ClearanceGrid",
     "Error",
     "FieldSamples",
     "FrameProblem",
@@ -28,7 +40,9 @@ __all__ = [
     "FusionWarning",
     "Keyframes",
     "Mesh",
+    "MeshUpdates",
     "Model",
+    "OccupancyGrid",
     "OutOfMemory",
     "PointCloud",
     "Rendering",

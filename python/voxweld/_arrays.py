@@ -133,6 +133,13 @@ class Inputs:
         return to_host(name, value)
 
 
+def numbers(name: str, value: Array, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    array = to_host(name, value)
+    if array.shape != shape:
+        raise ValueError(f"{name} has shape {array.shape}, but must be {shape}")
+    return array.astype(np.float64)
+
+
 def dense(name: str, value: Array, dtype: type[Any], *axes: int) -> NDArray[Any]:
     """A contiguous host array of shape (N, *axes), which is empty for None."""
     if value is None:

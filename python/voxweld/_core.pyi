@@ -16,6 +16,10 @@ MIN_WEIGHT: float
 MIN_COMPONENT: int
 ALL_TRIANGLES: int
 TEXTURE_SIZE: int
+MAX_CLEARANCE: float
+PLAN_HEIGHTS: tuple[float, float]
+
+_Point: TypeAlias = Sequence[float]
 
 class Pose:
     def matrix(self) -> list[float]: ...
@@ -36,6 +40,8 @@ class VolumeOptions:
     threads: int
     max_memory: int
     same_world: bool
+    free_space: float
+    origin: _Point
 
 class Volume:
     def __init__(self, options: VolumeOptions, /) -> None: ...
@@ -49,6 +55,25 @@ class Volume:
         self, intrinsics: Intrinsics, width: int, height: int, pose: Pose, gpu: int, /
     ) -> tuple[Any, Any, Any]: ...
     def query(self, points: object, stream: int, /) -> tuple[Any, Any]: ...
+    def occupancy(self, points: object, stream: int, /) -> Any: ...
+    def clearance(
+        self, points: object, stream: int, max_distance: float, unknown_is_free: bool, /
+    ) -> tuple[Any, Any]: ...
+    def clearance_grid(
+        self, low: _Point, high: _Point, max_distance: float, unknown_is_free: bool, gpu: int, /
+    ) -> tuple[Any, _Point]: ...
+    def mesh_updates(
+        self, since: int, min_weight: float, gpu: int, /
+    ) -> tuple[int, bool, list[tuple[Any, Any]], list[Any]]: ...
+    def fuse_points(
+        self, points: object, stream: int, pose: Pose, carve: bool, remove: bool, /
+    ) -> tuple[int, int]: ...
+    def erase(
+        self, low: _Point, high: _Point, center: _Point, radius: float, outside: bool, /
+    ) -> None: ...
+    def save_floor_plan(
+        self, file: str, min_height: float, max_height: float, up: _Point | None, /
+    ) -> Pose: ...
     def extract_mesh(
         self, min_weight: float, min_component: int, gpu: int, /
     ) -> tuple[Any, Any, Any, Any]: ...
@@ -63,6 +88,10 @@ class Volume:
         viewpoints: Sequence[Pose],
         world: int,
         removable: Sequence[int],
+        cell_size: float,
+        cell_blocks: NDArray[Any],
+        cells: NDArray[Any],
+        origin: _Point,
         /,
     ) -> Pose: ...
     def merge(self, other: Volume, /) -> Pose: ...

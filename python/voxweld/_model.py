@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import Matrix, count, number, pose_matrix
-from ._arrays import HOST, Array, Inputs, to_host, wrap
+from ._arrays import HOST, Array, Inputs, numbers, to_host, wrap
 from ._frames import FrameArguments, gather, posed_frames, takes_frame_arguments
 from ._results import Mesh, Path
 from ._scanner import checked_volume
@@ -26,15 +26,8 @@ class _HostInputs(Inputs):
         return to_host(name, value)
 
 
-def _numbers(name: str, value: Array, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    array = to_host(name, value)
-    if array.shape != shape:
-        raise ValueError(f"{name} has shape {array.shape}, but must be {shape}")
-    return array.astype(np.float64)
-
-
 def _up(up: Array) -> _core.Up | None:
-    return None if up is None else _core.Up(_numbers("up", up, (3,)).tolist())
+    return None if up is None else _core.Up(numbers("up", up, (3,)).tolist())
 
 
 def find_upright(volume: Volume, up: Array = None) -> Matrix:
@@ -141,7 +134,7 @@ class Model:
         if up is not None:
             options.up = _up(up)
         if crop is not None:
-            options.crop = _numbers("crop", crop, (2, 3)).tolist()
+            options.crop = numbers("crop", crop, (2, 3)).tolist()
         if triangles is not None:
             is_all = triangles == "all"
             options.triangles = _core.ALL_TRIANGLES if is_all else count("triangles", triangles)

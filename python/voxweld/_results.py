@@ -12,6 +12,7 @@ from ._arguments import Matrix
 from ._arrays import Array, dense
 
 Path: TypeAlias = str | os.PathLike[str]
+PatchKey: TypeAlias = tuple[int, int, int]
 TrackStatus: TypeAlias = Literal[
     "started", "tracked", "degenerate", "relocalized", "lost", "no_depth"
 ]
@@ -19,7 +20,7 @@ TrackStatus: TypeAlias = Literal[
 
 @dataclass(slots=True)
 class FusionResult:
-    """How many pixels had a reading, and how many of those lay outside the depth range."""
+    """How many pixels or points had a reading, and how many of those lay outside the depth range."""
 
     readings: int
     dropped: int
@@ -114,15 +115,69 @@ class Rendering:
 
 @dataclass(eq=False)
 class FieldSamples:
-    """The field at some points; NaN where the map has no observation.
+    """A field at some points. `query` gives NaN where the map has no observation.
 
     Attributes:
-        distances: (...) float32, in metres: positive in free space, at most the truncation.
+        distances: (...) float32, in metres: positive in free space.
         gradients: (..., 3) float32.
     """
 
     distances: Array
     gradients: Array
+
+
+@dataclass(eq=False)
+class ClearanceGrid:
+    """Clearance in a box of cells.
+
+    Attributes:
+        distances: (X, Y, Z) float32, in metres. Cell [i, j, k] has its centre at
+            `origin + cell_size * (i, j, k)`.
+    """
+
+    distances: Array
+    origin: NDArray[np.float64]
+    cell_size: float
+
+
+@dataclass(eq=False)
+class MeshUpdates:
+    """What has become of the mesh. Patch (x, y, z) is the 32 voxels from 32 (x, y, z) on.
+
+    Attributes:
+        revision: The one to ask from next.
+        changed: The new mesh of each patch that may have changed.
+        removed: Patches that have no triangles now. Some never had any.
+        starts_over: Drop every patch that you hold, since `changed` has all that there are.
+    """
+
+    revision: int
+    changed: dict[PatchKey, Mesh]
+    removed: list[PatchKey]
+    starts_over: bool
+
+    def apply(self, patches: dict[PatchKey, Mesh]) -> None:
+        """Brings your dictionary of patches up to date."""
+        if self.starts_over:
+            patches.clear()
+        for key in self.removed:
+            patches.pop(key, None)
+        patches.update(self.changed)
+
+
+@dataclass(eq=False)
+class OccupancyGrid:
+    """A map's free space, laid out as its Voxels are. docs/robots.md has the rule.
+
+    Attributes:
+        hits: (N, 8, 8, 8) int32: the frames that had a reading in the cell.
+        weights: (N, 8, 8, 8) int32: 16 for each view through the whole cell, and 1 for any other.
+    """
+
+    cell_size: float
+    blocks: NDArray[np.int32]
+    hits: NDArray[np.int32]
+    weights: NDArray[np.int32]
 
 
 @dataclass(eq=False)
@@ -138,6 +193,8 @@ class Voxels:
         world: Names the world frame: 0 for given poses, 1 for unknown, else a tracked one.
         removable: Fingerprints of the frames that `remove` can take out. Empty it if you change
             the voxels.
+        free_space: None if the map keeps none.
+        origin: As Volume takes it.
     """
 
     voxel_size: float
@@ -149,6 +206,8 @@ class Voxels:
     viewpoints: Matrix | None = None
     world: int = 0
     removable: tuple[int, ...] = ()
+    free_space: OccupancyGrid | None = None
+    origin: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     def distances(self) -> NDArray[np.float64]:
         """(N, 8, 8, 8): metres, positive in free space, and NaN where unobserved."""

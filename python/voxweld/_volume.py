@@ -8,26 +8,17 @@ import numpy as np
 
 from . import _core
 from ._arguments import Matrix, choose_pose, count, number, optional_number, pose_matrix
-from ._arrays import (
-    HOST,
-    Array,
-    Inputs,
-    Output,
-    as_points,
-    dense,
-    library_of,
-    result_gpu,
-    to_host,
-    wrap,
-)
+from ._arrays import HOST, Array, Inputs, Output, dense, numbers, result_gpu, to_host, wrap
 from ._errors import FusionWarning
 from ._frames import Arguments, FrameArguments, gather, posed_frames, takes_frame_arguments
-from ._results import FieldSamples, FusionResult, Mesh, Path, PointCloud, Rendering, Voxels
+from ._planning import LiveMap
+from ._results import FusionResult, Mesh, OccupancyGrid, Path, PointCloud, Rendering, Voxels
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _DEFAULTS = _core.VolumeOptions()
+_CUBE = (_core.BLOCK_SIDE,) * 3
 
 
 def devices() -> dict[str, str]:
@@ -47,6 +38,8 @@ def engine_options(settings: dict[str, Any]) -> _core.VolumeOptions:
         "threads": count,
         "max_memory": lambda name, size: count(name, size, 2**63),
         "same_world": lambda _, vouched: bool(vouched),
+        "free_space": lambda name, size: 0 if size is None else number(name, size),
+        "origin": lambda name, point: numbers(name, point, (3,)).tolist(),
     }
     for name, value in settings.items():
         if name not in readers:
@@ -55,7 +48,20 @@ def engine_options(settings: dict[str, Any]) -> _core.VolumeOptions:
     return options
 
 
-class Volume:
+def _records(name: str, sums: Array, weights: Array) -> Array:
+    """Sums and weights, side by side as the engine keeps them."""
+    sums, weights = dense(name, sums, np.int32, *_CUBE), dense("weights", weights, np.int32, *_CUBE)
+    if len(sums) != len(weights):
+        raise ValueError(f"{name} has {len(sums)} blocks, but weights has {len(weights)}")
+    return np.stack([sums, weights], axis=-1)
+
+
+def _columns(blocks: Any, records: Any) -> tuple[Array, Array, Array]:
+    pairs = np.asarray(records)
+    return np.asarray(blocks), pairs[..., 0], pairs[..., 1]
+
+
+class Volume(LiveMap):
     """A sparse truncated signed distance field with colour. It grows as frames arrive.
 
     Every call has finished when it returns, and releases the GIL while it works. Calls from
@@ -73,6 +79,9 @@ class Volume:
         max_memory: The most bytes that the map may take; 0 takes 90% of a GPU's memory, or a little
             under half of what the process has free on the host.
         same_world: Vouches that all maps and poses that join this map share its world frame.
+        free_space: The cell size of an occupancy grid to keep beside the surface, such as 0.05.
+        origin: Where the volume's own origin lies in map coordinates such as UTM. Poses, points
+            and meshes count from there. Only a Model's files and a floor plan add it.
     """
 
     def __init__(
@@ -86,6 +95,8 @@ class Volume:
         threads: int = _DEFAULTS.threads,
         max_memory: int = _DEFAULTS.max_memory,
         same_world: bool = _DEFAULTS.same_world,
+        free_space: float | None = None,
+        origin: Array = (0, 0, 0),
     ) -> None:
         settings = {
             "voxel_size": voxel_size,
@@ -96,6 +107,8 @@ class Volume:
             "threads": threads,
             "max_memory": max_memory,
             "same_world": same_world,
+            "free_space": free_space,
+            "origin": origin,
         }
         options = engine_options(settings)
         self._adopt(_core.Volume(options), options)
@@ -120,6 +133,16 @@ class Volume:
     def truncation(self) -> float:
         """In metres."""
         return number("truncation", self._options.truncation)
+
+    @property
+    def free_space(self) -> float | None:
+        """The occupancy grid's cell size, if there is one."""
+        return self._options.free_space or None
+
+    @property
+    def origin(self) -> tuple[float, ...]:
+        """In map coordinates."""
+        return tuple(self._options.origin)
 
     @property
     def device(self) -> str:
@@ -227,18 +250,6 @@ class Volume:
         )
         return Rendering(*(wrap(image, output) for image in images))
 
-    def query(self, points: Array) -> FieldSamples:
-        """Distance and gradient at points of shape (..., 3), as arrays of their kind and device."""
-        output = library_of(points)
-        points = as_points(points)
-        shape = tuple(points.shape)
-        inputs = Inputs(self._gpu)
-        shared = inputs.share("points", points.reshape(-1, 3))
-        distances, gradients = self._engine.query(shared, inputs.stream)
-        return FieldSamples(
-            wrap(distances, output).reshape(shape[:-1]), wrap(gradients, output).reshape(shape)
-        )
-
     def extract_mesh(
         self,
         *,
@@ -274,44 +285,43 @@ class Volume:
 
     def export_voxels(self) -> Voxels:
         """A copy of every observed block, sorted by z, y and x, as NumPy arrays."""
-        blocks, voxels, colors, viewpoints, world, removable = self._engine.export_voxels()
-        pairs = np.asarray(voxels)
+        voxels, cells, colors, viewpoints, world, removable = self._engine.export_voxels()
         return Voxels(
             self.voxel_size,
             self.truncation,
-            np.asarray(blocks),
-            pairs[..., 0],
-            pairs[..., 1],
+            *_columns(*voxels),
             wrap(colors, "numpy"),
             np.array([pose_matrix(pose) for pose in viewpoints]).reshape(-1, 4, 4),
             world,
             tuple(removable),
+            OccupancyGrid(self.free_space, *_columns(*cells)) if self.free_space else None,
+            self.origin,
         )
 
     def import_voxels(self, voxels: Voxels) -> Matrix:
         """As `merge`, for what `export_voxels` gave."""
         if not isinstance(voxels, Voxels):
             raise TypeError(f"voxels is a {type(voxels).__name__}, but must be a voxweld.Voxels")
-        cube = (_core.BLOCK_SIDE,) * 3
-        sums = dense("sums", voxels.sums, np.int32, *cube)
-        weights = dense("weights", voxels.weights, np.int32, *cube)
-        if len(sums) != len(weights):
-            raise ValueError(f"sums has {len(sums)} blocks, but weights has {len(weights)}")
+        space = voxels.free_space
         viewpoints = dense("viewpoints", voxels.viewpoints, np.float64, 4, 4)
         motion = self._engine.import_voxels(
             number("voxel_size", voxels.voxel_size),
             number("truncation", voxels.truncation),
             dense("blocks", voxels.blocks, np.int32, 3),
-            np.stack([sums, weights], axis=-1),
-            dense("colors", voxels.colors, np.uint16, *cube, 4),
+            _records("sums", voxels.sums, voxels.weights),
+            dense("colors", voxels.colors, np.uint16, *_CUBE, 4),
             [_core.to_pose("viewpoints", viewpoint) for viewpoint in viewpoints],
             voxels.world,
             voxels.removable,
+            number("cell_size", space.cell_size) if space else 0,
+            dense("blocks", space and space.blocks, np.int32, 3),
+            _records("hits", space and space.hits, space and space.weights),
+            numbers("origin", voxels.origin, (3,)).tolist(),
         )
         return pose_matrix(motion)
 
     def merge(self, other: "Volume") -> Matrix:
-        """Adds a map of the same voxel size and truncation, from any device.
+        """Adds a map of the same voxel size, truncation and free space, from any device.
 
         If it is of another world frame, as two maps that were tracked apart are, it is aligned
         first. Raises Error if the two show no place in common.
@@ -339,7 +349,7 @@ class Volume:
         max_memory: int = _DEFAULTS.max_memory,
         same_world: bool = _DEFAULTS.same_world,
     ) -> "Volume":
-        """Opens a saved map, on any device. The file holds the voxel size and the truncation."""
+        """Opens a saved map, on any device. The file holds the other options."""
         settings = {
             "min_depth": min_depth,
             "max_depth": max_depth,

@@ -36,6 +36,14 @@ VOXWELD_INLINE std::uint32_t atomic_or(std::uint32_t& target, std::uint32_t bits
 #endif
 }
 
+VOXWELD_INLINE std::uint32_t atomic_exchange(std::uint32_t& target, std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return atomicExch(&target, value);
+#else
+  return __atomic_exchange_n(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
 template <class T>
 VOXWELD_INLINE T atomic_replace(T& target, T expected, T desired) {
 #ifdef __CUDA_ARCH__

@@ -30,12 +30,27 @@ Vec3<T>* as_vectors(std::array<T, 3>* arrays) {
   return reinterpret_cast<Vec3<T>*>(arrays);
 }
 
+template <class T>
+Vec3<T> as_vector(const std::array<T, 3>& array) {
+  return {array[0], array[1], array[2]};
+}
+
 VOXWELD_INLINE bool same(const Vec3i& a, const Vec3i& b) {
   return ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z)) == 0;
 }
 
 VOXWELD_INLINE Vec3i floor_to_int(const Vec3f& v) {
   return {floor_to_int(v.x), floor_to_int(v.y), floor_to_int(v.z)};
+}
+
+template <class T>
+VOXWELD_INLINE Vec3<T> each_lesser(const Vec3<T>& a, const Vec3<T>& b) {
+  return {lesser(a.x, b.x), lesser(a.y, b.y), lesser(a.z, b.z)};
+}
+
+template <class T>
+VOXWELD_INLINE Vec3<T> each_greater(const Vec3<T>& a, const Vec3<T>& b) {
+  return {greater(a.x, b.x), greater(a.y, b.y), greater(a.z, b.z)};
 }
 
 /// Bit 0 of `corner` is x, bit 1 is y and bit 2 is z.

@@ -20,7 +20,7 @@ inline CheckedBatch check_batch(std::span<const PosedFrame> frames, const Volume
   CheckedBatch checked;
   checked.reserve(frames.size());
   for (const auto& [frame, camera_to_world] : frames) {
-    check_position(camera_to_world, {options.voxel_size, *options.truncation});
+    check_position(camera_to_world, options);
     const PinholeFrame pinhole = rectify(frame);
     checked.push_back({check_frame(pinhole.frame, options), camera_to_world});
     if (pinhole.pixels) checked.pixels.push_back(pinhole.pixels);

@@ -1,21 +1,14 @@
-// Device, Map and Tracker, written once over an executor. A file that instantiates them first
+// Device, Tracker and Matcher, written once over an executor. A file that instantiates them first
 // includes that executor's loops for each stage.
 #pragma once
 
-#include <cmath>
-#include <map>
 #include <stdexcept>
 
 #include "core/extent.hpp"
 #include "device/cpu/helpers.hpp"
 #include "engine/device.hpp"
+#include "engine/map_on.hpp"
 #include "fusion/fuser.hpp"
-#include "map/export.hpp"
-#include "map/import.hpp"
-#include "map/voxels_check.hpp"
-#include "meshing/components.hpp"
-#include "meshing/mesher.hpp"
-#include "render/query.hpp"
 #include "tracking/aligner.hpp"
 #include "tracking/pair_aligner.hpp"
 
@@ -61,153 +54,6 @@ struct Engine final : Device, std::enable_shared_from_this<Engine<E>> {
 };
 
 template <Executor E>
-class TrackerOn;
-
-template <Executor E>
-class MapOn final : public Map {
- public:
-  MapOn(std::shared_ptr<Engine<E>> engine, const MapOptions& options)
-      : engine_(std::move(engine)),
-        executor_(engine_->executor),
-        voxels_(executor_, options.grid, options.initial_blocks, options.max_bytes),
-        viewpoints_(options.grid.voxel_size) {}
-
-  FusionResult fuse(std::span<const FrameAtPose> frames, Change change) override {
-    const auto scope = executor_.enter();
-    if (change != Change::remove) {
-      for (const FrameAtPose& posed : frames) viewpoints_.add(posed.camera_to_world);
-    }
-    const FusionResult result = engine_->fuser.fuse(voxels_, frames, change);
-    if (change == Change::remove && block_count() == 0) viewpoints_.clear();
-    return result;
-  }
-
-  void check_removal(std::span<const FrameAtPose> frames) override {
-    const auto scope = executor_.enter();
-    std::map<Fingerprint, std::size_t> asked;
-    for (std::size_t i = 0; i < frames.size(); ++i) {
-      const auto frame = engine_->fuser.identify(voxels_.grid, frames[i]);
-      if (!frame || ++asked[*frame] <= voxels_.ledger.count(*frame)) continue;
-      throw std::invalid_argument(
-          (frames.size() > 1 ? "frame " + std::to_string(i) : "the frame") +
-          " cannot be removed exactly: it was not fused with this depth, weight, camera, pose and "
-          "depth range, or is removed already, or the map was carved since or saved by voxweld "
-          "0.1. "
-          "Only frames that were fused after the last carving can be removed");
-    }
-    if (voxels_.is_saturated()) {
-      throw std::invalid_argument(
-          "no frame can be removed exactly, since a voxel has reached its cap of 65,535 "
-          "observations");
-    }
-  }
-
-  [[nodiscard]] Fingerprint latest_frame() const override { return voxels_.ledger.latest(); }
-
-  void erase(const Box& region) override {
-    const auto scope = executor_.enter();
-    voxels_.erase(region);
-    block_count() == 0 ? viewpoints_.clear() : viewpoints_.erase(region);
-  }
-
-  void erase_unchanged(Revision revision) override {
-    const auto scope = executor_.enter();
-    voxels_.erase_unchanged(revision);
-    // Nothing says which of them saw what is left.
-    viewpoints_.clear();
-  }
-
-  Rendering raycast(const Pinhole& camera, int width, int height, const Pose& camera_to_world,
-                    Memory memory) override {
-    const auto scope = executor_.enter();
-    const Rendering view =
-        engine_->renderer.render(voxels_, camera, width, height, to_affine(camera_to_world));
-    executor_.wait();
-    return {width, height, executor_.deliver(view.depth, memory),
-            executor_.deliver(view.normals, memory), executor_.deliver(view.colors, memory)};
-  }
-
-  FieldSamples query(std::span<const Point> points, Memory memory, void* cuda_stream) override {
-    const auto scope = executor_.enter();
-    const Array<Point> own_points = executor_.receive(points, memory, cuda_stream);
-    const auto distances = executor_.template temporary<float>(points.size());
-    const auto gradients = executor_.template temporary<Point>(points.size());
-    executor_.for_each(SampleField{static_cast<std::uint32_t>(points.size()), voxels_.store.view(),
-                                   voxels_.grid, as_vectors(own_points.data()), distances.data(),
-                                   as_vectors(gradients.data())});
-    executor_.wait();
-    return {executor_.deliver(distances, memory), executor_.deliver(gradients, memory)};
-  }
-
-  Mesh extract_mesh(const MeshOptions& options) override {
-    const auto scope = executor_.enter();
-    const Mesh mesh = run_mesher(options.min_weight);
-    if (options.min_component <= 1) return deliver(mesh, options.memory);
-    return deliver(without_small_components(deliver(mesh, Memory::host), options.min_component),
-                   options.memory);
-  }
-
-  Mesh mesh_blocks(std::span<const BlockKey> blocks, double min_weight, Memory memory) override {
-    const auto scope = executor_.enter();
-    return deliver(run_mesher(min_weight, blocks), memory);
-  }
-
-  [[nodiscard]] Revision revision() const override { return voxels_.store.revision(); }
-
-  Changes changes_since(Revision revision) override {
-    const auto scope = executor_.enter();
-    return voxels_.changes_since(revision);
-  }
-
-  Voxels export_voxels() override {
-    const auto scope = executor_.enter();
-    Voxels all{voxels_.grid.voxel_size, voxels_.grid.truncation, {}, {}, {}, viewpoints_.poses()};
-    all.removable = voxels_.ledger.sorted();
-    export_blocks(executor_, voxels_.store, all);
-    drop_unobserved_blocks(all);
-    return all;
-  }
-
-  void import_voxels(const Voxels& voxels) override {
-    const auto scope = executor_.enter();
-    import_blocks(executor_, voxels_.store, voxels);
-    for (const Pose& viewpoint : voxels.viewpoints) viewpoints_.add(viewpoint);
-    for (const Fingerprint frame : voxels.removable) voxels_.ledger.add(frame);
-    std::int32_t heaviest = 0;
-    for (const Voxel& voxel : voxels.voxels) heaviest = std::max(heaviest, voxel.weight);
-    voxels_.note_weight(heaviest);
-  }
-
-  [[nodiscard]] const Grid& grid() const override { return voxels_.grid; }
-  [[nodiscard]] const Viewpoints& viewpoints() const override { return viewpoints_; }
-  [[nodiscard]] std::size_t block_count() const override { return voxels_.store.count(); }
-  [[nodiscard]] std::size_t memory_bytes() const override { return voxels_.store.bytes(); }
-
- private:
-  friend class TrackerOn<E>;
-
-  template <class... Blocks>
-  Mesh run_mesher(double min_weight, Blocks... blocks) {
-    const double steps = clamped(std::ceil(min_weight * kFullWeight), 1.0, kMaxWeight + 1.0);
-    executor_.allow_spare(memory_bytes());
-    Mesh mesh = engine_->mesher.extract(voxels_.store.view(), voxels_.grid.voxel_size,
-                                        static_cast<int>(steps), blocks...);
-    executor_.wait();
-    return mesh;
-  }
-
-  Mesh deliver(const Mesh& mesh, Memory memory) {
-    return {executor_.deliver(mesh.vertices, memory), executor_.deliver(mesh.normals, memory),
-            executor_.deliver(mesh.colors, memory), executor_.deliver(mesh.triangles, memory)};
-  }
-
-  std::shared_ptr<Engine<E>> engine_;
-  E& executor_;
-  VoxelMap<E> voxels_;
-  Viewpoints viewpoints_;
-};
-
-template <Executor E>
 class TrackerOn final : public Tracker {
  public:
   explicit TrackerOn(std::shared_ptr<Engine<E>> engine)
@@ -235,6 +81,15 @@ class TrackerOn final : public Tracker {
     const auto scope = executor_.enter();
     MapOn<E>& target = with_room_for_color(map);
     const Affine3d view = to_affine(guess);
+    // Only the host can find room for free space, and it must know the pose for that.
+    if (target.free_space_) {
+      aligner_.align(target.voxels_, view, options);
+      executor_.wait();
+      const Alignment alignment = read_report(view);
+      if (alignment.fit.needs_no_second_look())
+        fuse_at(target, alignment.fit.world_from_camera, change);
+      return alignment;
+    }
     // A map that had to grow has fused nothing, so the frame goes through again.
     for (;;) {
       aligner_.align(target.voxels_, view, options);
@@ -250,13 +105,7 @@ class TrackerOn final : public Tracker {
 
   void fuse(Map& map, const Affine3d& world_from_camera, Change change) override {
     const auto scope = executor_.enter();
-    MapOn<E>& target = with_room_for_color(map);
-    const PlacedFrame placed = PlacedFrame::from(
-        aligner_.images(), GridPose::from(world_from_camera, target.voxels_.grid));
-    executor_.upload(engine_->fuser.placed_frame(), &placed, 1);
-    while (!fuse_placed(target, change)) {
-    }
-    record(target, world_from_camera, change);
+    fuse_at(with_room_for_color(map), world_from_camera, change);
   }
 
   FusionResult readings() override {
@@ -305,6 +154,17 @@ class TrackerOn final : public Tracker {
       throw;
     }
     return target;
+  }
+
+  void fuse_at(MapOn<E>& map, const Affine3d& world_from_camera, Change change) {
+    if (map.free_space_) map.free_space_->prepare(aligner_.images(), world_from_camera, change);
+    const PlacedFrame placed =
+        PlacedFrame::from(aligner_.images(), GridPose::from(world_from_camera, map.voxels_.grid));
+    executor_.upload(engine_->fuser.placed_frame(), &placed, 1);
+    while (!fuse_placed(map, change)) {
+    }
+    if (map.free_space_) map.free_space_->finish(change);
+    record(map, world_from_camera, change);
   }
 
   bool fuse_placed(MapOn<E>& map, Change change) {

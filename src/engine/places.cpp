@@ -24,7 +24,7 @@ void Places::add(const Keyframe& frame, const DepthNoise& noise, float depth) {
     const float limit = Thresholds::Anywhere::kIntrusion * surface_pixels(frame.image);
     for (const std::size_t place : near) {
       const auto answers = occupancy_in(places_[place].keyframe, frame, noise);
-      if (static_cast<float>(std::ranges::count(answers, Occupancy::free)) < limit) continue;
+      if (static_cast<float>(std::ranges::count(answers, Testimony::free)) < limit) continue;
       places_.erase(places_.begin() + static_cast<std::ptrdiff_t>(place));
     }
   }
@@ -112,7 +112,7 @@ float Places::intrusion(const Keyframe& frame, const DepthNoise& noise, float de
        nearest(frame.world_from_camera, depth, Thresholds::kWitnessPlaces)) {
     const auto answers = occupancy_in(*witness, frame, noise);
     for (std::size_t i = 0; i < votes.size(); ++i) {
-      votes[i] += answers[i] == Occupancy::free ? 1 : answers[i] == Occupancy::occupied ? -1 : 0;
+      votes[i] += answers[i] == Testimony::free ? 1 : answers[i] == Testimony::occupied ? -1 : 0;
     }
   }
   const auto intruding = std::ranges::count_if(votes, [](int vote) { return vote > 0; });

@@ -34,7 +34,7 @@ TrackResult Scanner::track(const Frame& frame, const std::optional<Pose>& hint) 
   Volume::State& volume = *state_->volume;
   const PinholeFrame pinhole = rectify(frame);
   const CheckedFrame checked = check_frame(pinhole.frame, volume.options);
-  if (hint) check_position(*hint, volume.grid);
+  if (hint) check_position(*hint, volume.options);
   const auto lock = volume.lock_to_change();
   const engine::TrackedFrame tracked = state_->odometry.track(checked, hint);
   if (tracked.result.status == TrackStatus::started) volume.world.begin_tracking(hint.has_value());

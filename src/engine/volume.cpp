@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <stdexcept>
 
 #include "core/joined.hpp"
+#include "engine/arguments.hpp"
 #include "engine/checked_batch.hpp"
 #include "engine/volume_state.hpp"
+#include "map/resample.hpp"
 #include "map/voxels_check.hpp"
 #include "voxweld/error.hpp"
 
@@ -20,11 +20,8 @@ namespace {
 constexpr double kDefaultTruncationVoxels = 4;
 constexpr double kMaxTruncationVoxels = 64;
 constexpr int kMaxThreads = 1024;
-
-template <class... Args>
-void require(bool holds, fmt::format_string<Args...> message, Args&&... args) {
-  if (!holds) throw std::invalid_argument(fmt::format(message, std::forward<Args>(args)...));
-}
+constexpr double kDefaultBeamVoxels = 2000;
+constexpr std::size_t kMaxScanPoints = 1 << 25;
 
 VolumeOptions resolve(VolumeOptions options) {
   const double voxel = options.voxel_size;
@@ -40,20 +37,49 @@ VolumeOptions resolve(VolumeOptions options) {
   require(options.threads >= 0 && options.threads <= kMaxThreads,
           "threads is {}, but must be from 0 to {}", options.threads, kMaxThreads);
   require(options.initial_blocks > 0, "initial_blocks must be at least 1");
+  const double cell = options.free_space;
+  require(
+      cell == 0 || (cell >= voxel / 16 && cell <= 1000 * voxel),
+      "free_space is {:g}, but must be 0, or from a sixteenth of a voxel to 1000: {:g} to {:g} m",
+      cell, voxel / 16, 1000 * voxel);
+  require(std::ranges::all_of(options.origin, [](double x) { return std::isfinite(x); }),
+          "origin must be finite");
   options.truncation = truncation;
   if (options.threads == 0) options.threads = omp_get_max_threads();
   return options;
-}
-
-void check_memory(Memory memory, const VolumeOptions& options) {
-  require(memory == Memory::host || options.device != "cpu",
-          "GPU memory was asked for, but the volume is on the CPU");
 }
 
 bool has_default_range(std::span<const PosedFrame> frames, const VolumeOptions& options) {
   return options.min_depth == 0 && options.max_depth == 0 &&
          std::ranges::none_of(
              frames, [](const PosedFrame& posed) { return posed.frame.max_depth.has_value(); });
+}
+
+PointsAtPose check_scan(std::span<const Point> points, const Pose& sensor_to_world, Memory memory,
+                        void* cuda_stream, const VolumeOptions& options) {
+  check_memory(memory, options);
+  require(points.size() <= kMaxScanPoints, "{} points are too many for one scan: the limit is 2^25",
+          points.size());
+  check_position(sensor_to_world, options);
+  const double voxel = options.voxel_size;
+  const double farthest = options.max_depth > 0 ? options.max_depth : kDefaultBeamVoxels * voxel;
+  return {points,
+          sensor_to_world,
+          static_cast<float>(std::max(options.min_depth, voxel)),
+          static_cast<float>(std::min(farthest, kMaxRangeVoxels * voxel)),
+          memory,
+          cuda_stream};
+}
+
+/// A map's first readings show whether they and the voxel size have one unit.
+void check_first_readings(engine::Map& map, const FusionResult& result, const Message& advice) {
+  if (result.dropped_share() <= 0.5) return;
+  map.erase(kEverywhere);
+  throw Error(joined({fmt::format("{:.1f}% of the first readings are too far or too near for "
+                                  "voxels of {:g} m, so nothing was fused. Check ",
+                                  100 * result.dropped_share(), map.grid().voxel_size),
+                      advice, "; if it is right, set ", Option{"voxel_size"},
+                      " to suit the scene, or ", Option{"max_depth"}}));
 }
 
 }  // namespace
@@ -69,7 +95,8 @@ Volume::Volume(const VolumeOptions& options) {
   const auto device = engine::open_device(resolved.device, resolved.threads);
   state_ = std::shared_ptr<State>(new State{
       resolved, grid, device,
-      device->make_map({grid, resolved.initial_blocks, resolved.max_memory}), choice.note});
+      device->make_map({grid, resolved.initial_blocks, resolved.max_memory, resolved.free_space}),
+      choice.note});
 }
 
 FusionResult Volume::integrate(const Frame& frame, const Pose& camera_to_world,
@@ -85,15 +112,32 @@ FusionResult Volume::integrate(std::span<const PosedFrame> frames, const FusionO
   const bool begins_map = state_->map->block_count() == 0;
   const FusionResult result =
       state_->map->fuse(checked, options.carve ? Change::add_and_carve : Change::add);
-  if (begins_map && result.dropped_share() > 0.5 && has_default_range(frames, state_->options)) {
-    state_->map->erase(kEverywhere);
-    throw Error(joined({fmt::format("{:.1f}% of the first readings are too far or too near for "
-                                    "voxels of {:g} m, so nothing was fused. Check ",
-                                    100 * result.dropped_share(), state_->grid.voxel_size),
-                        Option{"depth_scale"}, "; if it is right, set ", Option{"voxel_size"},
-                        " to suit the scene, or ", Option{"max_depth"}}));
-  }
+  if (begins_map && has_default_range(frames, state_->options))
+    check_first_readings(*state_->map, result, Option{"depth_scale"});
   return result;
+}
+
+FusionResult Volume::integrate_points(std::span<const Point> points, const Pose& sensor_to_world,
+                                      const FusionOptions& options, Memory memory,
+                                      void* cuda_stream) {
+  const PointsAtPose scan =
+      check_scan(points, sensor_to_world, memory, cuda_stream, state_->options);
+  const auto lock = state_->lock_to_change();
+  state_->world.admit(scan);
+  const bool begins_map = state_->map->block_count() == 0;
+  const FusionResult result =
+      state_->map->fuse_points(scan, options.carve ? Change::add_and_carve : Change::add);
+  if (begins_map && has_default_range({}, state_->options))
+    check_first_readings(*state_->map, result, "the points' unit");
+  return result;
+}
+
+FusionResult Volume::remove_points(std::span<const Point> points, const Pose& sensor_to_world,
+                                   Memory memory, void* cuda_stream) {
+  const PointsAtPose scan =
+      check_scan(points, sensor_to_world, memory, cuda_stream, state_->options);
+  const auto lock = state_->lock_to_change();
+  return state_->map->fuse_points(scan, Change::remove);
 }
 
 FusionResult Volume::remove(const Frame& frame, const Pose& camera_to_world) {
@@ -119,15 +163,13 @@ Rendering Volume::raycast(const Intrinsics& intrinsics, int width, int height,
 }
 
 FieldSamples Volume::query(std::span<const Point> points, Memory memory, void* cuda_stream) const {
-  check_memory(memory, state_->options);
-  require(points.size() <= std::size_t{std::numeric_limits<std::int32_t>::max()},
-          "{} points are too many for one query: the limit is 2^31", points.size());
+  check_points(points, memory, state_->options);
   const std::lock_guard lock(state_->mutex);
   return state_->map->query(points, memory, cuda_stream);
 }
 
 Mesh Volume::extract_mesh(const MeshOptions& options) const {
-  require(options.min_weight >= 0, "min_weight is {:g}, but must be 0 or more", options.min_weight);
+  check_min_weight(options.min_weight);
   check_memory(options.memory, state_->options);
   try {
     const std::lock_guard lock(state_->mutex);
@@ -139,7 +181,9 @@ Mesh Volume::extract_mesh(const MeshOptions& options) const {
   Volume on_host({.voxel_size = state_->grid.voxel_size,
                   .truncation = state_->grid.truncation,
                   .device = "cpu",
-                  .threads = state_->options.threads});
+                  .threads = state_->options.threads,
+                  .free_space = state_->options.free_space,
+                  .origin = state_->options.origin});
   on_host.merge(*this);
   return on_host.extract_mesh(options);
 }
@@ -153,13 +197,22 @@ Voxels Volume::export_voxels() const {
   const std::lock_guard lock(state_->mutex);
   Voxels voxels = state_->map->export_voxels();
   voxels.world = state_->world.id();
+  voxels.origin = state_->options.origin;
   return voxels;
 }
 
 Pose Volume::import_voxels(const Voxels& voxels) {
-  check_voxels(voxels, state_->grid);
+  check_voxels(voxels, state_->options);
   const auto lock = state_->lock_to_change();
-  return state_->world.import_voxels(voxels);
+  if (voxels.origin == state_->options.origin) return state_->world.import_voxels(voxels);
+  const Vec3d offset = as_vector(voxels.origin) - as_vector(state_->options.origin);
+  require(dot(offset, offset) < squared(8e6 * voxels.voxel_size),
+          "the maps' origins are {:g} m apart, which is more than 8 million voxels",
+          std::sqrt(dot(offset, offset)));
+  const Pose shift = Pose::from_rotation_vector({offset.x, offset.y, offset.z}, {});
+  Voxels shifted = resample(voxels, shift);
+  shifted.world = voxels.world;
+  return state_->world.import_voxels(shifted);
 }
 
 void Volume::check_world(std::span<const PosedFrame> frames) {

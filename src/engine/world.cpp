@@ -15,6 +15,17 @@ constexpr std::size_t kFirstBlocks = 1024;
 
 bool is_tracked(std::uint64_t world) { return world > kUnknownWorld; }
 
+auto some_of(std::span<const FrameAtPose> frames) {
+  return [frames](Map& map) {
+    const std::size_t step = frames.size() / (kJudgedFrames + 1) + 1;
+    for (std::size_t i = 0; i < frames.size(); i += step) {
+      FrameAtPose posed = frames[i];
+      posed.frame.color = {};
+      map.fuse({&posed, 1}, Change::add);
+    }
+  };
+}
+
 [[noreturn]] void refuse(const char* cause) {
   throw Error(joined({cause, ". If the two do share a world frame, set ", Option{"same_world"}}));
 }
@@ -28,26 +39,30 @@ void World::begin_tracking(bool has_hint) {
 }
 
 void World::admit(std::span<const FrameAtPose> frames) {
+  if (const Proof proof = owed(); proof != Proof::none) judge(proof, some_of(frames));
+}
+
+void World::admit(const PointsAtPose& scan) {
+  if (const Proof proof = owed(); proof != Proof::none)
+    judge(proof, [&](Map& alone) { alone.fuse_points(scan, Change::add); });
+}
+
+void World::check(std::span<const FrameAtPose> frames) {
+  if (map_.block_count() > 0) judge(std::max(poses_owe_, Proof::no_contradiction), some_of(frames));
+}
+
+World::Proof World::owed() {
   if (map_.block_count() == 0) {
     id_ = kGivenWorld;
     poses_owe_ = Proof::none;
   }
-  if (poses_owe_ != Proof::none) judge(poses_owe_, frames);
+  return poses_owe_;
 }
 
-void World::check(std::span<const FrameAtPose> frames) {
-  if (map_.block_count() > 0) judge(std::max(poses_owe_, Proof::no_contradiction), frames);
-}
-
-void World::judge(Proof proof, std::span<const FrameAtPose> frames) {
+void World::judge(Proof proof, const std::function<void(Map&)>& fuse) {
   if (!is_vouched_) {
     const auto alone = device_.make_map({grid_, kFirstBlocks, max_bytes_});
-    const std::size_t step = frames.size() / (kJudgedFrames + 1) + 1;
-    for (std::size_t i = 0; i < frames.size(); i += step) {
-      FrameAtPose posed = frames[i];
-      posed.frame.color = {};
-      alone->fuse({&posed, 1}, Change::add);
-    }
+    fuse(*alone);
     if (alone->block_count() == 0) return;
     const Overlap overlap = measure_overlap(map_, alone->export_voxels());
     if (overlap.contradicts()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "engine/device.hpp"
@@ -27,6 +28,7 @@ class World {
   /// Call before frames are fused at the caller's poses. Throws Error if those are of another
   /// world.
   void admit(std::span<const FrameAtPose> frames);
+  void admit(const PointsAtPose& scan);
   /// The same, but it also compares them with a map of given poses.
   void check(std::span<const FrameAtPose> frames);
   /// As Volume::import_voxels().
@@ -35,7 +37,9 @@ class World {
  private:
   enum class Proof { none, no_contradiction, agreement };
 
-  void judge(Proof proof, std::span<const FrameAtPose> frames);
+  Proof owed();
+  /// `fuse` adds the newcomers to an empty map.
+  void judge(Proof proof, const std::function<void(Map&)>& fuse);
   [[nodiscard]] bool shares_world(const Voxels& other) const;
   Pose import_aligned(const Voxels& other);
 

@@ -141,8 +141,8 @@ inline bool has_cell_rows(const ImageView& depth) {
 class ReadingCounts {
  public:
   explicit ReadingCounts(const Image<Reading>& readings)
-      : bits_(static_cast<int>(std::bit_width(static_cast<Word64>(readings.cols) *
-                                              static_cast<Word64>(readings.rows)))) {}
+      : ReadingCounts(static_cast<Word64>(readings.cols) * static_cast<Word64>(readings.rows)) {}
+  explicit ReadingCounts(Word64 most) : bits_(static_cast<int>(std::bit_width(most))) {}
 
   VOXWELD_INLINE Word64 pack(int readings, int dropped, Word64 checksum) const {
     return static_cast<Word64>(readings) | (static_cast<Word64>(dropped) | checksum << bits_)

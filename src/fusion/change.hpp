@@ -12,4 +12,14 @@ struct FrameAtPose {
   Pose camera_to_world;
 };
 
+/// A LiDAR's scan, whose ranges are from above 0 to kMaxRangeVoxels.
+struct PointsAtPose {
+  std::span<const Point> points;
+  Pose sensor_to_world;
+  float min_range;
+  float max_range;
+  Memory memory;
+  void* cuda_stream;
+};
+
 }  // namespace voxweld

@@ -24,13 +24,17 @@ class Fuser {
         frames_(executor.template allocate<PlacedFrame>(kPassFrames)),
         counters_(executor.template mailbox<PassCounters>()) {}
 
-  FusionResult fuse(VoxelMap<E>& map, std::span<const FrameAtPose> frames, Change change) try {
+  /// Calls `before_update(images)` once for each pass, with its first frame's. That may run out of
+  /// memory, and the pass then changes nothing.
+  template <class BeforeUpdate>
+  FusionResult fuse(VoxelMap<E>& map, std::span<const FrameAtPose> frames, Change change,
+                    BeforeUpdate before_update) try {
     FusionResult total;
     while (!frames.empty()) {
       const auto pass = frames.first(change == Change::add_and_carve ? 1 : pass_size(frames));
-      do {
-        request_posed(map, pass, change);
-      } while (!update(map, change));
+      request_posed(map, pass, change);
+      before_update(images_[0]);
+      while (!update(map, change)) request_posed(map, pass, change);
       for (std::size_t number = 0; number < pass.size(); ++number) {
         const FusionResult counts =
             record(map, images_[number], counters_.data()->reading_counts[number],

@@ -29,6 +29,7 @@ inline constexpr Option kRefine{"refine"};
 inline constexpr Option kTrack{"poses", "PoseUse::optional"};
 
 // The map.
+inline constexpr Option kFreeSpace{"free_space"};
 inline constexpr Option kLoadMap{"load_map"};
 inline constexpr Option kMap{"map"};
 inline constexpr Option kMaxDepth{"max_depth"};
@@ -42,6 +43,7 @@ inline constexpr Option kWorld{"world"};
 // Outputs.
 inline constexpr Option kCloud{"cloud"};
 inline constexpr Option kCrop{"crop"};
+inline constexpr Option kFloorPlan{"floor_plan"};
 inline constexpr Option kMergedMap{"output"};
 inline constexpr Option kMesh{"mesh"};
 inline constexpr Option kMinComponent{"min_component"};

@@ -145,10 +145,7 @@ void Outputs::stage_surface(const Model& model, const SurfaceOutputs& surface, b
   const auto save_mesh = [&](const fs::path& file) { model.save(file, surface.units_per_metre); };
   stage(option::kMesh, surface.mesh, save_mesh, is_whole);
   stage(option::kCloud, surface.cloud, [&](const fs::path& file) {
-    const Mesh& mesh = model.full_mesh;
-    PointCloud{io::scaled(mesh.vertices, surface.units_per_metre.value_or(1)), mesh.normals,
-               mesh.colors}
-        .save(file);
+    io::save_cloud(model, file, surface.units_per_metre.value_or(1));
   });
 }
 

@@ -123,13 +123,11 @@ struct BlockMap {
     return nullptr;
   }
 
-  /// Gives the block a task, first adding the block if `create`. Any thread may call it. Returns
-  /// the slot if that is its first task: the caller must then enqueue() it.
-  VOXWELD_INLINE Slot* mark(const Vec3i& block, std::uint32_t task, bool create) const {
+  /// The block's slot, first adding the block if `create`; else null. Any thread may call it.
+  VOXWELD_INLINE Slot* slot_for(const Vec3i& block, bool create) const {
     if (!within_limits(block)) return nullptr;
     bool is_new = false;
     Slot* slot = locate(block, create, is_new);
-    if (slot == nullptr) return nullptr;
     if (is_new) {
       slot->block = count + static_cast<int>(atomic_add(counters->created, 1U));
       if (slot->block < capacity) {
@@ -138,6 +136,13 @@ struct BlockMap {
         atomic_or(counters->overflow, 1);
       }
     }
+    return slot;
+  }
+
+  /// Gives that slot a task. Returns it if that is its first: the caller must then enqueue() it.
+  VOXWELD_INLINE Slot* mark(const Vec3i& block, std::uint32_t task, bool create) const {
+    Slot* const slot = slot_for(block, create);
+    if (slot == nullptr) return nullptr;
     const bool first =
         (atomic_peek(slot->tasks) & task) != task && atomic_or(slot->tasks, task) == 0;
     return first ? slot : nullptr;

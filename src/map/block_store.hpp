@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/joined.hpp"
@@ -24,14 +25,18 @@ struct Rehash {
   }
 };
 
+/// What the stores of one map may take together.
+struct MemoryCap {
+  /// 0 sets none.
+  std::size_t max_bytes = 0;
+  std::size_t used_bytes = 0;
+};
+
 template <Executor E>
 class BlockStore {
  public:
-  /// A `max_bytes` of 0 sets no cap.
-  BlockStore(E& executor, std::size_t initial_blocks, std::size_t max_bytes)
-      : executor_(executor),
-        max_bytes_(max_bytes),
-        counters_(executor.template allocate<PassCounters>(2)) {
+  BlockStore(E& executor, std::size_t initial_blocks, MemoryCap& cap)
+      : executor_(executor), cap_(cap), counters_(executor.template allocate<PassCounters>(2)) {
     // Near a cap, room that is not needed yet could be what colour needs later.
     grow_to(affordable(std::min(initial_blocks, kMaxBlocks), true) ? initial_blocks : 1);
   }
@@ -76,6 +81,18 @@ class BlockStore {
     return false;
   }
 
+  /// A whole pass of the loop that `requests(view)` gives, with all the growth that it needs.
+  template <class Requests>
+  PassCounters request(Requests requests) {
+    PassCounters counters{};
+    do {
+      executor_.zero(next_counters(), 1);
+      executor_.for_each(requests(view()));
+      executor_.download(&counters, view().counters, 1);
+    } while (!commit(counters));
+    return counters;
+  }
+
   /// Forgets whatever a pass that was cut short by an exception left in the table.
   void abandon_pass() {
     executor_.zero(counters_.data(), counters_.size());
@@ -101,6 +118,7 @@ class BlockStore {
     color_slabs_.push_back(slab);
     executor_.upload(page_table_.data(), pages_.data(), pages_.size());
     has_color_ = true;
+    count_bytes();
   }
 
  private:
@@ -124,7 +142,8 @@ class BlockStore {
   }
 
   [[nodiscard]] bool affordable(std::size_t blocks, bool with_color) const {
-    return blocks <= kMaxBlocks && (max_bytes_ == 0 || bytes_for(blocks, with_color) <= max_bytes_);
+    const std::size_t total = cap_.used_bytes - counted_bytes_ + bytes_for(blocks, with_color);
+    return blocks <= kMaxBlocks && (cap_.max_bytes == 0 || total <= cap_.max_bytes);
   }
 
   [[noreturn]] void throw_at_cap() const {
@@ -132,7 +151,7 @@ class BlockStore {
       throw OutOfMemory("the map has reached its cap of " + std::to_string(kMaxBlocks) + " blocks");
     }
     throw OutOfMemory(
-        joined({"the map has reached its cap of " + std::to_string(max_bytes_) + " bytes (",
+        joined({"the map has reached its cap of " + std::to_string(cap_.max_bytes) + " bytes (",
                 Option{"max_memory"}, ")"}));
   }
 
@@ -177,6 +196,7 @@ class BlockStore {
     revisions_ = revisions;
     pending_ = pending;
     page_table_ = page_table;
+    count_bytes();
     rehash();
   }
 
@@ -184,7 +204,10 @@ class BlockStore {
     for (Page& page : pages_) page.colors = nullptr;
     color_slabs_.clear();
     has_color_ = false;
+    count_bytes();
   }
+
+  void count_bytes() { cap_.used_bytes += bytes() - std::exchange(counted_bytes_, bytes()); }
 
   void rehash() {
     tombstones_ = 0;
@@ -194,7 +217,8 @@ class BlockStore {
   }
 
   E& executor_;
-  std::size_t max_bytes_;
+  MemoryCap& cap_;
+  std::size_t counted_bytes_ = 0;
   std::size_t count_ = 0;
   std::size_t tombstones_ = 0;
   Revision revision_ = 0;

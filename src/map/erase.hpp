@@ -5,6 +5,7 @@
 
 #include "map/block_store.hpp"
 #include "map/select.hpp"
+#include "map/zone.hpp"
 
 namespace voxweld {
 
@@ -13,15 +14,26 @@ VOXWELD_INLINE Vec3d centre_of(BlockKey block, int voxel, double voxel_size) {
   return (place.as<double>() + Vec3d{0.5, 0.5, 0.5}) * voxel_size;
 }
 
+/// Chooses the blocks that lose an observation, and those without any that the region may meet.
 struct InRegion {
-  Box region;
+  Zone region;
   double voxel_size;
 
-  VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t number) const {
+  VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t index) const {
+    const auto number = static_cast<int>(index);
     const BlockKey key = map.keys[number];
-    const bool meets =
-        region.meets(centre_of(key, 0, voxel_size), centre_of(key, kBlockVoxels - 1, voxel_size));
-    return meets ? static_cast<int>(number) : kNoBlock;
+    if (!region.may_meet(centre_of(key, 0, voxel_size),
+                         centre_of(key, kBlockVoxels - 1, voxel_size))) {
+      return kNoBlock;
+    }
+    const Voxel* const voxels = map.voxels(number);
+    bool is_observed = false;
+    for (int voxel = 0; voxel < kBlockVoxels; ++voxel) {
+      if (voxels[voxel].weight == 0) continue;
+      if (region.contains(centre_of(key, voxel, voxel_size))) return number;
+      is_observed = true;
+    }
+    return is_observed ? kNoBlock : number;
   }
 };
 

@@ -12,20 +12,6 @@ struct Grid {
   double truncation;
 };
 
-/// A region of the world, in metres. Its sides may be infinite.
-struct Box {
-  Vec3d low, high;
-
-  /// Whether it holds a point of the box from `from` to `to`.
-  VOXWELD_INLINE bool meets(const Vec3d& from, const Vec3d& to) const {
-    return to.x >= low.x && to.y >= low.y && to.z >= low.z && from.x <= high.x &&
-           from.y <= high.y && from.z <= high.z;
-  }
-  VOXWELD_INLINE bool contains(const Vec3d& point) const { return meets(point, point); }
-};
-
-inline constexpr Box kEverywhere{{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL, HUGE_VAL}};
-
 // These two also take SIMD packs.
 template <class Int>
 VOXWELD_INLINE Vec3<Int> block_of(const Vec3<Int>& voxel) {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "map/block_store.hpp"
+#include "map/voxel_map.hpp"
 
 namespace voxweld {
 
@@ -51,38 +51,59 @@ struct CreateBlocks {
   }
 };
 
-/// Makes room for every block before it adds any voxel, so running out of memory changes nothing.
+/// Blocks on the host, with their voxels, and their colours or none.
+struct HostBlocks {
+  std::span<const std::array<std::int32_t, 3>> blocks;
+  std::span<const Voxel> voxels;
+  std::span<const VoxelColor> colors;
+};
+
+/// Takes all the memory at once, and changes no voxel before add().
 template <Executor E>
-void import_blocks(E& executor, BlockStore<E>& store, const Voxels& in) {
-  constexpr std::size_t kTransferBlocks = 512;
-  const bool has_color = !in.colors.empty();
-  std::vector<BlockKey> host_keys;
-  host_keys.reserve(in.blocks.size());
-  for (const auto& block : in.blocks) host_keys.push_back(key_of({block[0], block[1], block[2]}));
-  const auto keys = executor.template temporary<BlockKey>(host_keys.size());
-  const auto voxels = executor.template temporary<Voxel>(kTransferBlocks * kBlockVoxels);
-  const auto colors =
-      executor.template temporary<VoxelColor>(has_color ? kTransferBlocks * kBlockVoxels : 0);
-  executor.upload(keys.data(), host_keys.data(), keys.size());
-  if (has_color) store.add_color();
-
-  PassCounters counters{};
-  do {
-    executor.upload(store.next_counters(), &(counters = {}), 1);
-    executor.for_each(
-        CreateBlocks{static_cast<std::uint32_t>(keys.size()), store.view(), keys.data()});
-    executor.download(&counters, store.view().counters, 1);
-  } while (!store.commit(counters));
-
-  for (std::size_t first = 0; first < keys.size(); first += kTransferBlocks) {
-    const std::size_t count = std::min(kTransferBlocks, keys.size() - first) * kBlockVoxels;
-    executor.upload(voxels.data(), &in.voxels[first * kBlockVoxels], count);
-    if (has_color) executor.upload(colors.data(), &in.colors[first * kBlockVoxels], count);
-    executor.for_each(AddIn{static_cast<std::uint32_t>(count), store.view(), keys.data() + first,
-                            voxels.data(), colors.data()});
+class BlockImport {
+ public:
+  BlockImport(E& executor, VoxelMap<E>& map, const HostBlocks& in)
+      : executor_(executor),
+        map_(map),
+        in_(in),
+        keys_(executor.template temporary<BlockKey>(in.blocks.size())),
+        voxels_(executor.template temporary<Voxel>(kTransferVoxels)),
+        colors_(executor.template temporary<VoxelColor>(in.colors.empty() ? 0 : kTransferVoxels)) {
+    std::vector<BlockKey> keys;
+    keys.reserve(in.blocks.size());
+    for (const auto& block : in.blocks) keys.push_back(key_of(as_vector(block)));
+    executor.upload(keys_.data(), keys.data(), keys.size());
+    if (!in.colors.empty()) map.store.add_color();
+    map.store.request([&](const BlockMap& view) {
+      return CreateBlocks{static_cast<std::uint32_t>(keys.size()), view, keys_.data()};
+    });
   }
-  executor.wait();
-  store.advance_revision();
-}
+
+  void add() {
+    for (std::size_t first = 0; first < in_.voxels.size(); first += kTransferVoxels) {
+      const std::size_t count = std::min(kTransferVoxels, in_.voxels.size() - first);
+      executor_.upload(voxels_.data(), &in_.voxels[first], count);
+      if (!in_.colors.empty()) executor_.upload(colors_.data(), &in_.colors[first], count);
+      executor_.for_each(AddIn{static_cast<std::uint32_t>(count), map_.store.view(),
+                               keys_.data() + first / kBlockVoxels, voxels_.data(),
+                               colors_.data()});
+    }
+    executor_.wait();
+    map_.store.advance_revision();
+    std::int32_t heaviest = 0;
+    for (const Voxel& voxel : in_.voxels) heaviest = std::max(heaviest, voxel.weight);
+    map_.note_weight(heaviest);
+  }
+
+ private:
+  static constexpr std::size_t kTransferVoxels = std::size_t{512} * kBlockVoxels;
+
+  E& executor_;
+  VoxelMap<E>& map_;
+  HostBlocks in_;
+  Array<BlockKey> keys_;
+  Array<Voxel> voxels_;
+  Array<VoxelColor> colors_;
+};
 
 }  // namespace voxweld

@@ -92,22 +92,72 @@ void add_blocks_met(const Vec3i& block, const Affine3d& motion, std::set<BlockKe
   }
 }
 
+struct MovedBlocks {
+  MovedBlocks(const std::vector<std::array<std::int32_t, 3>>& blocks, double voxel_size,
+              const Pose& new_from_old) {
+    Affine3d motion = to_affine(new_from_old);
+    motion.origin = motion.origin * (1 / voxel_size);
+    back = motion.rigid_inverse();
+    for (const auto& block : blocks) {
+      numbers.emplace(key_of(as_vector(block)), numbers.size());
+      add_blocks_met(as_vector(block), motion, met);
+    }
+  }
+
+  /// Of the blocks before the motion.
+  Reader::Numbers numbers;
+  std::set<BlockKey> met;
+  /// In grid units.
+  Affine3d back{};
+};
+
+/// A cell is as bad as the worst of those that it overlaps: occupied, then unknown, then free.
+OccupancyGrid resample(const OccupancyGrid& grid, const Pose& new_from_old) {
+  OccupancyGrid moved{grid.cell_size, {}, {}};
+  if (grid.blocks.empty()) return moved;
+  const MovedBlocks blocks(grid.blocks, grid.cell_size, new_from_old);
+  const auto badness = [](const Voxel& cell) {
+    const Occupancy state = occupancy_of(cell);
+    return std::pair(state == Occupancy::occupied  ? 2
+                     : state == Occupancy::unknown ? 1
+                                                   : 0,
+                     cell.sum);
+  };
+  const auto cell_at = [&](const Vec3d& point) {
+    const Vec3i cell = floor_of(blocks.back * point);
+    const auto found = within_limits(block_of(cell)) ? blocks.numbers.find(key_of(block_of(cell)))
+                                                     : blocks.numbers.end();
+    return found == blocks.numbers.end()
+               ? Voxel()
+               : grid.cells[found->second * kBlockVoxels + index_in_block(cell)];
+  };
+  std::array<Voxel, kBlockVoxels> cells;
+  for (const BlockKey key : blocks.met) {
+    const Vec3i block = block_at(key);
+    for (int i = 0; i < kBlockVoxels; ++i) {
+      const Vec3d centre = (block * kBlockSide + voxel_in_block(i)).as<double>() + kHalf;
+      cells[i] = cell_at(centre);
+      for (int corner = 0; corner < 8; ++corner) {
+        const Voxel other = cell_at(centre + (corner_offset(corner).as<double>() - kHalf) * 0.7);
+        if (badness(other) > badness(cells[i])) cells[i] = other;
+      }
+    }
+    if (std::ranges::count(cells, Voxel()) == kBlockVoxels) continue;
+    moved.blocks.push_back({block.x, block.y, block.z});
+    moved.cells.insert(moved.cells.end(), cells.begin(), cells.end());
+  }
+  return moved;
+}
+
 }  // namespace
 
 Voxels resample(const Voxels& voxels, const Pose& new_from_old) {
-  Affine3d motion = to_affine(new_from_old);
-  motion.origin = motion.origin * (1 / voxels.voxel_size);
-  Reader::Numbers numbers;
-  std::set<BlockKey> met;
-  for (const auto& [x, y, z] : voxels.blocks) {
-    numbers.emplace(key_of({x, y, z}), numbers.size());
-    add_blocks_met({x, y, z}, motion, met);
-  }
-
+  const auto [numbers, met, back] = MovedBlocks(voxels.blocks, voxels.voxel_size, new_from_old);
   Voxels moved{voxels.voxel_size, voxels.truncation, {}, {}, {}, {}};
   for (const Pose& viewpoint : voxels.viewpoints)
     moved.viewpoints.push_back(new_from_old * viewpoint);
-  const Affine3d back = motion.rigid_inverse();
+  moved.free_space = resample(voxels.free_space, new_from_old);
+  moved.origin = voxels.origin;
   Reader reader(voxels, numbers);
   std::array<Voxel, kBlockVoxels> distances;
   std::array<VoxelColor, kBlockVoxels> colors;

@@ -33,10 +33,9 @@ void Viewpoints::add(const Pose& camera_to_world) {
   }
 }
 
-void Viewpoints::erase(const Box& region) {
+void Viewpoints::erase(const Region& region) {
   std::erase_if(cells_, [&](const auto& cell) {
-    const auto [x, y, z] = cell.second.pose.translation();
-    return region.contains({x, y, z});
+    return Zone(region).contains(as_vector(cell.second.pose.translation()));
   });
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "map/grid.hpp"
+#include "map/zone.hpp"
 #include "voxweld/geometry.hpp"
 
 namespace voxweld {
@@ -27,7 +27,7 @@ class Viewpoints {
 
   void add(const Pose& camera_to_world);
   /// Forgets those that stand in the region.
-  void erase(const Box& region);
+  void erase(const Region& region);
   void clear() { cells_.clear(); }
   [[nodiscard]] std::vector<Pose> poses() const;
 

@@ -41,20 +41,20 @@ struct HeavierThan {
 template <Executor E>
 class VoxelMap {
  public:
-  VoxelMap(E& executor, const Grid& map_grid, std::size_t initial_blocks, std::size_t max_bytes)
+  VoxelMap(E& executor, const Grid& map_grid, std::size_t initial_blocks, MemoryCap& cap)
       : grid(map_grid),
-        store(executor, initial_blocks, max_bytes),
+        store(executor, initial_blocks, cap),
         executor_(executor),
         indexer_(executor) {}
 
   BlockIndex index() { return indexer_.index(store.view()); }
 
-  /// Clears the voxels whose centres lie in the region.
-  void erase(const Box& region) {
-    const InRegion within{region, grid.voxel_size};
+  /// Clears the voxels whose centres lie in the region. Returns whether a block changed.
+  bool erase(const Region& region) {
+    const InRegion within{Zone(region), grid.voxel_size};
     const std::vector<NumberedBlock> met =
         select_blocks(executor_, store.view(), store.count(), within);
-    if (met.empty()) return;
+    if (met.empty()) return false;
     ledger.clear();
     const auto blocks = executor_.receive(std::span(met), Memory::host, nullptr);
     for_each_voxel(blocks, [&](const NumberedBlock* some) {
@@ -62,6 +62,7 @@ class VoxelMap {
     });
     store.advance_revision();
     free(select_blocks(executor_, store.view(), met.size(), Unobserved{blocks.data()}));
+    return true;
   }
 
   void erase_unchanged(Revision revision) {
@@ -79,7 +80,7 @@ class VoxelMap {
   }
 
   /// Call for each frame or import, with the most weight that it adds to one voxel.
-  void note_weight(std::int32_t weight) { weight_bound_ += weight; }
+  void note_weight(std::int64_t weight) { weight_bound_ += weight; }
 
   /// Whether a voxel is so heavy that it may have ignored an observation.
   bool is_saturated() {

@@ -7,21 +7,9 @@
 
 namespace voxweld {
 
-void check_voxels(const Voxels& voxels, const Grid& grid) {
-  const auto differs = [](double a, double b) { return !(std::abs(a - b) <= 1e-9 * b); };
-  if (differs(voxels.voxel_size, grid.voxel_size) || differs(voxels.truncation, grid.truncation)) {
-    throw std::invalid_argument(
-        fmt::format("a map of voxel size {:g} and truncation {:g} cannot join one of {:g} and {:g}",
-                    voxels.voxel_size, voxels.truncation, grid.voxel_size, grid.truncation));
-  }
-  const std::size_t expected = voxels.blocks.size() * kBlockVoxels;
-  if (voxels.voxels.size() != expected ||
-      (!voxels.colors.empty() && voxels.colors.size() != expected)) {
-    throw std::invalid_argument(
-        fmt::format("{} blocks need {} voxels and as many colours or none, but have {} and {}",
-                    voxels.blocks.size(), expected, voxels.voxels.size(), voxels.colors.size()));
-  }
-  auto blocks = voxels.blocks;
+namespace {
+
+void check_blocks(std::vector<std::array<std::int32_t, 3>> blocks) {
   std::sort(blocks.begin(), blocks.end());
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     const auto [x, y, z] = blocks[i];
@@ -31,13 +19,57 @@ void check_voxels(const Voxels& voxels, const Grid& grid) {
                                               too_far ? "is out of range" : "appears twice"));
     }
   }
-  for (const Voxel& voxel : voxels.voxels) {
-    if (voxel.weight < 0 || voxel.weight > kMaxWeight ||
-        std::abs(std::int64_t{voxel.sum}) > std::int64_t{voxel.weight} * kDistanceSteps) {
+}
+
+/// Each sum is to lie between those multiples of its weight.
+void check_sums(const char* noun, const std::vector<Voxel>& voxels, std::int64_t least,
+                std::int64_t most) {
+  for (const auto& [sum, weight] : voxels) {
+    if (weight < 0 || weight > kMaxWeight || sum < least * weight || sum > most * weight) {
       throw std::invalid_argument(fmt::format(
-          "a voxel has weight {} and sum {}, which no observations give", voxel.weight, voxel.sum));
+          "a {} has weight {} and sum {}, which no observations give", noun, weight, sum));
     }
   }
+}
+
+std::string free_space_text(double cell_size) {
+  return cell_size == 0 ? "without free space"
+                        : fmt::format("with free space in cells of {:g}", cell_size);
+}
+
+}  // namespace
+
+void check_voxels(const Voxels& voxels, const VolumeOptions& options) {
+  const Grid grid{options.voxel_size, *options.truncation};
+  const auto differs = [](double a, double b) { return !(std::abs(a - b) <= 1e-9 * b); };
+  if (differs(voxels.voxel_size, grid.voxel_size) || differs(voxels.truncation, grid.truncation)) {
+    throw std::invalid_argument(
+        fmt::format("a map of voxel size {:g} and truncation {:g} cannot join one of {:g} and {:g}",
+                    voxels.voxel_size, voxels.truncation, grid.voxel_size, grid.truncation));
+  }
+  const OccupancyGrid& space = voxels.free_space;
+  if (differs(space.cell_size, options.free_space)) {
+    throw std::invalid_argument(fmt::format("a map {} cannot join one {}",
+                                            free_space_text(space.cell_size),
+                                            free_space_text(options.free_space)));
+  }
+  const std::size_t expected = voxels.blocks.size() * kBlockVoxels;
+  if (voxels.voxels.size() != expected ||
+      (!voxels.colors.empty() && voxels.colors.size() != expected)) {
+    throw std::invalid_argument(
+        fmt::format("{} blocks need {} voxels and as many colours or none, but have {} and {}",
+                    voxels.blocks.size(), expected, voxels.voxels.size(), voxels.colors.size()));
+  }
+  if (space.cells.size() != space.blocks.size() * kBlockVoxels ||
+      (space.cell_size == 0 && !space.cells.empty())) {
+    throw std::invalid_argument(
+        fmt::format("{} cells of size {:g} do not fill {} blocks of free space", space.cells.size(),
+                    space.cell_size, space.blocks.size()));
+  }
+  check_blocks(voxels.blocks);
+  check_blocks(space.blocks);
+  check_sums("voxel", voxels.voxels, -kDistanceSteps, kDistanceSteps);
+  check_sums("cell", space.cells, 0, 1);
   for (const Pose& viewpoint : voxels.viewpoints) check_position(viewpoint, grid);
 }
 
@@ -49,6 +81,12 @@ void check_position(const Pose& camera_to_world, const Grid& grid) {
         "the camera at ({:g}, {:g}, {:g}) is more than {:g} m (8 million voxels) from the origin: "
         "check the poses' units, or move their origin nearer",
         x, y, z, limit));
+  }
+}
+
+void check_position(const Pose& camera_to_world, const VolumeOptions& options) {
+  for (const double size : {options.voxel_size, options.free_space}) {
+    if (size > 0) check_position(camera_to_world, Grid{size, size});
   }
 }
 

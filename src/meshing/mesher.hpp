@@ -12,6 +12,15 @@
 
 namespace voxweld {
 
+/// From the last of a MeshJob's offsets.
+inline std::uint32_t checked_vertex_count(Word64 totals) {
+  const auto count = static_cast<std::uint32_t>(totals);
+  if (count > static_cast<std::uint32_t>(kit::numeric_limits<std::int32_t>::max())) {
+    throw Error("the mesh has more than 2^31 vertices: use larger voxels");
+  }
+  return count;
+}
+
 template <Executor E>
 class Mesher {
  public:
@@ -28,21 +37,22 @@ class Mesher {
     // Block numbers depend on timing, so the keys set the order.
     const auto keys = temporary<BlockKey>(static_cast<std::size_t>(map.count));
     executor_.sort(map.keys, keys);
-    return extract(map, voxel_size, min_weight, keys, nullptr);
+    return extract(map, voxel_size, min_weight, keys, nullptr, [](const MeshJob&, std::size_t) {});
   }
 
-  /// Those of its triangles whose cubes begin in these blocks.
-  Mesh extract(const BlockMap& map, double voxel_size, int min_weight,
-               std::span<const BlockKey> blocks) {
-    const Neighbourhood around(blocks);
+  /// Calls `take(job, count)` with those of its triangles whose cubes begin in the listed blocks.
+  template <class Take>
+  void extract(const BlockMap& map, double voxel_size, int min_weight, const Neighbourhood& around,
+               Take take) {
     const auto keys = executor_.receive(std::span(around.keys), Memory::host, nullptr);
     const auto is_listed = executor_.receive(std::span(around.is_listed), Memory::host, nullptr);
-    return extract(map, voxel_size, min_weight, keys, is_listed.data());
+    extract(map, voxel_size, min_weight, keys, is_listed.data(), take);
   }
 
  private:
+  template <class Take>
   Mesh extract(const BlockMap& map, double voxel_size, int min_weight, const Array<BlockKey>& keys,
-               const std::uint8_t* is_meshed) {
+               const std::uint8_t* is_meshed, Take take) {
     const auto ranks = static_cast<std::uint32_t>(keys.size()) + 1;
     const std::uint32_t rows = ranks * kBlockRows;
     const auto voxels = temporary<const Voxel*>(std::size_t{ranks} * kNeighbours);
@@ -80,10 +90,7 @@ class Mesher {
     executor_.for_each(over_rows(FindVertices{job}));
     const Word64 totals = executor_.exclusive_sum(offsets);
     executor_.end_stage("count");
-    const auto vertex_count = static_cast<std::uint32_t>(totals);
-    if (vertex_count > static_cast<std::uint32_t>(kit::numeric_limits<std::int32_t>::max())) {
-      throw Error("the mesh has more than 2^31 vertices: use larger voxels");
-    }
+    const std::uint32_t vertex_count = checked_vertex_count(totals);
 
     Mesh mesh{temporary<Point>(vertex_count), temporary<Point>(vertex_count),
               temporary<Color>(map.has_color ? vertex_count : 0),
@@ -100,6 +107,7 @@ class Mesher {
     const auto lines = static_cast<int>((vertex_count + kLine - 1) / kLine);
     executor_.for_each(executor_.in_lanes(kLine, lines, EmitVertices{job}));
     executor_.end_stage("emit");
+    take(job, mesh.triangles.size());
     return mesh;
   }
 

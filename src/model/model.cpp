@@ -59,7 +59,7 @@ Model::Model(const Volume& volume, const ModelOptions& options)
     : Model(volume, Keyframes(volume), options) {}
 
 Model::Model(const Volume& volume, const Keyframes& keyframes, const ModelOptions& options)
-    : is_object(options.object) {
+    : is_object(options.object), origin(volume.options().origin) {
   check(options);
   const VolumeOptions& map = volume.options();
   std::vector<Pose> cameras = volume.viewpoints();

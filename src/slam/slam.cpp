@@ -18,9 +18,10 @@ int codec_threads(const VolumeOptions& options) {
 }
 
 std::unique_ptr<engine::Map> copy_of(engine::Map& map, engine::Device& device,
-                                     std::size_t max_bytes) {
+                                     const VolumeOptions& options) {
   if (map.block_count() == 0) return nullptr;
-  auto copy = device.make_map({map.grid(), map.block_count(), max_bytes});
+  auto copy =
+      device.make_map({map.grid(), map.block_count(), options.max_memory, options.free_space});
   copy->import_voxels(map.export_voxels());
   return copy;
 }
@@ -31,7 +32,7 @@ struct LiveScan {
   LiveScan(const slam::Target& target, const VolumeOptions& volume, const SlamOptions& options)
       : device(engine::open_device(volume.device, volume.threads)),
         store_device(engine::open_device(volume.device, volume.threads)),
-        loaded(copy_of(target.map, *device, volume.max_memory)),
+        loaded(copy_of(target.map, *device, volume)),
         store(*store_device, codec_threads(volume), options.frame_memory,
               options.spill_folder.empty() ? std::filesystem::temp_directory_path()
                                            : options.spill_folder),

@@ -12,14 +12,14 @@ Affine3f warp_to(const Keyframe& other, const Keyframe& frame) {
          (other.world_from_camera.rigid_inverse() * frame.world_from_camera).as<float>();
 }
 
-std::vector<Occupancy> occupancy_in(const Keyframe& earlier, const Keyframe& frame,
+std::vector<Testimony> occupancy_in(const Keyframe& earlier, const Keyframe& frame,
                                     const DepthNoise& noise) {
   const auto level_of = [](const Thumbnail& own) {
     return Level{own.camera,
                  dense_image(const_cast<Sample*>(own.samples.data()), own.width, own.height),
                  {}};
   };
-  std::vector<Occupancy> answers(frame.image.samples.size());
+  std::vector<Testimony> answers(frame.image.samples.size());
   // All sets give the same answers, so this need not be the device's.
   static const InstructionSet set = choose_instruction_set();
   compiled_for<TestOccupancy>(set)(

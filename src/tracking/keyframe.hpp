@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tracking/occupancy.hpp"
+#include "tracking/testimony.hpp"
 #include "tracking/thumbnail.hpp"
 
 namespace voxweld {
@@ -19,7 +19,7 @@ using Witnesses = std::vector<const Keyframe*>;
 Affine3f warp_to(const Keyframe& other, const Keyframe& frame);
 
 /// A frame's pixels, by rows, as an earlier frame saw them.
-std::vector<Occupancy> occupancy_in(const Keyframe& earlier, const Keyframe& frame,
+std::vector<Testimony> occupancy_in(const Keyframe& earlier, const Keyframe& frame,
                                     const DepthNoise& noise);
 
 /// How far apart two cameras are: in radians, plus their distance over the scene's depth.

@@ -117,9 +117,9 @@ std::vector<int> MotionFinder::carried_on(const Keyframe& frame) const {
   return carried;
 }
 
-std::vector<Occupancy> MotionFinder::evidence_on(const Keyframe& frame, const DepthNoise& noise,
+std::vector<Testimony> MotionFinder::evidence_on(const Keyframe& frame, const DepthNoise& noise,
                                                  const Witnesses& witnesses) const {
-  std::vector<Occupancy> evidence(frame.image.samples.size(), Occupancy::unknown);
+  std::vector<Testimony> evidence(frame.image.samples.size(), Testimony::unknown);
   // Where recent keyframes saw a surface, an older one's word no longer counts.
   std::vector<std::uint8_t> is_seen(evidence.size());
   // The ages double, since a slow thing shows against old frames and a turning camera needs new.
@@ -129,17 +129,17 @@ std::vector<Occupancy> MotionFinder::evidence_on(const Keyframe& frame, const De
     const bool is_old = tested >= std::min(Thresholds::kStillKeyframes, recent_.size());
     const bool is_oldest = tested == Thresholds::kRecentKeyframes;
     for (std::size_t i = 0; i < evidence.size(); ++i) {
-      const bool is_still = answers[i] == Occupancy::occupied;
-      const bool decides = answers[i] == Occupancy::free ||
-                           (is_old && is_still && evidence[i] == Occupancy::unknown);
+      const bool is_still = answers[i] == Testimony::occupied;
+      const bool decides = answers[i] == Testimony::free ||
+                           (is_old && is_still && evidence[i] == Testimony::unknown);
       evidence[i] = decides ? answers[i] : evidence[i];
-      is_seen[i] |= is_still || (is_oldest && answers[i] == Occupancy::passed) ? 1 : 0;
+      is_seen[i] |= is_still || (is_oldest && answers[i] == Testimony::passed) ? 1 : 0;
     }
   }
   for (const Keyframe* witness : witnesses) {
     const auto answers = occupancy_in(*witness, frame, noise);
     for (std::size_t i = 0; i < evidence.size(); ++i) {
-      evidence[i] = is_seen[i] == 0 && evidence[i] == Occupancy::unknown ? answers[i] : evidence[i];
+      evidence[i] = is_seen[i] == 0 && evidence[i] == Testimony::unknown ? answers[i] : evidence[i];
     }
   }
   return evidence;
@@ -147,10 +147,10 @@ std::vector<Occupancy> MotionFinder::evidence_on(const Keyframe& frame, const De
 
 MotionFinder::Finding MotionFinder::find(Keyframe frame, int cell_side, const DepthNoise& noise,
                                          const Witnesses& witnesses) const {
-  const std::vector<Occupancy> evidence = evidence_on(frame, noise, witnesses);
-  const auto is_still = [&](int pixel) { return evidence[pixel] == Occupancy::occupied; };
+  const std::vector<Testimony> evidence = evidence_on(frame, noise, witnesses);
+  const auto is_still = [&](int pixel) { return evidence[pixel] == Testimony::occupied; };
   std::vector<int> grace = grow(
-      frame.image, [&](int pixel) { return evidence[pixel] == Occupancy::free; }, is_still);
+      frame.image, [&](int pixel) { return evidence[pixel] == Testimony::free; }, is_still);
   // What is only carried on does not spread, or a mistake would creep over the whole view.
   const std::vector<int> carried = carried_on(frame);
   for (int pixel = 0; pixel < std::ssize(grace); ++pixel) {

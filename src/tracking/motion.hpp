@@ -41,7 +41,7 @@ class MotionFinder {
 
  private:
   /// For each pixel: free if a recent keyframe saw it so, and else occupied if an old one did.
-  [[nodiscard]] std::vector<Occupancy> evidence_on(const Keyframe& frame, const DepthNoise& noise,
+  [[nodiscard]] std::vector<Testimony> evidence_on(const Keyframe& frame, const DepthNoise& noise,
                                                    const Witnesses& witnesses) const;
   /// For each pixel, the grace of the same surface in the last frame, or kUnsure if that showed
   /// none.

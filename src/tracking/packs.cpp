@@ -1,7 +1,7 @@
 // The loops of this stage that are compiled once for each instruction set.
 #include "device/cpu/pack.hpp"
 #include "tracking/align_cpu.hpp"
-#include "tracking/occupancy.hpp"
+#include "tracking/testimony.hpp"
 
 namespace voxweld {
 

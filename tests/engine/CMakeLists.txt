@@ -2,15 +2,19 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 voxweld_test(engine_tests
+  beams_test.cpp
+  clearance_test.cpp
   depth_range_test.cpp
   device_choice_test.cpp
   erase_test.cpp
   frame_store_test.cpp
+  free_space_test.cpp
   frame_test.cpp
   fusion_test.cpp
   instruction_set_test.cpp
   keyframe_index_test.cpp
   map_test.cpp
+  mesh_updates_test.cpp
   motion_test.cpp
   one_lane_test.cpp
   pose_graph_test.cpp

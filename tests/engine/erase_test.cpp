@@ -1,8 +1,6 @@
-// Erasing from a map, and following its changes.
+// Erasing from a map.
 #include <algorithm>
-#include <map>
 #include <random>
-#include <set>
 
 #include "engine/private_support.hpp"
 #include "map/voxels_check.hpp"
@@ -10,13 +8,17 @@
 namespace voxweld::test {
 namespace {
 
-BlockKey key_at(const std::array<int, 3>& block) { return key_of({block[0], block[1], block[2]}); }
-
-Voxels without(const Box& region, Voxels map) {
+Voxels without(const Region& region, Voxels map) {
   for (std::size_t i = 0; i < map.voxels.size(); ++i) {
     const auto [x, y, z] = map.blocks[i / kBlockVoxels];
     const Vec3i voxel = Vec3i{x, y, z} * kBlockSide + voxel_in_block(i % kBlockVoxels);
-    if (!region.contains((voxel.as<double>() + Vec3d{0.5, 0.5, 0.5}) * map.voxel_size)) continue;
+    const Vec3d p = (voxel.as<double>() + Vec3d{0.5, 0.5, 0.5}) * map.voxel_size;
+    const Vec3 centre{p.x, p.y, p.z};
+    const Vec3d offset = p - as_vector(region.center);
+    const bool is_inside = std::ranges::equal(region.low, centre, std::less()) &&
+                           std::ranges::equal(centre, region.high, std::less()) &&
+                           std::hypot(offset.x, offset.y, offset.z) < region.radius;
+    if (is_inside == region.outside) continue;
     map.voxels[i] = {};
     map.colors[i] = {};
   }
@@ -26,27 +28,15 @@ Voxels without(const Box& region, Voxels map) {
   return map;
 }
 
-/// Each triangle with all that its corners hold.
-using Soup = std::multiset<std::vector<std::tuple<Point, Point, Color>>>;
-
-Soup soup_of(const Mesh& mesh) {
-  Soup soup;
-  for (const Triangle& triangle : mesh.triangles.host()) {
-    Soup::value_type corners;
-    for (const int i : triangle) {
-      corners.emplace_back(mesh.vertices.host()[i], mesh.normals.host()[i], mesh.colors.host()[i]);
-    }
-    soup.insert(corners);
-  }
-  return soup;
-}
-
 class Erasing : public OnSharedDevice {
  protected:
-  Box any_box() {
+  /// A box, a ball, or what lies outside both.
+  Region any_region(int kind) {
     std::uniform_real_distribution<double> place(-2.5, 1);
-    const Vec3d low{place(random), place(random), place(random)};
-    return {low, low + Vec3d{2, 2, 2}};
+    const Vec3 low{place(random), place(random), place(random)};
+    if (kind == 0) return {low, {low[0] + 2, low[1] + 2, low[2] + 2}};
+    if (kind == 1) return {.center = low, .radius = 1.5};
+    return {{-1.9, -9, -9}, {9, 1, 9}, {0, 0, 0.3}, 2.6, true};
   }
 
   std::mt19937 random{1};
@@ -65,7 +55,7 @@ TEST_P(Erasing, ClearsExactlyTheRegionAndLeavesAMapThatWorks) {
   };
   view_of(*map);
   for (int round = 0; round < 3; ++round) {
-    const Box region = any_box();
+    const Region region = any_region(round);
     Voxels expected = without(region, map->export_voxels());
     map->erase(region);
     ASSERT_TRUE(without({{1, 1, 1}, {}}, map->export_voxels()) == expected) << round;
@@ -100,66 +90,9 @@ TEST_P(Erasing, BehindAMovingCameraKeepsTheMapsMemoryFlat) {
   EXPECT_GT(map->block_count(), 100);
   EXPECT_EQ(map->memory_bytes(), early_bytes);
   EXPECT_EQ(map->viewpoints().poses().size(), 1);
-  const Changes changes = map->changes_since(1);
-  EXPECT_TRUE(changes.starts_over);
-  EXPECT_EQ(changes.changed.size(), map->block_count());
-}
-
-TEST_P(Erasing, TheChangesKeepACopyEqualToTheMap) {
-  using Blocks = std::map<BlockKey, std::vector<Voxel>>;
-  const auto map = map_of({});
-  Blocks copy;
-  Revision revision = 0;
-  const auto catch_up = [&] {
-    const Voxels all = map->export_voxels();
-    Blocks truth;
-    for (std::size_t i = 0; i < all.blocks.size(); ++i) {
-      truth[key_at(all.blocks[i])].assign(&all.voxels[i * kBlockVoxels],
-                                          &all.voxels[i * kBlockVoxels] + kBlockVoxels);
-    }
-    Changes changes = map->changes_since(revision);
-    EXPECT_FALSE(changes.starts_over);
-    EXPECT_GT(changes.revision, std::exchange(revision, changes.revision));
-    for (const BlockKey key : changes.erased) copy.erase(key);
-    for (const BlockKey key : changes.changed) {
-      copy.erase(key);
-      if (truth.contains(key)) copy[key] = truth[key];
-    }
-    EXPECT_TRUE(copy == truth);
-    EXPECT_TRUE(map->changes_since(revision).changed.empty());
-    return changes;
-  };
-  map->fuse(checked(frames), Change::add);
-  EXPECT_EQ(catch_up().changed.size(), map->block_count());
-  map->fuse(checked(frames.first(1)), Change::add);
-  EXPECT_LT(catch_up().changed.size(), map->block_count() / 3);
-  map->fuse(checked(frames.subspan(4, 3)), Change::remove);
-  EXPECT_FALSE(catch_up().erased.empty());
-  map->erase({{0, -9, 0}, {9, 9, 9}});
-  map->fuse(checked(frames.first(1)), Change::add);
-  EXPECT_FALSE(catch_up().erased.empty());
-  map->fuse(checked({{{frames[0].frame, moved(0, 0, 0.5)}}}), Change::add_and_carve);
-  catch_up();
-  map->import_voxels(map_of(frames.subspan(5, 1))->export_voxels());
-  catch_up();
-}
-
-TEST_P(Erasing, TheMeshesOfListsOfBlocksAddUpToTheWhole) {
-  const auto map = map_of(frames.first(3));
-  std::vector<BlockKey> blocks = map->changes_since(0).changed;
-  blocks.push_back(key_of({kBlockLimit - 1, 0, 0}));
-  std::shuffle(blocks.begin(), blocks.end(), random);
-  Soup parts;
-  for (std::span<const BlockKey> rest = blocks; !rest.empty();) {
-    const auto some = rest.first(std::min<std::size_t>(rest.size(), 97));
-    const Mesh part = map->mesh_blocks(some, 0, Memory::host);
-    EXPECT_EQ(shape_of(part).unused_vertices, 0);
-    parts.merge(soup_of(part));
-    rest = rest.subspan(some.size());
-  }
-  EXPECT_GT(parts.size(), 10000);
-  EXPECT_TRUE(parts == soup_of(map->extract_mesh({})));
-  EXPECT_TRUE(map->mesh_blocks({}, 0, Memory::host).vertices.empty());
+  const MeshUpdates updates = map->mesh_updates(1, 0, Memory::host);
+  EXPECT_TRUE(updates.starts_over);
+  EXPECT_EQ(updates.changed.size(), map->mesh_updates(0, 0, Memory::host).changed.size());
 }
 
 class Forgetting : public OnSharedDevice {};

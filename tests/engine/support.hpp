@@ -61,6 +61,9 @@ std::vector<T> copied(const Array<T>& array) {
 }
 
 inline Vec3 widened(const Point& p) { return {p[0], p[1], p[2]}; }
+inline Point narrowed(const Vec3& p) {
+  return {static_cast<float>(p[0]), static_cast<float>(p[1]), static_cast<float>(p[2])};
+}
 double length(const Vec3& v);
 /// Metres plus radians.
 double separation(const Pose& a, const Pose& b);

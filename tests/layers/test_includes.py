@@ -13,6 +13,7 @@ ENGINE = [
     "render",
     "tracking",
     "meshing",
+    "fields",
     "engine",
     "slam",
     "model",

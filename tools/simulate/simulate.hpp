@@ -141,6 +141,18 @@ struct Images {
 Images render(const Scene& scene, const Sensor& sensor, const Pose& camera_to_world,
               std::uint64_t seed = 0);
 
+/// It spins about its z axis, and its rings run from 10 degrees up to 25 down.
+struct Lidar {
+  int rings = 64;
+  int columns = 1024;
+  /// Of a range, in metres.
+  double noise = 0;
+};
+
+/// In the sensor's frame, up to 100 m.
+std::vector<Point> lidar_scan(const Scene& scene, const Lidar& lidar, const Pose& sensor_to_world,
+                              std::uint64_t seed = 0);
+
 /// An upright camera at `eye`.
 Pose look_at(const Vec3& eye, const Vec3& target);
 

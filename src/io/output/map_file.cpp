@@ -29,10 +29,12 @@ Voxels io::read_map_file(const std::filesystem::path& file) {
 Volume io::volume_from(const Voxels& map, std::string_view source, VolumeOptions options) {
   options.voxel_size = map.voxel_size;
   options.truncation = map.truncation;
+  options.free_space = map.free_space.cell_size;
+  options.origin = map.origin;
   Volume volume(options);
   // The default cap leaves room for a copy of the map, and here that copy is already held.
-  const std::size_t held =
-      map.voxels.size() * sizeof(Voxel) + map.colors.size() * sizeof(VoxelColor);
+  const std::size_t held = (map.voxels.size() + map.free_space.cells.size()) * sizeof(Voxel) +
+                           map.colors.size() * sizeof(VoxelColor);
   if (options.max_memory == 0 && volume.options().device == "cpu" &&
       held > volume.options().max_memory / 8) {
     options.max_memory = volume.options().max_memory + held / 2;

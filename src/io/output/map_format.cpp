@@ -39,6 +39,10 @@ constexpr Tag kRemovable{'f', 'r', 'a', 'm'};
 constexpr Tag kBlocks{'B', 'L', 'K', 'S'};
 constexpr Tag kVoxels{'V', 'O', 'X', 'L'};
 constexpr Tag kColors{'c', 'o', 'l', 'r'};
+constexpr Tag kOrigin{'O', 'R', 'G', 'N'};
+constexpr Tag kCellSize{'F', 'R', 'E', 'E'};
+constexpr Tag kCellBlocks{'F', 'B', 'L', 'K'};
+constexpr Tag kCells{'C', 'E', 'L', 'L'};
 constexpr Tag kEnd{'E', 'N', 'D', ' '};
 
 struct Version1Header {
@@ -181,8 +185,7 @@ bool read_section(ZstdReader& in, const Tag& tag, std::uint64_t bytes, Voxels& m
             "a section has the wrong length");
     for (std::uint64_t i = 0; i < count; ++i) read();
   };
-  const auto planes = [&](auto& records) {
-    const std::size_t blocks = map.blocks.size();
+  const auto planes = [&](auto& records, std::size_t blocks) {
     // Trusted further as data arrives, and never past the end: doubling could waste half.
     items(sizeof(Planes), blocks, blocks, [&] {
       if (records.size() == records.capacity()) {
@@ -193,6 +196,7 @@ bool read_section(ZstdReader& in, const Tag& tag, std::uint64_t bytes, Voxels& m
       append_planes(in, records);
     });
   };
+  OccupancyGrid& space = map.free_space;
   if (tag == kGrid) {
     items(2 * sizeof(double), 1, 1, [&] {
       map.voxel_size = get<double>(in);
@@ -208,14 +212,30 @@ bool read_section(ZstdReader& in, const Tag& tag, std::uint64_t bytes, Voxels& m
   } else if (tag == kBlocks) {
     items(sizeof(Block), 0, kMaxBlocks, [&] { map.blocks.push_back(read_block(in)); });
   } else if (tag == kVoxels) {
-    planes(map.voxels);
+    planes(map.voxels, map.blocks.size());
   } else if (tag == kColors) {
-    planes(map.colors);
+    planes(map.colors, map.blocks.size());
+  } else if (tag == kOrigin) {
+    items(sizeof(map.origin), 1, 1, [&] { map.origin = get<std::array<double, 3>>(in); });
+  } else if (tag == kCellSize) {
+    items(sizeof(double), 1, 1, [&] { space.cell_size = get<double>(in); });
+  } else if (tag == kCellBlocks) {
+    items(sizeof(Block), 0, kMaxBlocks, [&] { space.blocks.push_back(read_block(in)); });
+  } else if (tag == kCells) {
+    planes(space.cells, space.blocks.size());
   } else {
     pass_over(in, bytes);
     return false;
   }
   return true;
+}
+
+bool are_whole(const Voxels& map) {
+  const OccupancyGrid& space = map.free_space;
+  return map.voxels.size() == map.blocks.size() * kBlockVoxels &&
+         (map.colors.empty() || map.colors.size() == map.voxels.size()) &&
+         space.cells.size() == space.blocks.size() * kBlockVoxels &&
+         (space.cell_size != 0 || space.cells.empty());
 }
 
 Voxels read_version_2(ZstdReader& in) {
@@ -235,19 +255,18 @@ Voxels read_version_2(ZstdReader& in) {
     throw Error(fmt::format(
         "it needs the section '{}', which is newer than this voxweld; upgrade voxweld", needed));
   }
-  require(seen.contains(kWorld) && map.voxels.size() == map.blocks.size() * kBlockVoxels,
-          "a section is missing");
+  require(seen.contains(kWorld) && are_whole(map), "a section is missing");
   return map;
 }
 
 }  // namespace
 
 void write_map(std::ostream& stream, const Voxels& map) {
-  if (map.voxels.size() != map.blocks.size() * kBlockVoxels ||
-      (!map.colors.empty() && map.colors.size() != map.voxels.size())) {
-    throw std::invalid_argument(fmt::format("{} voxels and {} colours do not fill {} blocks",
-                                            map.voxels.size(), map.colors.size(),
-                                            map.blocks.size()));
+  const OccupancyGrid& space = map.free_space;
+  if (!are_whole(map)) {
+    throw std::invalid_argument(fmt::format(
+        "{} voxels and {} colours do not fill {} blocks, or {} cells not {}", map.voxels.size(),
+        map.colors.size(), map.blocks.size(), space.cells.size(), space.blocks.size()));
   }
   const Signature signature;
   stream.write(reinterpret_cast<const char*>(&signature), sizeof(signature));
@@ -276,6 +295,12 @@ void write_map(std::ostream& stream, const Voxels& map) {
   array(kBlocks, map.blocks);
   planes(kVoxels, map.voxels);
   if (!map.colors.empty()) planes(kColors, map.colors);
+  if (map.origin != std::array<double, 3>{}) array(kOrigin, map.origin);
+  if (space.cell_size != 0) {
+    array(kCellSize, std::array{space.cell_size});
+    array(kCellBlocks, space.blocks);
+    planes(kCells, space.cells);
+  }
   section(kEnd, 0);
   out.finish();
 }
@@ -288,6 +313,10 @@ Voxels read_map(std::istream& stream, std::string_view source) {
     const auto is_length = [](double value) { return std::isfinite(value) && value > 0; };
     require(is_length(map.voxel_size) && is_length(map.truncation),
             "its voxel size or truncation is not a length");
+    require(map.free_space.cell_size == 0 || is_length(map.free_space.cell_size),
+            "its cell size is not a length");
+    require(std::ranges::all_of(map.origin, [](double x) { return std::isfinite(x); }),
+            "its origin is not finite");
     return map;
   } catch (const Error& error) {
     throw Error(fmt::format("cannot read the map {}: {}", source, error.what()));

@@ -15,13 +15,13 @@ void write_obj(BulkWriter& out, const Surface& mesh) {
   const Texture& texture = mesh.texture;
   if (!texture.empty()) print("mtllib {}\n", mesh.material_file);
   for (std::size_t i = 0; i < mesh.points.size(); ++i) {
-    const auto [x, y, z] = mesh.points[i];
-    if (mesh.colors.empty() || !texture.empty()) {
-      print("v {} {} {}\n", x, y, z);
-    } else {
+    const auto print_position = [&](const auto& p) { print("v {} {} {}", p[0], p[1], p[2]); };
+    mesh.has_origin() ? print_position(mesh.position(i)) : print_position(mesh.points[i]);
+    if (!mesh.colors.empty() && texture.empty()) {
       const auto [red, green, blue] = mesh.colors[i];
-      print("v {} {} {} {} {} {}\n", x, y, z, red / 255.0F, green / 255.0F, blue / 255.0F);
+      print(" {} {} {}", red / 255.0F, green / 255.0F, blue / 255.0F);
     }
+    out.put('\n');
   }
   for (const auto& [x, y, z] : mesh.normals) print("vn {} {} {}\n", x, y, z);
   for (const auto& [u, v] : texture.coordinates.host()) print("vt {} {}\n", u, 1 - v);

@@ -17,12 +17,14 @@ void write_pcd(BulkWriter& out, const Surface& cloud) {
     }
     return row;
   };
-  out.put_text(fmt::format(
-      "VERSION 0.7\nFIELDS{0}\nSIZE{1}\nTYPE{2}\nCOUNT{3}\nWIDTH {4}\nHEIGHT 1\n"
-      "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {4}\nDATA binary\n",
-      names, for_each_field('4'), for_each_field('F'), for_each_field('1'), cloud.points.size()));
+  std::string sizes = for_each_field('4');
+  if (cloud.has_origin()) sizes.replace(0, 6, " 8 8 8");
+  out.put_text(
+      fmt::format("VERSION 0.7\nFIELDS{0}\nSIZE{1}\nTYPE{2}\nCOUNT{3}\nWIDTH {4}\nHEIGHT 1\n"
+                  "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {4}\nDATA binary\n",
+                  names, sizes, for_each_field('F'), for_each_field('1'), cloud.points.size()));
   for (std::size_t i = 0; i < cloud.points.size(); ++i) {
-    out.put(cloud.points[i]);
+    cloud.put_position(out, i);
     if (!cloud.normals.empty()) out.put(cloud.normals[i]);
     if (cloud.colors.empty()) continue;
     // PCL keeps 0x00RRGGBB in the bits of a float.

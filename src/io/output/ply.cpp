@@ -9,7 +9,8 @@ void write_header_and_vertices(BulkWriter& out, const Surface& surface,
                                std::string_view later_elements) {
   out.put_text(fmt::format("ply\nformat binary_little_endian 1.0\nelement vertex {}\n",
                            surface.points.size()));
-  out.put_text("property float x\nproperty float y\nproperty float z\n");
+  out.put_text(fmt::format("property {0} x\nproperty {0} y\nproperty {0} z\n",
+                           surface.has_origin() ? "double" : "float"));
   if (!surface.normals.empty()) {
     out.put_text("property float nx\nproperty float ny\nproperty float nz\n");
   }
@@ -19,7 +20,7 @@ void write_header_and_vertices(BulkWriter& out, const Surface& surface,
   out.put_text(later_elements);
   out.put_text("end_header\n");
   for (std::size_t i = 0; i < surface.points.size(); ++i) {
-    out.put(surface.points[i]);
+    surface.put_position(out, i);
     if (!surface.normals.empty()) out.put(surface.normals[i]);
     if (!surface.colors.empty()) out.put(surface.colors[i]);
   }

@@ -101,6 +101,16 @@ Array<Point> each_moved(const Array<Point>& points, Move move) {
   return moved;
 }
 
+std::array<double, 3> in_units(const std::array<double, 3>& p, double factor) {
+  return {p[0] * factor, p[1] * factor, p[2] * factor};
+}
+
+Array<Point> scaled(const Array<Point>& points, double factor) {
+  if (factor == 1) return points;
+  return each_moved(points,
+                    [factor](const std::array<double, 3>& p) { return in_units(p, factor); });
+}
+
 }  // namespace
 
 std::string io::extension_of(const std::filesystem::path& file) {
@@ -128,11 +138,12 @@ std::vector<std::filesystem::path> io::companions_of(const std::filesystem::path
   return {file.parent_path() / (stem + ".mtl"), file.parent_path() / (stem + ".texture.jpg")};
 }
 
-Array<Point> io::scaled(const Array<Point>& points, double factor) {
-  if (factor == 1) return points;
-  return each_moved(points, [factor](const std::array<double, 3>& p) {
-    return std::array{p[0] * factor, p[1] * factor, p[2] * factor};
-  });
+void io::save_cloud(const Model& model, const std::filesystem::path& file, double units_per_metre) {
+  const Mesh& mesh = model.full_mesh;
+  const Array<Point> points = scaled(mesh.vertices, units_per_metre);
+  Surface cloud{points.host(), mesh.normals.host(), mesh.colors.host(), {}};
+  cloud.origin = in_units(model.origin, units_per_metre);
+  save_surface(file, cloud_writer(file), cloud);
 }
 
 void io::require_mesh_extension(const std::filesystem::path& file) { mesh_writer(file); }
@@ -152,10 +163,17 @@ void Model::save(const std::filesystem::path& file, std::optional<double> units_
     throw std::invalid_argument(fmt::format("units_per_metre is {}, but must be above 0", units));
   const auto stand = [this](const std::array<double, 3>& p) { return upright * p; };
   const Array<Point> points =
-      io::scaled(is_for_printing ? each_moved(mesh.vertices, stand) : mesh.vertices, units);
+      scaled(is_for_printing ? each_moved(mesh.vertices, stand) : mesh.vertices, units);
   save_surface(file, write,
-               {points.host(), mesh.normals.host(), mesh.colors.host(), mesh.triangles.host(),
-                texture, upright, units});
+               {points.host(),
+                mesh.normals.host(),
+                mesh.colors.host(),
+                mesh.triangles.host(),
+                texture,
+                upright,
+                units,
+                {},
+                in_units(origin, units)});
 }
 
 void PointCloud::save(const std::filesystem::path& file) const {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "voxweld/mesh.hpp"
+#include "voxweld/model.hpp"
 
 namespace voxweld::io {
 
@@ -15,7 +15,8 @@ bool holds_texture(const std::filesystem::path& file);
 /// The material and the atlas that go beside it if it is a textured OBJ.
 std::vector<std::filesystem::path> companions_of(const std::filesystem::path& file);
 
-Array<Point> scaled(const Array<Point>& points, double factor);
+/// The vertices of its full mesh.
+void save_cloud(const Model& model, const std::filesystem::path& file, double units_per_metre);
 
 /// Throws std::invalid_argument, listing the formats, unless Mesh::save() knows the extension.
 void require_mesh_extension(const std::filesystem::path& file);

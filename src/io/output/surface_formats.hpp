@@ -23,6 +23,16 @@ struct Surface {
   double units_per_metre = 1;
   /// The name of a textured OBJ's material file.
   std::string material_file = {};
+  /// PLY, OBJ and PCD add it to the points, in double precision.
+  std::array<double, 3> origin = {};
+
+  [[nodiscard]] bool has_origin() const { return origin != std::array<double, 3>{}; }
+  [[nodiscard]] std::array<double, 3> position(std::size_t i) const {
+    return {origin[0] + points[i][0], origin[1] + points[i][1], origin[2] + points[i][2]};
+  }
+  void put_position(BulkWriter& out, std::size_t i) const {
+    has_origin() ? out.put(position(i)) : out.put(points[i]);
+  }
 };
 
 void write_mesh_ply(BulkWriter& out, const Surface& mesh);

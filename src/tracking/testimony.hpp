@@ -8,7 +8,7 @@
 
 namespace voxweld {
 
-enum class Occupancy : std::uint8_t {
+enum class Testimony : std::uint8_t {
   unknown,   ///< Out of the earlier frame's view, or hidden in it.
   free,      ///< It saw well past the point.
   occupied,  ///< It saw a still surface there.
@@ -17,7 +17,7 @@ enum class Occupancy : std::uint8_t {
 
 /// Answers for each pixel of a frame, by rows. In the earlier frame, what moved has no confidence.
 struct TestOccupancy {
-  using Signature = void(const TestOccupancy&, Occupancy*);
+  using Signature = void(const TestOccupancy&, Testimony*);
 
   Level frame, earlier;
   /// To the earlier frame's (u z, v z, z).
@@ -25,13 +25,13 @@ struct TestOccupancy {
   DepthNoise noise;
 
   template <class Lanes>
-  static void run(const TestOccupancy& test, Occupancy* answers) {
+  static void run(const TestOccupancy& test, Testimony* answers) {
     const int width = test.frame.samples.cols;
     for (int y = 0; y < test.frame.samples.rows; ++y) {
       for (int left = 0; left < width; left += Lanes::kCount) {
         const auto lanes = test.answer<Lanes>(columns_from<Lanes>(left, width), y);
         for (int i = 0; i < lesser(Lanes::kCount, width - left); ++i) {
-          *answers++ = static_cast<Occupancy>(Lanes::lane(lanes, i));
+          *answers++ = static_cast<Testimony>(Lanes::lane(lanes, i));
         }
       }
     }
@@ -72,9 +72,9 @@ struct TestOccupancy {
     const Int smooth = nearest > (1 - 2 * surface_tolerance(earlier.camera, 1)) * farthest;
     met |= smooth & (p.z > nearest) & (p.z < farthest);
     const Int free = nearest > p.z + Thresholds::kFreeSigmas * sigma + Thresholds::kFreeShare * p.z;
-    const auto all = [](Occupancy value) { return splat<Int>(static_cast<int>(value)); };
-    const Int surface = moved != 0 ? all(Occupancy::passed) : all(Occupancy::occupied);
-    return inside & free ? all(Occupancy::free) : inside & met ? surface : Int{};
+    const auto all = [](Testimony value) { return splat<Int>(static_cast<int>(value)); };
+    const Int surface = moved != 0 ? all(Testimony::passed) : all(Testimony::occupied);
+    return inside & free ? all(Testimony::free) : inside & met ? surface : Int{};
   }
 };
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+
+namespace voxweld::io {
+
+/// Throws std::invalid_argument unless the name ends in .yaml or .yml.
+void require_floor_plan_extension(const std::filesystem::path& file);
+std::filesystem::path image_of_floor_plan(std::filesystem::path file);
+
+}  // namespace voxweld::io
