@@ -37,6 +37,7 @@ constexpr const char* kFuseExamples = R"(Examples:
   voxweld fuse scan --poses track -o mesh.ply --trajectory path.txt --preview mesh.png
   voxweld fuse depth_images --intrinsics 525,525,319.5,239.5 --depth-scale 1000 -o mesh.glb
   voxweld fuse scan --frames 0:500 --voxel 0.005 --save-map part.vxw
+  voxweld fuse realsense: --view -o room.glb --floor-plan room.yaml
 
 Ctrl-C or SIGTERM stops reading, and writes what has been fused, beside any earlier file.)";
 
@@ -133,6 +134,17 @@ void declare_surface(Flags flags, job::SurfaceOutputs& surface) {
              surface.cloud);
   flags.value("--units", "m|cm|mm|in", "Of both; by default mm for an object's STL, else m",
               surface.units_per_metre, parse_units);
+  CLI::Option* const plan = flags.path(
+      "--floor-plan", "FILE.yaml",
+      "The 2D map that ROS's map server loads, with NAME.pgm beside it", surface.floor_plan);
+  flags
+      .value("--plan-heights", "LOW,HIGH",
+             fmt::format("Of what is in the way, in metres above the floor (default {},{})",
+                         surface.plan.min_height, surface.plan.max_height),
+             [&surface](Text text) {
+               std::tie(surface.plan.min_height, surface.plan.max_height) = parse_heights(text);
+             })
+      ->needs(plan);
 }
 
 void declare_model(Flags flags, ModelOptions& model) {
@@ -206,6 +218,9 @@ void declare_map(Flags flags, job::FuseOptions& arguments) {
               parse_non_negative);
   flags.value("--max-depth", "METRES", "Drop farther readings (default: those too coarse to fuse)",
               volume.max_depth, parse_limit);
+  flags.value("--free-space", "METRES",
+              "Keep an occupancy grid of this cell size (0.05 for a floor plan)", volume.free_space,
+              parse_positive);
   CLI::Option* const carve =
       flags.toggle("--carve", "Fade what later frames see through (default when tracking)",
                    [&arguments] { arguments.carve = true; });
@@ -223,7 +238,10 @@ CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
   CLI::App* const command = app.add_subcommand("fuse", "Turn a scan into a mesh and a camera path");
   command->footer(kFuseExamples);
   Flags input(command, "Input");
-  input.path("INPUT", "", "The scan's folder", arguments.input)->required();
+  input
+      .path("INPUT", "", "The scan's folder or recording, or realsense: for a live camera",
+            arguments.input)
+      ->required();
   declare_scan(input, arguments.scan, arguments.refine);
   arguments.close_loops = true;
   input.toggle("--no-loop-closure", "Track in a single pass, which is quicker and leaves its drift",
@@ -242,6 +260,9 @@ CLI::App* declare_fuse(CLI::App& app, job::FuseOptions& arguments) {
               arguments.preview);
   output.path("--report", "FILE.json", "Counts, times and warnings", arguments.report);
   output.path("--save-map", "FILE", "The map, to resume, merge or mesh later", arguments.save_map);
+  output.toggle("--view", "Show the run in Rerun as it goes",
+                [&arguments] { arguments.view = true; });
+  output.path("--record", "FILE.rrd", "Save that view", arguments.record);
   declare_fused_model({command, "Model"}, arguments);
   declare_map({command, "Map"}, arguments);
   declare_device({command, "Device"}, arguments.volume);

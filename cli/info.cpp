@@ -23,19 +23,25 @@ void describe_map(const std::filesystem::path& file) {
   if (map.world == kGivenWorld) world = "that of the given poses";
   if (map.world == kUnknownWorld) world = "not recorded";
   print_row("World frame", world);
+  if (map.origin != std::array<double, 3>{}) print_origin(map.origin);
+  if (const OccupancyGrid& space = map.free_space; space.cell_size > 0)
+    print_row("Free space", fmt::format("{} of cells of {:g} m",
+                                        counted(space.blocks.size(), "block"), space.cell_size));
   print_row("Viewpoints", fmt::format("{}", map.viewpoints.size()));
-  print_row("Unpacked", in_binary_units(map.voxels.size() * sizeof(Voxel) +
-                                        map.colors.size() * sizeof(VoxelColor)));
+  print_row("Unpacked",
+            in_binary_units((map.voxels.size() + map.free_space.cells.size()) * sizeof(Voxel) +
+                            map.colors.size() * sizeof(VoxelColor)));
 }
 
-void describe(const Scan& opened) {
+void describe(const io::FrameSource& opened) {
   const ScanInfo& scan = opened.info();
   print_scan(scan);
-  print_row("Depth range",
-            scan.farthest_depth == 0
-                ? "the first frame has no reading"
-                : fmt::format("{:.3g} to {:.3g} m, median {:.3g} m, in the first frame",
-                              scan.nearest_depth, scan.farthest_depth, scan.median_depth));
+  if (opened.length())
+    print_row("Depth range",
+              scan.farthest_depth == 0
+                  ? "the first frame has no reading"
+                  : fmt::format("{:.3g} to {:.3g} m, median {:.3g} m, in the first frame",
+                                scan.nearest_depth, scan.farthest_depth, scan.median_depth));
   print_row("Poses", scan.has_poses() ? fmt::format("{} of {} ({})", scan.posed_frames,
                                                     counted(scan.selected_frames, "frame"),
                                                     with_flags(scan.poses_source))
@@ -44,11 +50,11 @@ void describe(const Scan& opened) {
 }
 
 void describe_scan(const InfoOptions& options) try {
-  describe(open_scan(options.input, options.scan));
+  describe(*io::open_source(options.input, options.scan));
 } catch (const Error&) {
   // What the check refuses is described all the same, since that shows the cause best.
   ScanOptions unchecked = options.scan;
-  if (std::exchange(unchecked.check, false)) describe(open_scan(options.input, unchecked));
+  if (std::exchange(unchecked.check, false)) describe(*io::open_source(options.input, unchecked));
   throw;
 }
 

@@ -12,16 +12,20 @@
 #include "cli/signals.hpp"
 #include "cli/spelling.hpp"
 #include "cli/summary.hpp"
-#include "io/folder_source.hpp"
 #include "io/message.hpp"
 
 namespace voxweld::cli {
 namespace {
 
 constexpr std::pair<Option, const char*> kOutputLabels[] = {
-    {option::kMesh, "Mesh"},       {option::kCloud, "Cloud"},
-    {option::kSaveMap, "Map"},     {option::kTrajectory, "Trajectory"},
-    {option::kPreview, "Preview"}, {option::kReport, "Report"},
+    {option::kMesh, "Mesh"},
+    {option::kCloud, "Cloud"},
+    {option::kSaveMap, "Map"},
+    {option::kTrajectory, "Trajectory"},
+    {option::kPreview, "Preview"},
+    {option::kReport, "Report"},
+    {option::kFloorPlan, "Floor plan"},
+    {option::kRecord, "Recording"},
 };
 
 class ConsoleObserver : public job::Observer {
@@ -89,9 +93,9 @@ void evaluate(const job::EvalOptions& options) {
 }
 
 bool fuse(const job::FuseOptions& options) {
-  require_an_output(options.outputs());
+  if (!options.view) require_an_output(options.outputs());
   const auto open = [&options](const ScanOptions& reading) {
-    return std::make_unique<io::FolderSource>(open_scan(options.input, reading));
+    return io::open_source(options.input, reading);
   };
   ConsoleObserver console;
   const job::Run run = job::fuse(open, options, console);

@@ -34,14 +34,28 @@ std::string describe(const Intrinsics& camera, const Message& source) {
                      camera.cy, with_flags(source));
 }
 
+void print_lidar(const ScanInfo& scan, const std::string& selection) {
+  print_row("LiDAR", fmt::format("{}{}, the first of {}", selection,
+                                 counted(scan.total_frames, "scan"), counted(scan.width, "point")));
+  if (scan.disagreement)
+    print_row("Check", fmt::format("the scans overlap by {:.0f}% at their poses",
+                                   100 * (1 - *scan.disagreement)));
+  for (const std::string& correction : scan.corrections) print_row("Corrected", correction);
+}
+
 }  // namespace
+
+void print_origin(const std::array<double, 3>& origin) {
+  print_row("Origin", fmt::format("({}), in map coordinates", fmt::join(origin, ", ")));
+}
 
 void print_scan(const ScanInfo& scan) {
   const std::string selection =
       scan.selected_frames < scan.total_frames ? fmt::format("{} of ", scan.selected_frames) : "";
   print_row("Layout", scan.layout);
-  print_row("Depth", fmt::format("{}{} of {}x{}", selection, counted(scan.total_frames, "frame"),
-                                 scan.width, scan.height));
+  if (io::is_lidar(scan)) return print_lidar(scan, selection);
+  const std::string frames = scan.total_frames > 0 ? counted(scan.total_frames, "frame") : "frames";
+  print_row("Depth", fmt::format("{}{} of {}x{}", selection, frames, scan.width, scan.height));
   print_row("Intrinsics", describe(scan.intrinsics, scan.intrinsics_source));
   if (scan.distortion != Distortion())
     print_row("Lens",
@@ -68,7 +82,9 @@ void print_scan(const ScanInfo& scan) {
 
 void print_plan(const job::Run& run) {
   print_scan(run.scan);
-  if (!run.plan.track) {
+  if (run.scan.poses_source == io::kLidarOdometry) {
+    print_row("Poses", "track, by KISS-ICP");
+  } else if (!run.plan.track) {
     print_row("Poses", "given, from " + with_flags(run.scan.poses_source));
   } else if (run.plan.refine) {
     print_row("Poses", "refine, from " + with_flags(run.scan.poses_source));
@@ -78,6 +94,9 @@ void print_plan(const job::Run& run) {
   std::string why = run.options.voxel_size_given ? "" : ", to suit the scan; --voxel sets another";
   if (!run.options.load_map.empty()) why = ", the loaded map's";
   print_row("Voxel size", fmt::format("{:g} m{}", run.volume.voxel_size, why));
+  if (run.volume.free_space > 0)
+    print_row("Free space", fmt::format("cells of {:g} m", run.volume.free_space));
+  if (run.volume.origin != std::array<double, 3>{}) print_origin(run.volume.origin);
   print_row("Device",
             run.volume.device + (run.device_note.empty() ? "" : ", since " + run.device_note));
 }
@@ -86,6 +105,8 @@ void print_counts(const job::Run& run) {
   const job::FusionLog& log = run.log;
   print_row("Frames", fmt::format("{} fused, {} lost, {} skipped; {:.2f} ms a frame in the engine",
                                   log.fused, log.lost, log.skipped, log.ms_per_frame()));
+  if (log.dropped_frames > 0U)
+    print_row("Dropped", counted(*log.dropped_frames, "frame") + ", to keep up with the camera");
   if (log.lost > 0) print_row("Lost", describe(log.lost_stretches));
   if (run.plan.close_loops) print_row("Loops", fmt::format("{} closed", log.loops.size()));
   if (log.degenerate > 0) {

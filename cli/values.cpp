@@ -168,6 +168,13 @@ std::array<Point, 2> parse_box(std::string_view text) {
   return box;
 }
 
+std::pair<double, double> parse_heights(std::string_view text) {
+  constexpr std::string_view kForm = "two rising numbers, LOW,HIGH";
+  const std::vector<double> values = numbers(text, 2, kForm);
+  if (values[0] >= values[1]) refuse(text, kForm);
+  return {values[0], values[1]};
+}
+
 std::size_t parse_triangles(std::string_view text) {
   if (text == "all") return kAllTriangles;
   if (const std::size_t count = number<std::uint32_t>(text).value_or(0); count >= kMinTriangles)

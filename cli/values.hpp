@@ -33,6 +33,7 @@ double parse_units(std::string_view text);
 /// An axis, which is only roughly up in a camera's frame, or a vector.
 Up parse_up(std::string_view text);
 std::array<Point, 2> parse_box(std::string_view text);
+std::pair<double, double> parse_heights(std::string_view text);
 std::size_t parse_triangles(std::string_view text);
 job::World parse_world(std::string_view text);
 std::filesystem::path parse_path(std::string_view text);

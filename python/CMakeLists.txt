@@ -18,9 +18,9 @@ endif()
 set(package ${CMAKE_CURRENT_BINARY_DIR}/voxweld)
 set_target_properties(voxweld_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-file(MAKE_DIRECTORY ${package}/_recordings)
+file(MAKE_DIRECTORY ${package}/_extras)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/voxweld
-  voxweld/*.py voxweld/_recordings/*.py voxweld/*.pyi voxweld/py.typed)
+  voxweld/*.py voxweld/_extras/*.py voxweld/*.pyi voxweld/py.typed)
 foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/voxweld/${source} ${package}/${source} SYMBOLIC)
 endforeach()

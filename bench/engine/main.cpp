@@ -35,6 +35,8 @@ int main(int argc, char** argv) try {
     bench::measure_model(options(), std::stoi(words[3]));
   } else if (what == "robot" && words.size() == 4) {
     bench::measure_robot_frames(words[3], options());
+  } else if (what == "lidar" && words.size() == 4) {
+    bench::measure_lidar(words[3], options());
   } else if (what == "free" && words.size() == 4) {
     bench::measure_free_space(options(), std::stoi(words[3]));
   } else if (what == "rolling" && words.size() == 5) {
@@ -48,7 +50,7 @@ int main(int argc, char** argv) try {
         "usage: voxweld_bench DEVICE THREADS (scan FOLDER RUNS | scale | rooms VOXEL | corridor | "
         "passers-by STEP | cuts DATA FIRST STEP | loops FIRST_SEED SEEDS | loops FOLDER | "
         "live FOLDER|flat HERTZ | long FRAMES COLUMNS | visits FIRST_SEED SEEDS | model ROOMS | "
-        "robot FOLDER | free SEEDS | rolling FOLDER FRAMES | splat)\n",
+        "robot FOLDER | lidar FOLDER | free SEEDS | rolling FOLDER FRAMES | splat)\n",
         stderr);
     return 2;
   }

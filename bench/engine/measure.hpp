@@ -86,6 +86,7 @@ void measure_visits(VolumeOptions options, int first_seed, int seeds);
 /// Of so many copies of a room. The peak of memory is the whole process's.
 void measure_model(const VolumeOptions& options, int rooms);
 void measure_robot_frames(const std::filesystem::path& folder, VolumeOptions options);
+void measure_lidar(const std::filesystem::path& folder, VolumeOptions options);
 /// In so many simulated rooms.
 void measure_free_space(VolumeOptions options, int seeds);
 /// With the scan's first frame, on and on along a line.

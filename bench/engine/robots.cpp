@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "io/frame_source.hpp"
 #include "measure.hpp"
 #include "octomap_peer.hpp"
 #include "simulate/simulate.hpp"
@@ -80,6 +81,25 @@ void measure_robot_frames(const std::filesystem::path& folder, VolumeOptions opt
   report("OctoMap at its fastest, ms", percentile(octomap[1], 50));
   report("mesh updates, ms", percentile(updates, 50));
   report("clearance of 10x10x3 m, ms", percentile(clearance, 50));
+}
+
+void measure_lidar(const std::filesystem::path& folder, VolumeOptions options) {
+  const auto source = io::open_source(folder, {});
+  std::vector<ScanFrame> scans;
+  for (std::vector<FrameProblem> problems; auto scan = source->next(problems);)
+    scans.push_back(*scan);
+  options.voxel_size = 0.1;
+  options.truncation = 0.3;
+  options.min_depth = 2;
+  options.max_depth = 70;
+  std::vector<double> times;
+  for (int run = 0; run < 10; ++run) {
+    Volume volume(options);
+    for (const ScanFrame& scan : scans)
+      times.push_back(time_ms(
+          options, [&] { io::fuse_into(volume, scan.frame, scan.camera_to_world.value(), {}); }));
+  }
+  report("a scan, ms", percentile(times, 50));
 }
 
 void measure_free_space(VolumeOptions options, int seeds) {

@@ -16,9 +16,9 @@
 #include "check.hpp"
 #include "cli/command.hpp"
 #include "frame.hpp"
+#include "io/helper.hpp"
 #include "io/output/map_file.hpp"
 #include "io/output/map_format.hpp"
-#include "io/scan/archives/archive.hpp"
 #include "io/scan/pose_convention.hpp"
 #include "job.hpp"
 #include "matrices.hpp"
@@ -255,8 +255,8 @@ void bind_scan(nb::module_& module) {
           },
           nb::arg(), nb::arg().none(), nb::arg());
 
-  module.def("set_decoder_command", [](const std::vector<std::filesystem::path>& words) {
-    scan_io::set_decoder_command({words.begin(), words.end()});
+  module.def("set_helper_command", [](const std::vector<std::filesystem::path>& words) {
+    io::set_helper_command({words.begin(), words.end()});
   });
 
   // The package gives each of these to one generator, so one thread uses it at a time.

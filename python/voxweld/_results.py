@@ -20,7 +20,7 @@ TrackStatus: TypeAlias = Literal[
 
 @dataclass(slots=True)
 class FusionResult:
-    """How many pixels or points had a reading, and how many of those lay outside the depth range."""
+    """How many pixels or points had a reading, and how many of them lay outside the depth range."""
 
     readings: int
     dropped: int

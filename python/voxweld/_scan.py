@@ -14,12 +14,12 @@ from . import _core
 from ._arguments import Matrix, camera_matrix, count, optional_number, optional_text, pose_matrix
 from ._arrays import Array, to_host
 from ._errors import ScanWarning
-from ._recordings import decoder_command
+from ._extras import helper_command
 from ._results import Path
 from ._unpack import unpacked
 
 _DEFAULTS = _core.ScanOptions()
-_core.set_decoder_command(decoder_command())
+_core.set_helper_command(helper_command())
 
 
 @dataclass(eq=False)

@@ -108,6 +108,13 @@ VOXWELD_INLINE Float quick_multiply_add(Float a, Float b, Float sum) {
 #endif
 }
 
+/// A GPU has other threads to run meanwhile.
+VOXWELD_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
 VOXWELD_INLINE int count_bits(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);

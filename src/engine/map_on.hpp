@@ -6,6 +6,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "core/lidar_axes.hpp"
 #include "engine/map.hpp"
 #include "fields/clearance.hpp"
 #include "fields/free_space.hpp"
@@ -203,9 +204,6 @@ class MapOn final : public Map {
 
  private:
   friend class TrackerOn<E>;
-
-  /// Viewpoints are cameras'. A LiDAR has x ahead and z up.
-  static Pose camera_in_lidar() { return Pose::from_quaternion({}, {-0.5, 0.5, -0.5, 0.5}); }
 
   static int weight_steps(double min_weight) {
     return static_cast<int>(clamped(std::ceil(min_weight * kFullWeight), 1.0, kMaxWeight + 1.0));

@@ -69,7 +69,9 @@ struct MarkBeams {
     const Vec3f end = beams.end(index);
     const Vec3f normal = beams.normals[index];
     // A grazing beam is in the cells of its surface long before it ends, and must not clear them.
-    const float reach = (magnitude(normal.x) + magnitude(normal.y) + magnitude(normal.z)) / 2;
+    constexpr float kNoiseCells = 0.25F;
+    const float reach =
+        (magnitude(normal.x) + magnitude(normal.y) + magnitude(normal.z)) / 2 + kNoiseCells;
     CellMarker mark(map);
     walk_cells(beams.sensor(), end, [&](const Vec3i& cell) {
       if (dot(normal, cell.as<float>() + Vec3f{0.5F, 0.5F, 0.5F} - end) <= reach) return false;

@@ -76,8 +76,8 @@ struct FrameInCells {
   template <class Lanes, class Float>
   VOXWELD_INLINE auto sight_of(const Vec3<Float>& p) const {
     using Int = typename Lanes::Int;
-    // A surface at the image's edge may go on towards the camera, outside the view.
-    constexpr float kEdgeMarginCells = 3;
+    // A floor at the image's edge goes on towards the camera, just outside the view, for so long.
+    constexpr float kEdgeMarginCells = 20;
     const Image<Reading>& readings = frame.images.readings;
     const Int sides = sides_passed<Lanes>(p);
     const Float inverse_z = 1.0F / greater(p.z, splat<Float>(1e-20F));
@@ -201,10 +201,11 @@ struct MarkReadings {
 
   /// Whether a reading stands alone, or hangs between an outline and what lies behind it.
   VOXWELD_INLINE bool is_stray(int x, int y, float depth) const {
-    // Depth rises so steeply only where the rays are within 3 degrees of a surface.
-    constexpr float kMostSlope = 20;
+    // Depth rises by so many pixels' widths only where the rays are within 7 degrees of a surface.
+    constexpr float kMostSlope = 8;
     const Images& images = view.frame.images;
-    const float step = greater(view.cell_size, kMostSlope * depth * images.camera.inverse_fx);
+    const float step = kMostSlope * depth * images.camera.inverse_fx;
+    const float near = greater(step, view.cell_size);
     const auto rise = [&](int dx, int dy) {
       const Reading next =
           contains(images.readings, x + dx, y + dy) ? at(images.readings, x + dx, y + dy) : 0;
@@ -215,11 +216,11 @@ struct MarkReadings {
       const float before = rise(dy - 1, -dy);
       const float after = rise(1 - dy, dy);
       if ((before < -step && after > step) || (before > step && after < -step)) return true;
-      has_neighbour |= magnitude(before) <= step || magnitude(after) <= step;
+      has_neighbour |= magnitude(before) <= near || magnitude(after) <= near;
     }
     // A wire may run aslant.
     for (int i = 0; i < 4 && !has_neighbour; ++i)
-      has_neighbour = magnitude(rise(2 * (i & 1) - 1, (i & 2) - 1)) <= step;
+      has_neighbour = magnitude(rise(2 * (i & 1) - 1, (i & 2) - 1)) <= near;
     return !has_neighbour;
   }
 };

@@ -47,13 +47,17 @@ class BeamFuser {
     const bool removes = change == Change::remove;
     const auto lists = executor_.template temporary<std::uint32_t>(
         std::size_t{beams.count} * ListColumns::most_blocks(half_length) + 1);
+    const auto columns = executor_.template temporary<BeamColumn>(beams.count);
     const PassCounters pass = map.store.request([&](const BlockMap& blocks) {
-      return ListColumns{beams.count, beams, half_length, blocks, !removes, lists.data()};
+      return ListColumns{beams.count,    beams,
+                         half_length,    blocks,
+                         !removes,       static_cast<float>(kDistanceSteps / truncation),
+                         columns.data(), lists.data()};
     });
     executor_.end_stage("blocks");
-    executor_.for_each(UpdateColumns{pass.pending, beams, half_length, map.store.view(),
-                                     lists.data(), static_cast<float>(kDistanceSteps / truncation),
-                                     removes ? -1 : 1});
+    executor_.for_each(UpdateColumns{pass.pending, kit::Divider(beams.count),
+                                     beams.pose.origin_block, half_length, map.store.view(),
+                                     columns.data(), lists.data(), removes ? -1 : 1});
     executor_.end_stage("voxels");
     executor_.wait();
     map.store.advance_revision();

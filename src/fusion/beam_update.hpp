@@ -11,35 +11,21 @@ namespace voxweld {
 /// The most that one beam adds to a voxel.
 inline constexpr int kBeamWeight = 16;
 
-/// In grid units, from the sensor's block.
-struct BeamColumn {
-  VOXWELD_INLINE BeamColumn(const PlacedBeams& beams, std::uint32_t index, int half_length)
-      : point(beams.end(index) - Vec3f{0.5F, 0.5F, 0.5F}),
-        normal(beams.normals[index]),
-        cube(floor_to_int(point)) {
-    const Vec3f size{magnitude(normal.x), magnitude(normal.y), magnitude(normal.z)};
-    axis = size.z >= greater(size.x, size.y) ? Vec3i{0, 0, 1}
-           : size.y >= size.x                ? Vec3i{0, 1, 0}
-                                             : Vec3i{1, 0, 0};
-    low = cube - axis * (half_length - 1);
-    high = cube + Vec3i{1, 1, 1} + axis * (half_length - 1);
+/// A beam's voxels, and its distance from each. Both are in its own axes: the last is along it.
+struct alignas(32) BeamColumn {
+  /// Takes the grid's axes to those of a column along the grid's `axis`.
+  template <class T>
+  VOXWELD_INLINE static Vec3<T> turned(const Vec3<T>& v, int axis) {
+    const T values[] = {v.y, v.z, v.x, v.y, v.z};
+    return {values[axis], values[axis + 1], values[axis + 2]};
   }
 
-  template <class Visit>
-  VOXWELD_INLINE void for_each_block(Visit visit) const {
-    const Vec3i first = block_of(low);
-    const Vec3i last = block_of(high);
-    for (int z = first.z; z <= last.z; ++z) {
-      for (int y = first.y; y <= last.y; ++y) {
-        for (int x = first.x; x <= last.x; ++x) visit(Vec3i{x, y, z});
-      }
-    }
-  }
-
-  Vec3f point;  ///< Voxel v has its centre at v.
-  Vec3f normal;
-  Vec3i cube;  ///< The lowest of the eight voxels round the point.
-  Vec3i axis{}, low{}, high{};
+  /// The lowest of the eight voxels round the point, counted from the sensor's block.
+  Vec3i cube;
+  int axis;
+  /// At that voxel, in the steps that a voxel counts.
+  float distance;
+  Vec3f slope;
 };
 
 /// Lists the beams of each block. A slot's tasks are its first entry, and entry n is of beam
@@ -50,6 +36,8 @@ struct ListColumns {
   int half_length;
   BlockMap map;
   bool create;
+  float steps_per_voxel;
+  BeamColumn* columns;
   /// By entry.
   std::uint32_t* next;
 
@@ -59,58 +47,112 @@ struct ListColumns {
 
   VOXWELD_INLINE void operator()(std::uint32_t index) const {
     if (!beams.has(index)) return;
+    const Vec3f point = beams.end(index) - Vec3f{0.5F, 0.5F, 0.5F};
+    const Vec3f slope = beams.normals[index] * steps_per_voxel;
+    const Vec3i cube = floor_to_int(point);
+    const Vec3f size{magnitude(slope.x), magnitude(slope.y), magnitude(slope.z)};
+    const int axis = size.z >= greater(size.x, size.y) ? 2 : size.y >= size.x ? 1 : 0;
+    columns[index] = {BeamColumn::turned(cube, axis), axis, dot(slope, cube.as<float>() - point),
+                      BeamColumn::turned(slope, axis)};
+
+    const Vec3i reach = corner_offset(1 << axis) * (half_length - 1);
+    const Vec3i first = block_of(cube - reach);
+    const Vec3i last = block_of(cube + reach + Vec3i{1, 1, 1});
     std::uint32_t entry = index + 1;
-    BeamColumn(beams, index, half_length).for_each_block([&](const Vec3i& block) {
-      Slot* const slot = map.slot_for(beams.pose.origin_block + block, create);
-      if (slot == nullptr) return;
-      next[entry] = atomic_exchange(slot->tasks, entry);
-      if (next[entry] == 0) map.enqueue(&slot, 1);
-      entry += count;
-    });
+    for (Vec3i block = first; block.z <= last.z;) {
+      if (Slot* const slot = map.slot_for(beams.pose.origin_block + block, create)) {
+        next[entry] = atomic_exchange(slot->tasks, entry);
+        if (next[entry] == 0) map.enqueue(&slot, 1);
+        entry += count;
+      }
+      // One loop, since a CPU would mispredict the end of each of three.
+      const bool ends_row = block.x == last.x;
+      const bool ends_layer = ends_row && block.y == last.y;
+      block = {ends_row ? first.x : block.x + 1,
+               ends_layer ? first.y : block.y + (ends_row ? 1 : 0), block.z + (ends_layer ? 1 : 0)};
+    }
   }
 };
 
 /// Over the pending slots.
 struct UpdateColumns {
   std::uint32_t count;
-  PlacedBeams beams;
+  kit::Divider<std::uint32_t> beam_count;
+  Vec3i origin_block;
   int half_length;
   BlockMap map;
+  const BeamColumn* columns;
   const std::uint32_t* next;
-  float steps_per_voxel;
   /// -1 removes.
   int sign;
 
   VOXWELD_INLINE void operator()(std::uint32_t pending) const {
+    const Voxel* const soon = fetch_ahead(pending);
+    int fetched = 0;
     Slot& slot = map.slots[map.pending[pending]];
     Voxel* const voxels = map.voxels(slot.block);
-    const Vec3i first = (block_at(slot.key) - beams.pose.origin_block) * kBlockSide;
+    const Vec3i first = (block_at(slot.key) - origin_block) * kBlockSide;
     for (std::uint32_t entry = slot.tasks; entry != 0; entry = next[entry]) {
-      const BeamColumn column(beams, (entry - 1) % beams.count, half_length);
-      const Vec3i low = each_greater(column.low, first);
-      const Vec3i high = each_lesser(column.high, first + Vec3i{7, 7, 7});
-      for (int z = low.z; z <= high.z; ++z) {
-        for (int y = low.y; y <= high.y; ++y) {
-          for (int x = low.x; x <= high.x; ++x)
-            observe(column, {x, y, z}, voxels[index_in_block(Vec3i{x, y, z})]);
-        }
-      }
+      const BeamColumn column = column_of(entry);
+      if (next[entry] != 0) prefetch(&column_of(next[entry]));
+      for (int i = 0; i < 12 && fetched < kBlockVoxels; ++i, fetched += kBlockSide)
+        prefetch(soon + fetched);
+      add(column, column.cube - BeamColumn::turned(first, column.axis), voxels);
     }
-    slot.tasks = 0;
+    // Another thread may be fetching ahead.
+    atomic_exchange(slot.tasks, 0);
     map.revisions[slot.block] = map.next_revision;
   }
 
-  VOXWELD_INLINE void observe(const BeamColumn& column, const Vec3i& place, Voxel& voxel) const {
+  VOXWELD_INLINE const BeamColumn& column_of(std::uint32_t entry) const {
+    return columns[beam_count.divmod(entry - 1).remainder];
+  }
+
+  /// A block has only a dozen beams, so a CPU would mostly wait for it. Returns the next one's
+  /// voxels.
+  VOXWELD_INLINE const Voxel* fetch_ahead(std::uint32_t pending) const {
+    prefetch(&map.slots[map.pending[lesser(pending + 4, count - 1)]]);
+    const Slot& soon = map.slots[map.pending[lesser(pending + 1, count - 1)]];
+    if (const std::uint32_t entry = atomic_peek(soon.tasks); entry != 0) {
+      prefetch(&next[entry]);
+      prefetch(&column_of(entry));
+    }
+    return map.voxels(soon.block);
+  }
+
+  /// Without branches, so that the voxels are fetched together. `cube` is within the block's own.
+  VOXWELD_INLINE void add(const BeamColumn& column, const Vec3i& cube, Voxel* voxels) const {
     // The limit itself stands for free space, which the mesher joins to nothing.
     constexpr auto kLimit = static_cast<float>(kDistanceSteps - 1);
-    const float distance = dot(column.normal, place.as<float>() - column.point) * steps_per_voxel;
-    const int steps = static_cast<int>(clamped(distance, -kLimit, kLimit) + (kLimit + 0.5F)) -
-                      (kDistanceSteps - 1);
-    // The ends of the column are a guess, and must yield to a beam that ends there.
-    const int along = dot(column.axis, place - column.cube);
-    const int weight = sign * ((along & ~1) == 0 ? kBeamWeight : 1);
-    if (voxel.weight + weight < 0 || voxel.weight + weight > kMaxWeight) return;
-    voxel = {voxel.sum + weight * steps, voxel.weight + weight};
+    const Vec3i stride =
+        BeamColumn::turned(Vec3i{1, kBlockSide, kBlockSide * kBlockSide}, column.axis);
+    int places[4], signs[4];
+    float distances[4];
+    VOXWELD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const Vec3i offset = corner_offset(i);
+      const Vec3i place = cube + offset;
+      places[i] = clamped(place.x, 0, 7) * stride.x + clamped(place.y, 0, 7) * stride.y;
+      signs[i] = ((place.x | place.y) & ~7) == 0 ? sign : 0;
+      distances[i] = column.distance + dot(column.slope, offset.as<float>());
+    }
+    for (int along = greater(1 - half_length, -cube.z); along <= lesser(half_length, 7 - cube.z);
+         ++along) {
+      // The ends of the column are a guess, and must yield to a beam that ends there.
+      const int share = (along & ~1) == 0 ? kBeamWeight : 1;
+      const float rise = column.slope.z * static_cast<float>(along);
+      int steps[4];
+      for (int i = 0; i < 4; ++i)
+        steps[i] =
+            static_cast<int>(clamped(distances[i] + rise, -kLimit, kLimit) + (kLimit + 0.5F));
+      VOXWELD_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        Voxel& voxel = voxels[places[i] + (cube.z + along) * stride.z];
+        const int weight = signs[i] * share;
+        if (static_cast<unsigned>(voxel.weight + weight) > unsigned{kMaxWeight}) continue;
+        voxel = {voxel.sum + weight * (steps[i] - (kDistanceSteps - 1)), voxel.weight + weight};
+      }
+    }
   }
 };
 

@@ -151,32 +151,48 @@ struct FindNormals {
   /// Along the surface in one direction of the image, or zeros.
   VOXWELD_INLINE Vec3f tangent(const Vec3f& point, const Vec3f& beam, const Vec3i& pixel,
                                const Vec3i& direction, int least_steps) const {
-    const Vec3f after = to_neighbour(point, pixel, direction, least_steps);
-    const Vec3f before = to_neighbour(point, pixel, direction * -1, least_steps) * -1;
-    const float after_squared = dot(after, after);
-    const float before_squared = dot(before, before);
-    const float along = dot(after, before);
-    if (along > 0 && along * along > 0.8F * after_squared * before_squared) return after + before;
-    // At an outline or a corner. With one neighbour alone, a steep step is more likely a gap.
+    const Neighbour after = neighbour_of(point, pixel, direction, least_steps);
+    const Neighbour before = neighbour_of(point, pixel, direction * -1, least_steps);
+    if (are_in_line(after.offset, before.offset * -1)) return after.offset - before.offset;
+    // At an outline or a corner. A steep step there is a gap, unless the surface goes on beyond it.
     const bool takes_after =
-        before_squared == 0 || (after_squared > 0 && after_squared < before_squared);
-    const Vec3f nearer = takes_after ? after : before;
-    return squared(dot(nearer, beam)) < 0.99F * dot(nearer, nearer) ? nearer : Vec3f{0, 0, 0};
+        after.steps != 0 &&
+        (before.steps == 0 || dot(after.offset, after.offset) < dot(before.offset, before.offset));
+    const auto [offset, steps] = takes_after ? after : before;
+    if (steps == 0 || squared(dot(offset, beam)) < 0.99F * dot(offset, offset)) return offset;
+    const Vec3i onwards = direction * (takes_after ? 1 : -1);
+    const Neighbour next =
+        neighbour_of(point + offset, pixel + onwards * steps, onwards, least_steps);
+    return are_in_line(offset, next.offset) &&
+                   dot(next.offset, next.offset) > dot(offset, offset) / 9
+               ? offset
+               : Vec3f{0, 0, 0};
   }
 
-  VOXWELD_INLINE Vec3f to_neighbour(const Vec3f& point, const Vec3i& pixel, const Vec3i& direction,
-                                    int least_steps) const {
+  VOXWELD_INLINE static bool are_in_line(const Vec3f& a, const Vec3f& b) {
+    return dot(a, b) > 0 && squared(dot(a, b)) > 0.8F * dot(a, a) * dot(b, b);
+  }
+
+  /// Zeros if there is none.
+  struct Neighbour {
+    Vec3f offset;
+    int steps;
+  };
+
+  VOXWELD_INLINE Neighbour neighbour_of(const Vec3f& point, const Vec3i& pixel,
+                                        const Vec3i& direction, int least_steps) const {
     // The rings of a sparse sensor are 2 degrees apart.
     constexpr int kSearchSteps = 12;
     for (int step = least_steps; step < least_steps + kSearchSteps; ++step) {
       const Vec3i other = pixel + direction * step;
       if (other.y < 0 || other.y >= RangeImage::kRows) break;
       std::uint32_t found = image.at(other.x, other.y);
-      // A ring's points may skip a column.
-      if (found == 0 && direction.y != 0) found = image.at(other.x + 1, other.y);
-      if (found != 0) return image.points[found - 1] - point;
+      // A ring's points may skip columns.
+      if (found == 0 && direction.y != 0)
+        found = greater(image.at(other.x - 1, other.y), image.at(other.x + 1, other.y));
+      if (found != 0) return {image.points[found - 1] - point, step};
     }
-    return {0, 0, 0};
+    return {};
   }
 };
 

@@ -4,12 +4,18 @@
 
 #include "io/frame_source.hpp"
 
+namespace voxweld::scan_io {
+struct Survey;
+}
+
 namespace voxweld::io {
 
 /// A scan on disk.
 class FolderSource : public FrameSource {
  public:
   explicit FolderSource(Scan scan) : scan_(std::move(scan)), length_(info().selected_frames) {}
+  /// From what list_scan() found.
+  FolderSource(scan_io::Survey listed, const ScanOptions& options);
 
   /// Before the first frame, narrows it to a stretch of the selected frames. They are still read
   /// with the camera, the scale and the poses that were settled for the whole.

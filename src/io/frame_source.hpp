@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "voxweld/scan.hpp"
+#include "voxweld/volume.hpp"
 
 namespace voxweld::io {
 
@@ -36,10 +38,33 @@ class FrameSource {
     return {};
   }
 
+  /// Set for a live camera, whose scan an interrupt ends whole: the frames that came too fast.
+  [[nodiscard]] virtual std::optional<std::size_t> dropped_frames() const { return std::nullopt; }
+
   /// The next good frame, or nothing at the end. Appends the faults that it meets to `problems`.
   virtual std::optional<ScanFrame> next(std::vector<FrameProblem>& problems) = 0;
   /// Begins again at the first frame, as loop closure needs.
   virtual void rewind() = 0;
 };
+
+/// A scan, a recording, a LiDAR's scans or a live camera.
+std::unique_ptr<FrameSource> open_source(const std::filesystem::path& input,
+                                         const ScanOptions& options);
+
+/// A LiDAR has no intrinsics. Its frames' depth is one row of points, as three floats each, and its
+/// depths are ranges.
+inline bool is_lidar(const ScanInfo& info) {
+  return info.height == 1 && info.intrinsics == Intrinsics();
+}
+/// ScanInfo::poses_source of a LiDAR that is tracked.
+inline constexpr const char* kLidarOdometry = "KISS-ICP";
+
+inline FusionResult fuse_into(Volume& volume, const Frame& frame, const Pose& pose,
+                              const FusionOptions& options) {
+  if (frame.depth.channels != 3) return volume.integrate(frame, pose, options);
+  return volume.integrate_points(
+      {static_cast<const Point*>(frame.depth.data), static_cast<std::size_t>(frame.depth.width)},
+      pose, options);
+}
 
 }  // namespace voxweld::io

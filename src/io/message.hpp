@@ -28,6 +28,10 @@ class InvalidOption : public std::invalid_argument {
   std::shared_ptr<const Message> message_;
 };
 
+/// Throws InvalidOption for the first that is given, since it means nothing for that input.
+void refuse_options(std::string_view input,
+                    std::initializer_list<std::pair<Option, bool>> are_given);
+
 /// The cause of any failure.
 Message message_of(const std::exception& error);
 

@@ -49,10 +49,12 @@ inline constexpr Option kMesh{"mesh"};
 inline constexpr Option kMinComponent{"min_component"};
 inline constexpr Option kMinWeight{"min_weight"};
 inline constexpr Option kPreview{"preview"};
+inline constexpr Option kRecord{"record"};
 inline constexpr Option kReport{"report"};
 inline constexpr Option kSaveMap{"save_map"};
 inline constexpr Option kTriangles{"triangles"};
 inline constexpr Option kTrajectory{"trajectory"};
+inline constexpr Option kView{"view"};
 
 // Evaluation.
 inline constexpr Option kEvalInput{"eval_input"};

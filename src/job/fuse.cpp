@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "core/lidar_axes.hpp"
 #include "io/message.hpp"
 #include "io/output/file_lock.hpp"
 #include "io/output/map_file.hpp"
@@ -11,6 +12,7 @@
 #include "io/output/whole_file.hpp"
 #include "io/y_up.hpp"
 #include "job/reference.hpp"
+#include "job/run_view.hpp"
 #include "job/steps.hpp"
 #include "job/stopwatch.hpp"
 #include "map/resample.hpp"
@@ -19,8 +21,6 @@ namespace voxweld::job {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kSampledFrames = 8;
 
 void check_options(const FuseOptions& options) {
   if (options.volume.max_depth > 0 && options.volume.min_depth >= options.volume.max_depth) {
@@ -36,46 +36,26 @@ void check_options(const FuseOptions& options) {
                                     {option::kLoadMap, options.load_map, FileKind::map}});
 }
 
-Volume new_volume(const Run& run, const io::FrameSource& source, const DepthSample& selected) {
-  VolumeOptions options = run.options.volume;
-  if (!run.options.voxel_size_given) {
-    // Parts of one scan get one size, so that they can be merged.
-    const bool is_part = run.scan.selected_frames < run.scan.total_frames;
-    const DepthSample sample =
-        is_part ? DepthSample(source.sample(kSampledFrames, true), options) : selected;
-    options.voxel_size = (run.options.surface.model.object ? sample.voxel_size_for_object()
-                                                           : sample.suitable_voxel_size())
-                             .value_or(options.voxel_size);
-  }
-  try {
-    return Volume(options);
-  } catch (const std::invalid_argument& error) {
+/// Settles what differs for a LiDAR, whose source has always given or tracked its poses.
+void adapt_to_lidar(FuseOptions& options, const ScanInfo& scan) {
+  refuse_options("a LiDAR", {{option::kRefine, options.refine}});
+  if (scan.poses_source == io::kLidarOdometry && !options.load_map.empty() &&
+      !options.volume.same_world) {
     throw InvalidOption(
-        compose("{} and {}: {}", option::kVoxelSize, option::kTruncation, message_of(error)));
+        compose("a LiDAR is not tracked in a loaded map; give {}, in the map's world frame",
+                option::kPosesFile));
   }
-}
-
-Volume loaded_volume(const FuseOptions& options) {
-  Volume volume = Volume::load(options.load_map, options.volume);
-  const auto require_same = [&](const Option& option, double asked, double saved) {
-    if (std::abs(asked - saved) <= 1e-6 * saved) return;
-    throw InvalidOption(compose("{} is {:g}, but {} was made with {:g}; leave it out", option,
-                                asked, options.load_map.string(), saved));
-  };
-  if (options.voxel_size_given) {
-    require_same(option::kVoxelSize, options.volume.voxel_size, volume.options().voxel_size);
-  }
-  if (options.volume.truncation) {
-    require_same(option::kTruncation, *options.volume.truncation, *volume.options().truncation);
-  }
-  return volume;
+  options.track = false;
+  options.surface.texture = false;
 }
 
 /// Whether the poses are of another world frame than the map, and are to be aligned with it.
-bool needs_aligning(Volume& volume, const std::vector<ScanFrame>& sample, bool can_align) {
+bool needs_aligning(Volume& volume, const std::vector<ScanFrame>& sample,
+                    const Pose& volume_from_source, bool can_align) {
   std::vector<PosedFrame> posed;
   for (const ScanFrame& one : sample) {
-    if (one.camera_to_world) posed.push_back({one.frame, *one.camera_to_world});
+    if (one.camera_to_world)
+      posed.push_back({one.frame, volume_from_source * *one.camera_to_world});
   }
   try {
     volume.check_world(posed);
@@ -91,10 +71,13 @@ bool needs_aligning(Volume& volume, const std::vector<ScanFrame>& sample, bool c
   return false;
 }
 
-std::optional<Pose> pose_at(const FusionLog& log, std::size_t position) {
-  const auto entry = std::ranges::lower_bound(log.path, position, {}, &io::PathEntry::position);
-  return entry != log.path.end() && entry->position == position ? entry->camera_to_world
-                                                                : std::nullopt;
+std::vector<io::PathEntry> path_in_source_world(const Run& run) {
+  std::vector<io::PathEntry> path = run.log.path;
+  for (io::PathEntry& entry : path) {
+    if (entry.camera_to_world && run.plan.volume_from_source != Pose())
+      entry.camera_to_world = run.plan.volume_from_source.inverse() * *entry.camera_to_world;
+  }
+  return path;
 }
 
 void save_map(const Volume& volume, const Pose& motion, const fs::path& file) {
@@ -131,11 +114,13 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
   // The map goes first: it holds all the work, and meshing may be what fails.
   outputs.stage(option::kSaveMap, files.save_map,
                 [&](const fs::path& file) { save_map(volume, run.log.path_from_volume, file); });
-  outputs.stage(option::kTrajectory, files.trajectory,
-                [&](const fs::path& file) { write_trajectory(files, source, run.log.path, file); });
+  outputs.stage(option::kTrajectory, files.trajectory, [&](const fs::path& file) {
+    write_trajectory(files, source, path_in_source_world(run), file);
+  });
   // Said at once, since a scheduler's SIGKILL may follow its SIGTERM before the mesh is done.
   if (!is_whole) outputs.commit(false);
 
+  outputs.stage_floor_plan(volume, surface_of(run, source), is_whole);
   std::optional<Model> model;
   if (!files.surface.mesh.empty() || !files.surface.cloud.empty() || !files.preview.empty() ||
       !files.report.empty()) {
@@ -153,15 +138,13 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
   run.triangles = model->mesh.triangles.size();
   outputs.stage_surface(*model, files.surface, is_whole);
   outputs.stage(option::kPreview, files.preview, [&](const fs::path& file) {
-    std::vector<std::optional<Pose>> path;
-    path.reserve(run.log.path.size());
-    for (const io::PathEntry& entry : run.log.path) path.push_back(entry.camera_to_world);
-    std::vector<std::pair<Pose, Pose>> loops;
-    for (const auto& [earlier, later] : run.log.loops) {
-      const std::optional<Pose> from = pose_at(run.log, earlier);
-      const std::optional<Pose> to = pose_at(run.log, later);
-      if (from && to) loops.emplace_back(*from, *to);
+    LiveView::Path path = poses_of(run.log);
+    for (std::optional<Pose>& pose : path) {
+      if (pose && io::is_lidar(run.scan)) pose = *pose * camera_in_lidar();
     }
+    std::vector<std::pair<Pose, Pose>> loops;
+    for (const auto& [from, to] : loops_of(run.log))
+      loops.emplace_back(path[from].value(), path[to].value());
     io::write_preview(file, model->full_mesh, path, loops);
   });
   outputs.commit(is_whole);
@@ -183,6 +166,7 @@ std::vector<NamedFile> FuseOptions::outputs() const {
                              {option::kTrajectory, trajectory,
                               trajectory_format ? FileKind::text : FileKind::trajectory},
                              {option::kPreview, preview, FileKind::picture},
+                             {option::kRecord, record, FileKind::recording},
                              {option::kReport, report}});
   return files;
 }
@@ -197,6 +181,10 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   const ReferencePath reference(options, *source, run.outputs);
   run.scan = source->info();
   run.length = source->length();
+  const bool is_lidar = io::is_lidar(run.scan);
+  if (is_lidar) adapt_to_lidar(run.options, run.scan);
+  FusionPlan& plan = run.plan;
+  plan.track = run.options.track || options.refine || !run.scan.has_poses();
 
   std::vector<ScanFrame> sampled;
   if (volume == nullptr) sampled = source->sample(kSampledFrames, false);
@@ -204,24 +192,29 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   const Stopwatch startup;
   std::optional<Volume> own_volume;
   if (volume == nullptr) {
+    const auto posed =
+        std::ranges::find_if(sampled, [](auto& one) { return one.camera_to_world.has_value(); });
+    const bool keeps_world = posed != sampled.end() && (!plan.track || options.refine);
     own_volume =
-        options.load_map.empty() ? new_volume(run, *source, sample) : loaded_volume(options);
+        options.load_map.empty()
+            ? new_volume(run, *source, sample, keeps_world ? posed->camera_to_world : std::nullopt)
+            : loaded_volume(options);
     volume = &*own_volume;
   }
   run.startup_seconds = startup.seconds();
   run.volume = volume->options();
   run.device_note = volume->device_note();
 
-  FusionPlan& plan = run.plan;
-  plan.track = options.track || options.refine || !run.scan.has_poses();
-  const bool aligns = !plan.track && !options.load_map.empty() &&
-                      needs_aligning(*volume, sampled, options.close_loops);
+  plan.volume_from_source = Pose::from_rotation_vector(run.volume.origin, {}).inverse();
+  const bool aligns =
+      !plan.track && !is_lidar && !options.load_map.empty() &&
+      needs_aligning(*volume, sampled, plan.volume_from_source, options.close_loops);
   plan.track = plan.track || aligns;
   plan.refine = options.refine || aligns;
   plan.close_loops = plan.track && options.close_loops;
   plan.carve = options.carve.value_or(plan.track);
   plan.strict = options.scan.strict;
-  plan.texture = options.surface.wants_texture();
+  plan.texture = run.options.surface.wants_texture();
   const bool begins_world = plan.track && !plan.refine && options.load_map.empty();
   if (options.world && !begins_world) {
     throw InvalidOption(
@@ -234,6 +227,8 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   // Only a camera's axes are tilted against the way up.
   if (plan.up && !begins_world) plan.up->is_rough = false;
 
+  RunView view(run);
+  plan.view = view.get();
   observer.on_start(run);
   if (aligns) {
     run.outputs.warn(compose(
@@ -245,6 +240,8 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   if (check_room(run, sample)) {
     run.log = run.plan.close_loops ? fuse_in_two_passes(*source, *volume, run.plan, observer)
                                    : fuse_frames(*source, *volume, run.plan, observer);
+    run.log.dropped_frames = source->dropped_frames();
+    if (run.log.dropped_frames && run.log.fused > 0) run.log.interrupted = false;
     reference.measure(run);
     run.map_bytes = volume->memory_bytes();
     observer.on_fused(run);
@@ -253,6 +250,8 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
     if (run.log.fused > 0) write_results(run, *source, *volume, map_lock);
     write_segments(run, *source);
   }
+  view.finish(run, *volume);
+  plan.view = nullptr;
   run.seconds = clock.seconds() - run.startup_seconds;
   run.outputs.stage(option::kReport, options.report, [&](const fs::path& file) {
     io::write_whole_file(file, report_json(run, observer));

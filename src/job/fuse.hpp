@@ -49,6 +49,9 @@ struct FuseOptions {
   std::optional<io::TrajectoryFormat> trajectory_format;
   std::filesystem::path preview;
   std::filesystem::path report;
+  /// These two show the run in Rerun: in a window, and in a file.
+  bool view = false;
+  std::filesystem::path record;
 
   [[nodiscard]] std::vector<NamedFile> outputs() const;
 };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/message.hpp"
+#include "job/live_view.hpp"
 #include "job/recorder.hpp"
 #include "job/stopwatch.hpp"
 #include "slam/two_pass.hpp"
@@ -57,10 +58,36 @@ void read_frames(io::FrameSource& source, Recorder& recorder, Observer& observer
   });
 }
 
-const Pose& pose_of(const ScanFrame& frame) {
+Pose pose_of(const ScanFrame& frame, const FusionPlan& plan) {
   if (!frame.camera_to_world) throw std::invalid_argument("it has no pose");
-  return *frame.camera_to_world;
+  return plan.volume_from_source * *frame.camera_to_world;
 }
+
+/// Shows the first pass.
+class PassViewer {
+ public:
+  PassViewer(const TwoPass& passes, LiveView* view)
+      : passes_(passes), view_(view), part_(passes.main_part()) {}
+
+  void show(const ScanFrame& frame, std::size_t number, TrackStatus status) {
+    if (view_ == nullptr) return;
+    const bool starts_over = std::exchange(part_, passes_.main_part()) != passes_.main_part();
+    if (starts_over) view_->start_over();
+    const std::optional<Pose> pose = passes_.pose(number);
+    view_->show(frame, pose || status == TrackStatus::no_depth ? status : TrackStatus::lost, pose);
+    if (std::exchange(loops_, passes_.loops().size()) == passes_.loops().size() && !starts_over)
+      return;
+    LiveView::Path path;
+    for (std::size_t i = 0; i <= number; ++i) path.push_back(passes_.pose(i));
+    view_->correct(std::move(path), passes_.loops());
+  }
+
+ private:
+  const TwoPass& passes_;
+  LiveView* view_;
+  std::size_t part_;
+  std::size_t loops_ = 0;
+};
 
 /// Fuses the frames that the first pass took, which are at those positions.
 class SecondPass {
@@ -155,12 +182,17 @@ FusionLog fuse_frames(io::FrameSource& source, Volume& volume, const FusionPlan&
   read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
     const TrackResult result = in_the_engine(recorder.log(), [&] {
       if (scanner) return scanner->track(frame.frame);
-      return TrackResult{
-          .camera_to_world = pose_of(frame),
-          .fusion = volume.integrate(frame.frame, pose_of(frame), {.carve = plan.carve})};
+      const Pose pose = pose_of(frame, plan);
+      return TrackResult{.status = TrackStatus::tracked,
+                         .camera_to_world = pose,
+                         .fusion = io::fuse_into(volume, frame.frame, pose, {.carve = plan.carve})};
     });
     recorder.record(frame, result);
-    if (scanner && result.status == TrackStatus::started) keyframes = Keyframes(volume);
+    if (result.status == TrackStatus::started) keyframes = Keyframes(volume);
+    if (plan.view != nullptr) {
+      if (result.status == TrackStatus::started) plan.view->start_over();
+      plan.view->show(frame, result.status, result.camera_to_world);
+    }
     if (plan.texture && result.camera_to_world) keyframes.add(frame.frame, *result.camera_to_world);
     return result.camera_to_world.has_value();
   });
@@ -184,12 +216,14 @@ FusionLog fuse_in_two_passes(io::FrameSource& source, Volume& volume, const Fusi
     choose_world = [&](const Volume& sketch) { return find_upright(sketch, plan.up); };
   within_memory(recorder.log(), [&] {
     TwoPass passes(volume, choose_world);
+    PassViewer viewer(passes, plan.view);
     std::vector<std::size_t> positions;
     read_frames(source, recorder, observer, [&](const ScanFrame& frame) {
       const TrackStatus status = in_the_engine(recorder.log(), [&] {
         return passes.track(frame.frame, frame.pixels,
-                            plan.refine ? std::optional(pose_of(frame)) : std::nullopt);
+                            plan.refine ? std::optional(pose_of(frame, plan)) : std::nullopt);
       });
+      viewer.show(frame, positions.size(), status);
       positions.push_back(frame.position);
       return status != TrackStatus::lost && status != TrackStatus::no_depth;
     });

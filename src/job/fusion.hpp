@@ -14,6 +14,8 @@
 
 namespace voxweld::job {
 
+class LiveView;
+
 struct FusionPlan {
   bool track = false;
   /// These two need `track`, and the second needs the first.
@@ -25,6 +27,10 @@ struct FusionPlan {
   bool upright = false;
   std::optional<Up> up;
   bool texture = false;
+  /// Takes the source's poses to the volume's origin.
+  Pose volume_from_source;
+  /// May be null.
+  LiveView* view = nullptr;
 };
 
 /// Frames in a row that the tracker could not place. Both ends are ScanFrame::position.
@@ -62,6 +68,8 @@ struct FusionLog {
   std::size_t skipped = 0;
   /// Those among the skipped whose readings all lay outside the depth range.
   std::size_t out_of_range = 0;
+  /// Set for a live camera.
+  std::optional<std::size_t> dropped_frames;
   std::size_t degenerate = 0;
   std::size_t relocalized = 0;
   std::vector<LostStretch> lost_stretches;

@@ -13,6 +13,9 @@ bool mesh_map(const MeshMapOptions& options, Observer& observer) {
   check_outputs(options.surface.files(), {{option::kMap, options.map, FileKind::map}});
   Outputs outputs(observer);
   const Volume volume = Volume::load(options.map, options.volume);
+  outputs.stage_floor_plan(volume, options.surface, true);
+  if (options.surface.mesh.empty() && options.surface.cloud.empty())
+    return outputs.errors().empty();
   if (const auto model = outputs.make_model(volume, Keyframes(volume), options.surface)) {
     outputs.stage_surface(*model, options.surface, true);
     outputs.commit(true);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/message.hpp"
+#include "io/output/floor_plan.hpp"
 #include "io/output/surface_file.hpp"
 #include "io/output/trajectory.hpp"
 #include "io/output/whole_file.hpp"
@@ -20,6 +21,7 @@ void check_extension(const NamedFile& output) {
   try {
     if (output.kind == FileKind::mesh) io::require_mesh_extension(output.file);
     if (output.kind == FileKind::cloud) io::require_cloud_extension(output.file);
+    if (output.kind == FileKind::floor_plan) io::require_floor_plan_extension(output.file);
     if (output.kind == FileKind::trajectory) io::trajectory_format_of(output.file);
   } catch (const std::invalid_argument& error) {
     throw InvalidOption(compose("{} {}", output.option, error.what()));
@@ -29,6 +31,9 @@ void check_extension(const NamedFile& output) {
   };
   if (output.kind == FileKind::picture && io::extension_of(output.file) != ".png") {
     refuse("a picture's name must end in .png");
+  }
+  if (output.kind == FileKind::recording && io::extension_of(output.file) != ".rrd") {
+    refuse("a recording's name must end in .rrd");
   }
   if (output.kind == FileKind::map && io::has_mesh_extension(output.file)) {
     refuse(compose("this writes a map, not a mesh; end its name in .vxw, then run {} on it",
@@ -71,7 +76,10 @@ bool SurfaceOutputs::wants_texture() const { return texture && io::holds_texture
 
 std::vector<NamedFile> SurfaceOutputs::files() const {
   std::vector<NamedFile> files{{option::kMesh, mesh, FileKind::mesh},
-                               {option::kCloud, cloud, FileKind::cloud}};
+                               {option::kCloud, cloud, FileKind::cloud},
+                               {option::kFloorPlan, floor_plan, FileKind::floor_plan}};
+  if (!floor_plan.empty())
+    files.push_back({option::kFloorPlan, io::image_of_floor_plan(floor_plan)});
   for (const fs::path& file : io::companions_of(mesh)) {
     if (texture) files.push_back({option::kMesh, file});
   }
@@ -144,9 +152,27 @@ void Outputs::stage(const Option& output, const fs::path& file, const Save& save
 void Outputs::stage_surface(const Model& model, const SurfaceOutputs& surface, bool is_whole) {
   const auto save_mesh = [&](const fs::path& file) { model.save(file, surface.units_per_metre); };
   stage(option::kMesh, surface.mesh, save_mesh, is_whole);
+  if (const std::string format = io::extension_of(surface.mesh);
+      model.origin != std::array<double, 3>{} && (format == ".glb" || format == ".stl")) {
+    warn(
+        fmt::format("{} counts from ({}, {}, {}), since its floats cannot hold map coordinates; a "
+                    "PLY or an OBJ can",
+                    surface.mesh.string(), model.origin[0], model.origin[1], model.origin[2]));
+  }
   stage(option::kCloud, surface.cloud, [&](const fs::path& file) {
     io::save_cloud(model, file, surface.units_per_metre.value_or(1));
   });
+}
+
+void Outputs::stage_floor_plan(const Volume& volume, const SurfaceOutputs& surface, bool is_whole) {
+  const auto save = [&](const fs::path& file) {
+    FloorPlanOptions plan = surface.plan;
+    plan.transform = surface.model.transform;
+    plan.up = surface.model.up;
+    if (save_floor_plan(volume, file, plan).matrix()[10] < 0.99)
+      warn("the map's z is not up, so the floor plan is turned upright, into a frame of its own");
+  };
+  stage(option::kFloorPlan, surface.floor_plan, save, is_whole);
 }
 
 void Outputs::commit(bool is_whole) {
@@ -167,7 +193,9 @@ void Outputs::commit(bool is_whole) {
 
 std::optional<Model> Outputs::make_model(const Volume& volume, const Keyframes& keyframes,
                                          const SurfaceOutputs& surface) {
-  const ModelOptions options = surface.model_options();
+  ModelOptions options = surface.model_options();
+  for (int i = 0; i < 6 && options.crop; ++i)
+    (*options.crop)[i / 3][i % 3] -= static_cast<float>(volume.options().origin[i % 3]);
   std::optional<Model> model;
   try {
     model.emplace(volume, keyframes, options);

@@ -7,11 +7,11 @@
 
 #include "io/frame_source.hpp"
 #include "job/observer.hpp"
-#include "voxweld/model.hpp"
+#include "voxweld/floor_plan.hpp"
 
 namespace voxweld::job {
 
-enum class FileKind { mesh, cloud, picture, map, trajectory, text };
+enum class FileKind { mesh, cloud, picture, map, trajectory, floor_plan, recording, text };
 
 /// An empty path is a file that was not asked for.
 struct NamedFile {
@@ -23,6 +23,9 @@ struct NamedFile {
 struct SurfaceOutputs {
   std::filesystem::path mesh;
   std::filesystem::path cloud;
+  std::filesystem::path floor_plan;
+  /// Its frame is the model's.
+  FloorPlanOptions plan;
   /// By default a GLB is simplified, and any other mesh has all triangles.
   ModelOptions model;
   bool texture = true;
@@ -55,6 +58,8 @@ class Outputs {
   /// The same for the mesh and the cloud. A whole run's mesh does not wait, since an OBJ names the
   /// files beside it.
   void stage_surface(const Model& model, const SurfaceOutputs& surface, bool is_whole);
+  /// As a whole run's mesh, it does not wait.
+  void stage_floor_plan(const Volume& volume, const SurfaceOutputs& surface, bool is_whole);
   /// The waiting files replace the earlier ones if the run is whole. Else they stay where they
   /// are, and a warning names them.
   void commit(bool is_whole);

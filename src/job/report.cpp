@@ -63,9 +63,9 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"layout", run.scan.layout},
       {"intrinsics", {camera.fx, camera.fy, camera.cx, camera.cy}},
       {"depth_scale", run.scan.depth_scale},
-      {"poses", run.plan.refine  ? "refine"
-                : run.plan.track ? "track"
-                                 : "given"},
+      {"poses", run.plan.refine                                                 ? "refine"
+                : run.plan.track || run.scan.poses_source == io::kLidarOdometry ? "track"
+                                                                                : "given"},
       {"pose_convention",
        run.scan.has_poses() ? Json(scan_io::to_text(run.scan.pose_convention)) : Json()},
       {"disagreement", number_or_null(run.scan.disagreement)},
@@ -75,10 +75,13 @@ std::string report_json(const Run& run, const Observer& observer) {
       {"device_note", run.device_note},
       {"voxel_size", run.volume.voxel_size},
       {"truncation", number_or_null(run.volume.truncation)},
+      {"free_space", run.volume.free_space},
+      {"origin", run.volume.origin},
       {"frames", log.frames()},
       {"fused", log.fused},
       {"lost", log.lost},
       {"skipped", log.skipped},
+      {"dropped_frames", log.dropped_frames.value_or(0)},
       {"degenerate", log.degenerate},
       {"relocalized", log.relocalized},
       {"dropped_share", log.readings.dropped_share()},

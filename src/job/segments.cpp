@@ -23,6 +23,8 @@ FuseOptions options_for(FuseOptions options, std::size_t segment) {
   options.surface.model.object = false;
   options.preview.clear();
   options.report.clear();
+  options.record.clear();
+  options.surface.floor_plan.clear();
   return options;
 }
 

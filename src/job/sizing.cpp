@@ -120,6 +120,8 @@ double DepthSample::least_area(const VolumeOptions& options, bool use_poses) con
   return area;
 }
 
+double voxel_size_for_lidar(double range) { return voxel_size_for(range, kCoarsestShare * range); }
+
 double least_map_bytes(double area, const VolumeOptions& options, bool has_color) {
   const double block = kBlockSide * options.voxel_size;
   const double layers = 1 + 2 * options.truncation.value_or(4 * options.voxel_size) / block;

@@ -41,6 +41,9 @@ class DepthSample {
   std::vector<Reading> readings_;
 };
 
+/// From the median of its ranges.
+double voxel_size_for_lidar(double range);
+
 /// The bytes of a map that holds this much surface, at the least.
 double least_map_bytes(double area, const VolumeOptions& options, bool has_color);
 

@@ -8,6 +8,12 @@
 // The steps of fuse() that have files of their own.
 namespace voxweld::job {
 
+inline constexpr std::size_t kSampledFrames = 8;
+
+/// `pose` is one of those that the frames will be fused at, if they are in the source's world.
+Volume new_volume(const Run& run, const io::FrameSource& source, const DepthSample& selected,
+                  const std::optional<Pose>& pose);
+Volume loaded_volume(const FuseOptions& options);
 /// Warns or fails, with advice, where the frames fared badly.
 void judge_fusion(Run& run);
 /// Fails, with advice, if the map plainly cannot fit under its cap. Returns whether it may.

@@ -21,6 +21,13 @@ constexpr double kPoorResidual = 0.015;
 constexpr double kSuddenMotion = 0.2;
 
 Message dropped_readings_advice(const Run& run) {
+  if (io::is_lidar(run.scan)) {
+    return compose(
+        "{:.1f}% of the points were dropped as too far or too near. The first scan's median range "
+        "is {:.3g} m; set {}, {} or {}",
+        100 * run.log.readings.dropped_share(), run.scan.median_depth, option::kVoxelSize,
+        option::kMinDepth, option::kMaxDepth);
+  }
   return compose(
       "{:.1f}% of the depth readings were dropped as too far or too near. At {:g} units a metre, "
       "the first frame's median depth is {:.3g} m. If that is wrong, set {}; if it is right, set "

@@ -50,11 +50,17 @@ KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
   }
   const std::optional<Edge> foreseen = link_neighbours(keyframe, Limits::kPairs, !improves);
   if (foreseen && !added.sighting) follow(*foreseen);
+  std::optional<Edge> link_back = foreseen;
   if (const bool is_held = foreseen || added.sighting; !is_held || parts_ > 1) {
-    if (const std::optional<Edge> loop = link_lookalike(is_held)) follow(*loop);
+    if (const std::optional<Edge> loop = link_lookalike(is_held)) follow(link_back.emplace(*loop));
   }
   if (is_strained_ && nodes_.size() >= next_solution_) solve();
-  return update_from(std::exchange(has_moved_all_, false) ? 0 : keyframe);
+  Update update = update_from(std::exchange(has_moved_all_, false) ? 0 : keyframe);
+  if (link_back && is_loop(link_back->from, keyframe) && is_loop(last_return_, keyframe)) {
+    update.returns_to = link_back->from;
+    last_return_ = keyframe;
+  }
+  return update;
 }
 
 void KeyframeGraph::retire() {

@@ -18,6 +18,8 @@ class KeyframeGraph {
   struct Update {
     std::size_t first = 0;
     std::vector<Placement> placements;
+    /// Set if the added keyframe begins a return to this one's place. refine() may find otherwise.
+    std::optional<std::size_t> returns_to = std::nullopt;
   };
 
   KeyframeGraph(engine::Device& device, float voxel_size)
@@ -95,6 +97,7 @@ class KeyframeGraph {
   std::size_t parts_ = 0;
   /// The count of keyframes from which the next solution is affordable.
   std::size_t next_solution_ = 0;
+  std::size_t last_return_ = 0;
   bool is_strained_ = false;
   /// Whether the keyframe being added has moved any other.
   bool has_moved_all_ = false;

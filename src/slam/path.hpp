@@ -22,6 +22,7 @@ struct Path {
 /// Most segments are small, and a map grows by itself.
 inline VolumeOptions options_for_segment(VolumeOptions options) {
   options.initial_blocks = 256;
+  options.origin = {};
   return options;
 }
 

@@ -53,7 +53,10 @@ void PathEstimator::submit(NewKeyframe keyframe) {
 void PathEstimator::adopt() {
   std::future<KeyframeGraph::Update> answer = std::move(pending_.front().update);
   pending_.pop_front();
-  const auto [first, placements] = answer.get();
+  const auto [first, placements, returns_to] = answer.get();
+  if (const auto& keyframes = front_end_.keyframes(); returns_to)
+    returns_.emplace_back(keyframes[*returns_to].frame,
+                          keyframes[first + placements.size() - 1].frame);
   std::ranges::copy(placements, placements_.begin() + static_cast<std::ptrdiff_t>(first));
   for (std::size_t i = 0; i < pending_.size(); ++i) place_pending(i);
   if (first > 0) return;

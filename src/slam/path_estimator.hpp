@@ -31,6 +31,10 @@ class PathEstimator {
   [[nodiscard]] std::size_t main_part() const { return main_part_; }
   /// The best estimate so far, for a frame in that part.
   [[nodiscard]] std::optional<Pose> main_pose(std::size_t number) const;
+  /// As Path::loops, as far as is known.
+  [[nodiscard]] const std::vector<std::pair<std::size_t, std::size_t>>& returns() const {
+    return returns_;
+  }
   /// The scene's, for a frame that has a pose.
   [[nodiscard]] float depth_at(std::size_t number) const {
     return front_end_.keyframes()[frames()[number].keyframe].depth;
@@ -67,6 +71,7 @@ class PathEstimator {
   std::map<std::size_t, std::size_t> sizes_;
   std::size_t counted_ = 0;
   std::size_t main_part_;
+  std::vector<std::pair<std::size_t, std::size_t>> returns_;
   std::optional<Path> path_;
   Workers worker_;
 };

@@ -39,6 +39,16 @@ TrackStatus TwoPass::track(const Frame& frame, const std::shared_ptr<const void>
   return state_->estimator.frames().back().result.status;
 }
 
+std::optional<Pose> TwoPass::pose(std::size_t number) const {
+  return state_->estimator.main_pose(number);
+}
+
+const std::vector<std::pair<std::size_t, std::size_t>>& TwoPass::loops() const {
+  return state_->estimator.returns();
+}
+
+std::size_t TwoPass::main_part() const { return state_->estimator.main_part(); }
+
 const slam::Path& TwoPass::close_loops() {
   const std::lock_guard lock(state_->volume->mutex);
   if (state_->path) return *state_->path;

@@ -25,6 +25,11 @@ class TwoPass {
   /// A frame that throws std::invalid_argument gets no number.
   TrackStatus track(const Frame& frame, const std::shared_ptr<const void>& pixels,
                     const std::optional<Pose>& odometry);
+  // These three give the best estimate so far. The poses change their world with the main part.
+  [[nodiscard]] std::optional<Pose> pose(std::size_t number) const;
+  [[nodiscard]] const std::vector<std::pair<std::size_t, std::size_t>>& loops() const;
+  [[nodiscard]] std::size_t main_part() const;
+
   /// Ends the first pass.
   const slam::Path& close_loops();
   /// The second pass: adds a frame that has a pose, without what moved in it, to its segment's

@@ -149,9 +149,10 @@ TEST_P(FreeSpace, IsTheSameBitForBitInAnyOrderMergedOrAfterRemoval) {
 TEST_P(FreeSpace, AFrameThatFindsNoRoomChangesNeitherGrid) {
   // One cap stops the cells first, and the other the voxels.
   for (const double voxel_size : {0.2, 0.025}) {
-    const VolumeOptions capped{.voxel_size = voxel_size,
-                               .max_memory = voxel_size > 0.1 ? 4000000U : 9000000U,
-                               .initial_blocks = 16};
+    VolumeOptions capped{.voxel_size = voxel_size, .initial_blocks = 16};
+    Volume roomy = with_cells(capped);
+    roomy.integrate(frames.first(1));
+    capped.max_memory = roomy.memory_bytes() + 100'000;
     Volume volume = with_cells(capped);
     std::size_t fused = 0;
     const auto fill = [&] {
@@ -162,8 +163,7 @@ TEST_P(FreeSpace, AFrameThatFindsNoRoomChangesNeitherGrid) {
     ASSERT_GT(fused, 0);
     volume.integrate(frames.first(1));
     volume.remove(frames.first(1));
-    Volume roomy = with_cells({.voxel_size = voxel_size});
-    roomy.integrate(frames.first(fused));
+    roomy.integrate(frames.subspan(1, fused - 1));
     EXPECT_TRUE(geometry_of(volume).free_space == geometry_of(roomy).free_space);
     EXPECT_TRUE(geometry_of(volume).voxels == geometry_of(roomy).voxels);
   }

@@ -20,7 +20,11 @@ ENGINE = [
 ]
 # These see the engine through its public headers alone, but for what the job needs.
 CLIENTS = {"io": [], "job": ["io"], "simulate": ["io"], "cli": ["io", "job", "simulate"]}
-JOB_NEEDS = [("job", "slam/two_pass.hpp"), ("job", "map/resample.hpp")]
+JOB_NEEDS = [
+    ("job", "slam/two_pass.hpp"),
+    ("job", "map/resample.hpp"),
+    ("job", "core/lidar_axes.hpp"),
+]
 FOLDERS = {"simulate": ROOT / "tools/simulate", "cli": ROOT / "cli"}
 
 

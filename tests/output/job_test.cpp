@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <memory>
 #include <vector>
 
 #include "job/fuse.hpp"
+#include "job/live_view.hpp"
 #include "simulate/simulate.hpp"
 
 namespace voxweld {
@@ -130,6 +132,31 @@ TEST_F(Job, DoesNotReplayAnEndlessSourceWhenMemoryRunsOut) {
   options.volume.max_memory = 2 << 20;
   const job::Run result = run();
   EXPECT_THAT(result.outputs.errors(), ElementsAre(HasSubstr("stopped after 0 frames:")));
+}
+
+TEST_F(Job, AViewerThatNeverAnswersHoldsNoFrameUp) {
+  // It answers the greeting, reads the first line of news, and leaves a file to say so.
+  const fs::path stuck = folder / "stuck";
+  io::set_helper_command(
+      {"/bin/sh", "-c", R"(read line; head -c 8 /dev/zero >&0; read line; : >"$0"; exec sleep 600)",
+       stuck});
+  job::LiveView view(false, {}, coarse());
+  io::set_helper_command({});
+  for (bool was_stuck = false; !was_stuck; std::this_thread::yield()) {
+    was_stuck = fs::exists(stuck);
+    for (const ScanFrame& frame : frames) view.show(frame, TrackStatus::tracked, Pose());
+  }
+  // It keeps the newest frame, and the one that it was sending.
+  const auto is_held = [](const ScanFrame& frame) { return frame.pixels.use_count() > 1; };
+  EXPECT_LE(std::ranges::count_if(frames, is_held), 2);
+  EXPECT_TRUE(is_held(frames.back()));
+}
+
+TEST_F(Job, AViewNeedsThePythonPackage) {
+  options.record = folder / "run.rrd";
+  EXPECT_THAT([this] { run(); },
+              testing::ThrowsMessage<Error>(HasSubstr(R"(pip install ".[view]")")));
+  EXPECT_TRUE(fs::is_empty(folder));
 }
 
 }  // namespace

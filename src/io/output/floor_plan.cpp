@@ -3,8 +3,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
-#include <map>
 #include <numbers>
 
 #include "io/message.hpp"
@@ -24,39 +24,74 @@ constexpr auto kFree = static_cast<char>(254);
 
 constexpr double kMostTilt = 3 * std::numbers::pi / 180;
 constexpr double kMostPixels = 1 << 28;
-// In a turned grid, the cells' centres alone would leave gaps in a wall.
-constexpr int kSamples = 8;
+constexpr long kMostLevels = 32;
 
-/// What lies over one pixel, between the two heights.
-struct Column {
-  bool is_occupied = false;
-  int free_samples = 0;
-};
+using Pixel = std::array<long, 2>;
 
-/// By row and column.
-using Columns = std::map<std::pair<long, long>, Column>;
-
-Columns columns_of(const OccupancyGrid& grid, const Pose& upright,
-                   const FloorPlanOptions& options) {
-  Columns columns;
-  for (std::size_t i = 0; i < grid.cells.size(); ++i) {
-    const Occupancy state = occupancy_of(grid.cells[i]);
-    for (int sample = 0; sample < kSamples && state != Occupancy::unknown; ++sample) {
-      std::array<double, 3> point{};
-      for (int axis = 0; axis < 3; ++axis) {
-        const int cell =
-            grid.blocks[i / kBlockVoxels][axis] * kBlockSide + static_cast<int>(i >> 3 * axis & 7);
-        point[axis] = (cell + 0.25 + 0.5 * (sample >> axis & 1)) * grid.cell_size;
+/// What lies between the two heights.
+struct Outline {
+  Outline(const OccupancyGrid& grid, const Pose& plan_from_map, const FloorPlanOptions& options) {
+    for (std::size_t i = 0; i < grid.cells.size(); ++i) {
+      const Occupancy state = occupancy_of(grid.cells[i]);
+      if (state == Occupancy::unknown) continue;
+      // In a turned grid, the cells' centres alone would leave gaps in a wall.
+      for (int octant = 0; octant < (state == Occupancy::occupied ? 8 : 1); ++octant) {
+        std::array<double, 3> point{};
+        for (int axis = 0; axis < 3; ++axis) {
+          const int cell = grid.blocks[i / kBlockVoxels][axis] * kBlockSide +
+                           static_cast<int>(i >> 3 * axis & 7);
+          point[axis] = (cell + 0.25 + 0.5 * (octant >> axis & 1)) * grid.cell_size;
+        }
+        const auto [x, y, z] = plan_from_map * point;
+        if (z < options.min_height || z >= options.max_height) continue;
+        add({std::lround(std::floor(x / grid.cell_size)),
+             std::lround(std::floor(y / grid.cell_size))},
+            state);
       }
-      const auto [x, y, z] = upright * point;
-      if (z < options.min_height || z >= options.max_height) continue;
-      Column& column = columns[{std::lround(std::floor(y / grid.cell_size)),
-                                std::lround(std::floor(x / grid.cell_size))}];
-      column.is_occupied |= state == Occupancy::occupied;
-      column.free_samples += state == Occupancy::free ? 1 : 0;
     }
   }
-  return columns;
+
+  void add(const Pixel& pixel, Occupancy state) {
+    low = {std::min(low[0], pixel[0]), std::min(low[1], pixel[1])};
+    high = {std::max(high[0], pixel[0]), std::max(high[1], pixel[1])};
+    if (state == Occupancy::occupied) occupied.push_back(pixel);
+  }
+
+  Pixel low{LONG_MAX, LONG_MAX};
+  Pixel high{LONG_MIN, LONG_MIN};
+  std::vector<Pixel> occupied;
+};
+
+/// From the top row down. A camera rarely sees all of a column, so most of it must do.
+std::string draw(const Volume& volume, const Outline& outline, const Pose& map_from_plan,
+                 const FloorPlanOptions& options) {
+  const double cell_size = volume.options().free_space;
+  const double band = options.max_height - options.min_height;
+  const long levels = std::min(std::lround(band / cell_size), kMostLevels);
+  std::string pixels;
+  for (long y = outline.high[1]; y >= outline.low[1]; --y) {
+    std::vector<Point> points;
+    for (long x = outline.low[0]; x <= outline.high[0]; ++x) {
+      for (long level = 0; level < levels; ++level) {
+        const auto middle = [](long index) { return static_cast<double>(index) + 0.5; };
+        const auto p =
+            map_from_plan *
+            std::array{middle(x) * cell_size, middle(y) * cell_size,
+                       options.min_height + middle(level) * band / static_cast<double>(levels)};
+        points.push_back(
+            {static_cast<float>(p[0]), static_cast<float>(p[1]), static_cast<float>(p[2])});
+      }
+    }
+    const Array<Occupancy> states = volume.occupancy(points);
+    for (std::size_t first = 0; first < points.size(); first += levels) {
+      const auto column = states.host().subspan(first, levels);
+      pixels += 2 * std::ranges::count(column, Occupancy::free) > levels ? kFree : kUnknown;
+    }
+  }
+  const long width = outline.high[0] - outline.low[0] + 1;
+  for (const auto& [x, y] : outline.occupied)
+    pixels[(outline.high[1] - y) * width + x - outline.low[0]] = kOccupied;
+  return pixels;
 }
 
 /// Takes the frame to one with z up and the floor at zero.
@@ -94,31 +129,20 @@ Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlan
                     options.min_height, options.max_height, cell_size));
   }
   const Pose upright = levelled(find_upright(volume, options.up) * options.transform.inverse());
-  const Columns columns =
-      columns_of(volume.export_voxels().free_space, upright * options.transform, options);
-  if (columns.empty()) {
+  const Pose plan_from_map = upright * options.transform;
+  const Outline outline(volume.export_voxels().free_space, plan_from_map, options);
+  if (outline.low > outline.high) {
     throw Error(fmt::format("nothing was seen from {:g} to {:g} m above the floor",
                             options.min_height, options.max_height));
   }
 
-  const auto [leftmost, rightmost] = std::ranges::minmax_element(
-      columns, {}, [](const auto& entry) { return entry.first.second; });
-  const long left = leftmost->first.second;
-  const long bottom = columns.begin()->first.first;
-  const long width = rightmost->first.second - left + 1;
-  const long height = columns.rbegin()->first.first - bottom + 1;
+  const long width = outline.high[0] - outline.low[0] + 1;
+  const long height = outline.high[1] - outline.low[1] + 1;
   if (static_cast<double>(width) * static_cast<double>(height) > kMostPixels) {
     throw Error(compose("the plan would have {}x{} pixels, and the limit is 2^28; raise {}", width,
                         height, option::kFreeSpace));
   }
-  std::string pixels(width * height, kUnknown);
-  for (const auto& [place, column] : columns) {
-    const bool is_free = 2 * column.free_samples > kSamples * band / cell_size;
-    pixels[(height - 1 - (place.first - bottom)) * width + place.second - left] =
-        column.is_occupied ? kOccupied
-        : is_free          ? kFree
-                           : kUnknown;
-  }
+  const std::string pixels = draw(volume, outline, plan_from_map.inverse(), options);
 
   const fs::path image = io::image_of_floor_plan(file);
   YAML::Emitter name;
@@ -128,8 +152,8 @@ Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlan
     stream << fmt::format(
         "image: {}\nmode: trinary\nresolution: {}\norigin: [{:.9f}, {:.9f}, 0.0]\nnegate: 0\n"
         "occupied_thresh: 0.65\nfree_thresh: 0.196\n",
-        name.c_str(), cell_size, origin[0] + static_cast<double>(left) * cell_size,
-        origin[1] + static_cast<double>(bottom) * cell_size);
+        name.c_str(), cell_size, origin[0] + static_cast<double>(outline.low[0]) * cell_size,
+        origin[1] + static_cast<double>(outline.low[1]) * cell_size);
     // Last, so that an earlier plan keeps its own image if the new one cannot be written.
     if (stream)
       io::write_whole_file(image, fmt::format("P5\n{} {}\n255\n", width, height) + pixels);

@@ -167,6 +167,8 @@ std::string pose_log(const Folder& folder, Warnings& warnings) {
   return logs.empty() ? "" : logs[0];
 }
 
+}  // namespace
+
 Poses poses_in(const Folder& folder, const Listing& listing, bool takes_logs, Warnings& warnings) {
   std::string path = takes_logs ? pose_log(folder, warnings) : "";
   if (path.empty()) {
@@ -184,8 +186,6 @@ Poses poses_in(const Folder& folder, const Listing& listing, bool takes_logs, Wa
         compose("{} is not used; to take its poses, give {}", file_name(path), option::kPosesFile));
   return {};
 }
-
-}  // namespace
 
 void add_companions(Listing& listing, const Folder& folder) {
   if (listing.frames.empty()) return;

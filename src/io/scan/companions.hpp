@@ -14,4 +14,7 @@ void use_named_files(Listing& listing, const Folder& folder, const ScanOptions& 
 /// Opens the listing's video, and gives each frame its picture. Failing that, it warns.
 void use_video(Listing& listing);
 
+/// The poses that lie in a folder under a usual name, if any do.
+Poses poses_in(const Folder& folder, const Listing& listing, bool takes_logs, Warnings& warnings);
+
 }  // namespace voxweld::scan_io

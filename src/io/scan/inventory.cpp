@@ -28,6 +28,7 @@ void ask_everything(const Listing& listing, const ScanInfo& info) {
     try_to([&] { listing.color_camera({info.intrinsics, size, {}}, color, ignored); });
   }
   if (listing.depth_scale) try_to([&] { listing.depth_scale(size); });
+  if (listing.lidar_mount) try_to(listing.lidar_mount);
   Poses poses;
   if (listing.poses) try_to([&] { poses = listing.poses(listing, ignored); });
   for (std::size_t i = 0; poses.at && i < count; ++i) try_to([&] { poses.at(i, {}); });

@@ -19,10 +19,10 @@ namespace {
 using Reader = std::optional<Listing> (*)(const Folder&);
 
 // From the most particular marks to the least, since many layouts have a depth/ folder.
-constexpr Reader kMarkedLayouts[] = {list_stray_scanner,  list_polycam,  list_record3d,
-                                     list_3d_scanner_app, list_icl_nuim, list_tum,
-                                     list_scannet,        list_replica,  list_seven_scenes,
-                                     list_nerfstudio,     list_colmap,   list_subfolders};
+constexpr Reader kMarkedLayouts[] = {
+    list_stray_scanner, list_polycam,    list_record3d, list_3d_scanner_app, list_icl_nuim,
+    list_tum,           list_scannet,    list_replica,  list_seven_scenes,   list_nerfstudio,
+    list_colmap,        list_subfolders, list_kitti};
 // A stray picture or cloud is enough for these.
 constexpr Reader kLooseLayouts[] = {list_pcd, list_plain};
 
@@ -72,7 +72,7 @@ std::string contents_of(const Folder& folder) {
 std::optional<Listing> recognise(const Folder& folder, std::span<const Reader> readers) {
   for (const Reader reader : readers) {
     if (std::optional<Listing> listing = reader(folder)) {
-      add_companions(*listing, folder);
+      if (!listing->is_lidar) add_companions(*listing, folder);
       return listing;
     }
   }
@@ -110,6 +110,12 @@ void Poses::describe(const PoseColumns& columns) {
   has_quaternions = true;
   header_has_w_first = columns.pose[6] < columns.pose[3];
   unknown_header = columns.unknown_header;
+}
+
+std::vector<double> Listing::timestamps() const {
+  std::vector<double> stamps(frames.size());
+  std::ranges::transform(frames, stamps.begin(), &FrameFiles::timestamp);
+  return stamps;
 }
 
 void Listing::set_depth(const Sequence& depth, const std::vector<double>& known) {
@@ -170,8 +176,7 @@ void Listing::set_color(const Sequence& color) {
 
 void Listing::set_color_by_time(const std::vector<double>& times, const Paths& images) {
   if (times.empty()) return;
-  std::vector<double> own(frames.size());
-  std::ranges::transform(frames, own.begin(), &FrameFiles::timestamp);
+  const std::vector<double> own = timestamps();
   if (is_sparse(times.size(), frames.size()) &&
       median_interval(times) > 1.5 * median_interval(own)) {
     for (std::size_t i = 0; i < times.size(); ++i) {
@@ -205,6 +210,7 @@ Listing find_scan(const Folder& folder) {
   }
   if (!listing) listing = recognise(folder, kLooseLayouts);
   if (!listing) listing = only_scan_below(folder, kLooseLayouts, 1);
+  if (!listing) listing = list_lidar(folder);
   if (!listing) {
     throw Error(
         compose("{}: found no depth frames in any known layout; name them with {}. It holds {}",
@@ -225,6 +231,7 @@ Listing find_scan(const Folder& folder, const ScanOptions& options) {
     listing = list_frames(folder, named_files(folder, options.depth_files, Content::depth));
     add_companions(listing, folder);
   }
+  if (listing.is_lidar) return listing;
   use_named_files(listing, folder, options);
   if (!options.intrinsics_file.empty())
     use_calibration_file(listing, options.intrinsics_file.string());

@@ -69,6 +69,8 @@ struct Listing {
   std::string layout;
   std::vector<FrameFiles> frames;
   Clock clock = Clock::frame_numbers;
+  /// Then each depth file is a cloud, and there are no cameras.
+  bool is_lidar = false;
   /// A file that holds the frames' colour, until use_video() has opened it.
   std::string video;
   /// The recordings that the paths lead into.
@@ -95,7 +97,10 @@ struct Listing {
   std::function<Poses(const Listing&, Warnings&)> poses;
   /// For each frame, or for none.
   std::function<std::vector<Landmarks>(const Listing&)> landmarks;
+  /// Takes a LiDAR's frame to the one that the scan's own poses are of, if the scan says.
+  std::function<std::optional<Pose>()> lidar_mount;
 
+  [[nodiscard]] std::vector<double> timestamps() const;
   /// Lists the depth frames. A few frames that only `known` has are listed too, as missing.
   void set_depth(const Sequence& depth, const std::vector<double>& known = {});
   /// The sequence among these images. Trouble with colour is a warning, since depth can do without.
@@ -111,6 +116,8 @@ struct Listing {
 std::optional<Listing> list_3d_scanner_app(const Folder& folder);
 std::optional<Listing> list_colmap(const Folder& folder);
 std::optional<Listing> list_icl_nuim(const Folder& folder);
+std::optional<Listing> list_kitti(const Folder& folder);
+std::optional<Listing> list_lidar(const Folder& folder);
 std::optional<Listing> list_nerfstudio(const Folder& folder);
 std::optional<Listing> list_pcd(const Folder& folder);
 std::optional<Listing> list_plain(const Folder& folder);

@@ -96,7 +96,7 @@ void place_fields(const Words& names, const Words& sizes, const Words& types, co
   }
 }
 
-Header take_header(std::string_view& bytes) {
+Header take_header(std::string_view& bytes, PcdShape shape) {
   if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
   Words words, names, sizes, types, counts, width, height;
   while (words.empty() || words[0] != "DATA") {
@@ -109,11 +109,17 @@ Header take_header(std::string_view& bytes) {
     if (words[0] == "WIDTH") width = words;
     if (words[0] == "HEIGHT") height = words;
   }
-  if (number_in(height, 1, "HEIGHT") == 1) {
-    throw Error("the cloud is not organised (its HEIGHT is 1), so it is no depth frame");
-  }
   Header header;
-  header.size = checked_size(number_in(width, 1, "WIDTH"), number_in(height, 1, "HEIGHT"));
+  const double columns = number_in(width, 1, "WIDTH");
+  if (const double rows = number_in(height, 1, "HEIGHT"); rows != 1) {
+    header.size = checked_size(columns, rows);
+  } else if (shape == PcdShape::organised) {
+    throw Error("the cloud is not organised (its HEIGHT is 1), so it is no depth frame");
+  } else if (columns >= 0 && columns <= kMaxImagePixels) {
+    header.size = {static_cast<int>(columns), 1};
+  } else {
+    throw Error(fmt::format("its WIDTH is {:g}; the limit is {} points", columns, kMaxImagePixels));
+  }
   header.encoding = lower_case(words.back());
   place_fields(names, sizes, types, counts, header);
   return header;
@@ -230,8 +236,18 @@ class AxisFit {
 
 }  // namespace
 
-void decode_pcd(std::string_view bytes, Image& points, Image& color, std::string& scratch) {
-  const Header header = take_header(bytes);
+bool is_unorganised_pcd(const std::string& path) try {
+  std::string bytes;
+  read_file(path, kMaxImageFileBytes, bytes);
+  std::string_view rest = bytes;
+  return take_header(rest, PcdShape::any).size.height == 1;
+} catch (const Error&) {
+  return false;
+}
+
+void decode_pcd(std::string_view bytes, Image& points, Image& color, std::string& scratch,
+                PcdShape shape) {
+  const Header header = take_header(bytes, shape);
   color.clear();
   if (header.encoding == "ascii") {
     read_ascii(bytes, header, points, color);

@@ -9,9 +9,15 @@
 
 namespace voxweld::scan_io {
 
+enum class PcdShape { organised, any };
+
+/// Whether its header can be read, and has a HEIGHT of 1.
+bool is_unorganised_pcd(const std::string& path);
+
 /// Fills `points` with x, y and z as three float channels, and `color` if the cloud has any.
 /// `scratch` is memory to reuse.
-void decode_pcd(std::string_view bytes, Image& points, Image& color, std::string& scratch);
+void decode_pcd(std::string_view bytes, Image& points, Image& color, std::string& scratch,
+                PcdShape shape = PcdShape::organised);
 
 /// The z of each point, or 0 where that is no reading.
 void depth_of_points(const Image& points, Image& depth);

@@ -99,9 +99,7 @@ bool holds_matrix_by_columns(const std::string& path) {
 }  // namespace
 
 PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings& warnings) {
-  std::vector<double> frames;
-  frames.reserve(listing.frames.size());
-  for (const FrameFiles& frame : listing.frames) frames.push_back(frame.timestamp);
+  std::vector<double> frames = listing.timestamps();
   if (file.has_stamps) {
     const std::vector<double> stamps = stamps_of(file.rows);
     if (listing.clock == Clock::seconds) {

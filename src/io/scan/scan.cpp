@@ -94,6 +94,10 @@ struct Scan::State {
   // Last, so that its workers stop before what they read is destroyed.
   std::unique_ptr<scan_io::ReadAhead<Outcome, Scratch>> read_ahead;
 
+  State(scan_io::Survey settled, const ScanOptions& options)
+      : survey(std::move(settled)), strict(options.strict) {
+    survey.info.warnings.assign(survey.warnings.begin(), survey.warnings.end());
+  }
   ~State() { abandon_if_forked(); }
 
   // A forked child has none of the workers, so it can neither wait for them nor take their locks.
@@ -161,10 +165,7 @@ std::vector<std::string> io::FolderSource::files() const {
 }
 
 std::vector<double> io::FolderSource::timestamps() const {
-  const std::vector<scan_io::FrameFiles>& frames = scan_.state_->survey.reader.listing.frames;
-  std::vector<double> stamps(frames.size());
-  std::ranges::transform(frames, stamps.begin(), &scan_io::FrameFiles::timestamp);
-  return stamps;
+  return scan_.state_->survey.reader.listing.timestamps();
 }
 
 bool io::FolderSource::has_y_up() const {
@@ -196,13 +197,13 @@ std::vector<ScanFrame> io::FolderSource::sample(std::size_t count, bool unselect
   return frames;
 }
 
+io::FolderSource::FolderSource(scan_io::Survey listed, const ScanOptions& options)
+    : FolderSource(Scan(std::make_unique<Scan::State>(
+          scan_io::settle_scan(std::move(listed), options), options))) {}
+
 Scan open_scan(const std::filesystem::path& folder, const ScanOptions& options) {
-  auto state = std::make_unique<Scan::State>();
-  state->survey = scan_io::survey_scan(folder.string(), options);
-  const scan_io::Warnings& warnings = state->survey.warnings;
-  state->survey.info.warnings.assign(warnings.begin(), warnings.end());
-  state->strict = options.strict;
-  return Scan(std::move(state));
+  return Scan(
+      std::make_unique<Scan::State>(scan_io::survey_scan(folder.string(), options), options));
 }
 
 }  // namespace voxweld

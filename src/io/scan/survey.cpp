@@ -337,7 +337,7 @@ void list_files(Survey& survey, const std::string& path, ScanOptions options) {
 
 }  // namespace
 
-Survey survey_scan(const std::string& folder, const ScanOptions& options) {
+Survey list_scan(const std::string& folder, const ScanOptions& options) {
   check_options(options);
   Survey survey;
   FrameReader& reader = survey.reader;
@@ -365,7 +365,18 @@ Survey survey_scan(const std::string& folder, const ScanOptions& options) {
     survey.warnings.insert(survey.warnings.end(), reader.listing.color_warnings.begin(),
                            reader.listing.color_warnings.end());
   }
+  return survey;
+}
 
+Survey settle_scan(Survey survey, const ScanOptions& options) {
+  FrameReader& reader = survey.reader;
+  const ScanInfo& info = survey.info;
+  if (reader.listing.is_lidar) {
+    throw Error(
+        fmt::format("{} holds a LiDAR's scans, not depth frames. `voxweld fuse` reads them, and a "
+                    "volume's integrate_points() takes them",
+                    survey.named_files[0]));
+  }
   Pixels pixels;
   Scratch scratch;
   if (reader.listing.full_weight_level == 0 && !info.confidence_source.empty())

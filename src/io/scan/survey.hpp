@@ -34,7 +34,13 @@ struct Survey {
   Paths named_files;
 };
 
-/// Finds the scan, and settles its cameras, depth scale and poses against the options.
-Survey survey_scan(const std::string& folder, const ScanOptions& options);
+/// Finds the scan, and selects its frames.
+Survey list_scan(const std::string& folder, const ScanOptions& options);
+/// Settles its cameras, depth scale and poses against the options. Throws for a LiDAR's.
+Survey settle_scan(Survey survey, const ScanOptions& options);
+
+inline Survey survey_scan(const std::string& folder, const ScanOptions& options) {
+  return settle_scan(list_scan(folder, options), options);
+}
 
 }  // namespace voxweld::scan_io

@@ -57,9 +57,7 @@ std::unique_ptr<Archive> open_zip_in_memory(std::string_view bytes);
 std::unique_ptr<Archive> open_sens(const std::string& path);
 std::unique_ptr<Archive> open_sens_in_memory(std::string_view bytes);
 
-/// Bags, videos and Record3D's files are decoded by the Python package's extras, in a process of
-/// its own. The package sets the command that starts one.
-void set_decoder_command(Paths command);
+/// Bags, videos and Record3D's files are decoded by the Python package's extras, in a Helper.
 /// `kind` is "bag", "video" or "record3d". A bag's `topics` are those of depth and of colour.
 std::unique_ptr<Archive> open_with_decoder(const std::string& kind, const std::string& path,
                                            const Paths& topics = {});

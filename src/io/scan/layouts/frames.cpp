@@ -5,6 +5,7 @@
 #include "io/scan/camera_file.hpp"
 #include "io/scan/frame_files.hpp"
 #include "io/scan/listing.hpp"
+#include "io/scan/pcd.hpp"
 
 namespace voxweld::scan_io {
 namespace {
@@ -77,6 +78,8 @@ std::optional<Listing> list_pcd(const Folder& folder) {
   const Paths clouds = folder.files_ending({".pcd"});
   // One cloud among depth images is an earlier result.
   if (clouds.size() <= depth_images(folder).size()) return std::nullopt;
+  if (clouds.size() > 1 && (is_unorganised_pcd(clouds[0]) || is_unorganised_pcd(clouds.back())))
+    return std::nullopt;
   Listing listing;
   listing.layout = "organised PCD";
   listing.set_depth(Sequence(clouds, listing.warnings));

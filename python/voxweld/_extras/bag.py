@@ -9,14 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from . import Recording
+from . import Service
+from .clouds import cloud_file
 from .cursor import Cursor
 from .tf import LINK_FROM_OPTICAL, Tree, matrix_of, numbers_of
 from .topics import Bag, encoding, image_file, is_color, is_depth, nanoseconds
 
+_WORLD_FRAMES = ("map", "odom", "world", "earth", "camera_init")
+
 
 class Stream:
-    """One topic's images. `stamps` are in nanoseconds, and all differ."""
+    """One topic's images or clouds. `stamps` are in nanoseconds, and all differ."""
 
     def __init__(self, path: str, topic: str) -> None:
         self.topic, self._bag = topic, Bag(path)
@@ -39,13 +42,15 @@ class Stream:
             number = max(number + 1, bisect_left(self._recorded, time))
             yield number, message
 
-    def files(self, folder: str) -> dict[str, Callable[[], bytes]]:
+    def files(
+        self, folder: str, encode: Callable[[Any], bytes] = image_file, suffix: str = "png"
+    ) -> dict[str, Callable[[], bytes]]:
         def read(number: int) -> bytes:
-            return image_file(self._cursor[number])
+            return encode(self._cursor[number])
 
-        # The engine goes by a file's first bytes, not by its name.
+        # The engine goes by an image's first bytes, not by its name.
         return {
-            f"{folder}/{_seconds(stamp)}.png": partial(read, number)
+            f"{folder}/{_seconds(stamp)}.{suffix}": partial(read, number)
             for number, stamp in enumerate(self.stamps)
         }
 
@@ -116,7 +121,7 @@ class Camera:
         self.from_optical = LINK_FROM_OPTICAL if tree.is_link(self.frame) else np.eye(4)
 
 
-def _add_color(recording: Recording, bag: Bag, tree: Tree, depth: Camera, color: Camera) -> None:
+def _add_color(recording: Service, bag: Bag, tree: Tree, depth: Camera, color: Camera) -> None:
     offset = _realsense_offset(bag, depth.stream.topic, color.stream.topic)
     if offset is None and tree.are_joined(depth.frame, color.frame):
         middle = depth.stream.stamps[len(depth.stream.stamps) // 2] / 1e9
@@ -134,35 +139,55 @@ def _add_color(recording: Recording, bag: Bag, tree: Tree, depth: Camera, color:
     recording.files |= color.stream.files("color")
 
 
-def _add_poses(recording: Recording, bag: Bag, tree: Tree, depth: Camera) -> None:
-    stamps = depth.stream.stamps
-    source, path = tree.path(depth.frame, [stamp / 1e9 for stamp in stamps])
+def _add_poses(
+    recording: Service, bag: Bag, tree: Tree, stream: Stream, frame: str, mount: Any
+) -> None:
+    stamps = stream.stamps
+    source, path = tree.path(frame, [stamp / 1e9 for stamp in stamps])
     rows = [
-        " ".join([_seconds(stamp), *map(repr, (pose @ depth.from_optical)[:3].ravel().tolist())])
+        " ".join([_seconds(stamp), *map(repr, (pose @ mount)[:3].ravel().tolist())])
         for stamp, pose in zip(stamps, path, strict=False)
         if np.isfinite(pose).all()
     ]
     if rows:
         recording.add("poses.txt", "\n".join(rows))
-        recording.kind = f"{depth.stream.topic}, with poses from {source}, in a bag"
+        recording.kind = f"{stream.topic}, with poses from {source}, in a bag"
     elif source:
-        recording.warnings.append(f"{source} has no pose at the times of the depth images")
+        recording.warnings.append(f"{source} has no pose at the times of {stream.topic}")
     elif tree.odometry or any(edge.moves for edge in tree.edges.values()):
-        recording.warnings.append(f"the bag's poses are not used: no tf leads to {depth.frame!r}")
+        recording.warnings.append(f"the bag's poses are not used: no tf leads to {frame!r}")
     elif others := bag.topics("PoseStamped", "PoseWithCovarianceStamped"):
         recording.warnings.append(f"{others[0]} is not used, as it does not say what it places")
+    if bag.was_damaged or stream.was_damaged:
+        recording.warnings.append("a part of the bag is damaged, and its messages are left out")
 
 
-def read(path: str, depth_topic: str, color_topic: str) -> Recording:
+def _read_clouds(path: str, bag: Bag, topic: str, frame: str, notes: list[str]) -> Service:
+    if frame in _WORLD_FRAMES:
+        raise ValueError(
+            f"the clouds on {topic} are in {frame!r}, but must be in their sensor's frame"
+        )
+    stream = Stream(path, topic)
+    recording = Service(f"{topic}, in a bag", stream.files("lidar", cloud_file, "pcd"), notes)
+    _add_poses(recording, bag, Tree(bag), stream, frame, np.eye(4))
+    return recording
+
+
+def read(path: str, depth_topic: str, color_topic: str) -> Service:
     bag, notes = Bag(path), list[str]()
     images = {t: one for t in bag.topics("Image", "CompressedImage") if (one := bag.first(t))}
     depths = [topic for topic, image in images.items() if is_depth(image)]
     # Infrared and confidences have 16 bits too.
     depths = [topic for topic in depths if "depth" in topic.lower()] or depths
     depths.sort(key=lambda topic: ("compressed" in topic, "aligned" not in topic, topic))
-    if not (depth_topic := _choose("depth", depth_topic, depths, images, notes)):
+    clouds = {t: one for t in bag.topics("PointCloud2") if (one := bag.first(t))}
+    frames = {topic: cloud.header.frame_id.strip("/") for topic, cloud in clouds.items()}
+    sensors = sorted(clouds, key=lambda topic: frames[topic] in _WORLD_FRAMES)
+    depth_topic = _choose("depth", depth_topic, depths or sensors, images | clouds, notes)
+    if depth_topic in clouds:
+        return _read_clouds(path, bag, depth_topic, frames[depth_topic], notes)
+    if not depth_topic:
         found = [f"{topic} ({encoding(image)})" for topic, image in images.items()]
-        found += [f"{topic} (a point cloud)" for topic in bag.topics("PointCloud2")]
         raise ValueError(f"the bag has no depth images; it has: {', '.join(found) or 'no images'}")
     colors = [topic for topic, image in images.items() if is_color(image)]
     colors.sort(key=lambda t: ("depth" in t.lower(), -_kinship(t, depth_topic), len(t)))
@@ -172,7 +197,7 @@ def read(path: str, depth_topic: str, color_topic: str) -> Recording:
 
     tree = Tree(bag)
     depth = Camera(path, bag, tree, depth_topic, images[depth_topic])
-    recording = Recording(f"{depth_topic}, in a bag", depth.stream.files("depth"), notes)
+    recording = Service(f"{depth_topic}, in a bag", depth.stream.files("depth"), notes)
     if depth.settings:
         recording.add("depth_camera.json", json.dumps(depth.settings))
     for topic in bag.topics("Float32"):
@@ -181,7 +206,5 @@ def read(path: str, depth_topic: str, color_topic: str) -> Recording:
     if color_topic:
         color = Camera(path, bag, tree, color_topic, images[color_topic])
         _add_color(recording, bag, tree, depth, color)
-    _add_poses(recording, bag, tree, depth)
-    if bag.was_damaged or depth.stream.was_damaged:
-        notes.append("a part of the bag is damaged, and its messages are left out")
+    _add_poses(recording, bag, tree, depth.stream, depth.frame, depth.from_optical)
     return recording

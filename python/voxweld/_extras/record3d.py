@@ -9,7 +9,7 @@ from pathlib import Path
 import lzfse
 import numpy as np
 
-from . import Recording
+from . import Service
 from .images import npy
 
 _MOST_BYTES = 256 << 20
@@ -17,7 +17,7 @@ _MOST_BYTES = 256 << 20
 _USUAL_SIDES = {256 * 192: (256, 192), 640 * 480: (640, 480)}
 
 
-def read(path: str, *_topics: str) -> Recording:
+def read(path: str, *_topics: str) -> Service:
     root = Path(path) if Path(path).is_dir() else zipfile.Path(path)
 
     def content(name: str) -> bytes:
@@ -38,7 +38,7 @@ def read(path: str, *_topics: str) -> Recording:
         sides = _USUAL_SIDES[values.size]
         return npy(values.reshape(sides if metadata["h"] > metadata["w"] else sides[::-1]))
 
-    recording = Recording("Record3D")
+    recording = Service("Record3D")
     metadata.setdefault("dw", 0)
     recording.add("metadata.json", json.dumps(metadata))
     for file in (root / "rgbd").iterdir():

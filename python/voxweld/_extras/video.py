@@ -6,12 +6,12 @@ from functools import partial
 
 import av
 
-from . import Recording
+from . import Service
 from .cursor import Cursor
 from .images import ppm
 
 
-def read(path: str) -> Recording:
+def read(path: str) -> Service:
     # Stray Scanner stamps its first picture before the start, where the edit list would drop it.
     container = av.open(path, options={"ignore_editlist": "1", "protocol_whitelist": "file"})
     if not container.streams.video:
@@ -37,4 +37,4 @@ def read(path: str) -> Recording:
     def picture(number: int) -> bytes:
         return ppm(cursor[number].to_ndarray(format="rgb24"))
 
-    return Recording("", {f"{i:07}.ppm": partial(picture, i) for i in range(len(times))})
+    return Service("", {f"{i:07}.ppm": partial(picture, i) for i in range(len(times))})

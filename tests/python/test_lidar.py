@@ -1,0 +1,213 @@
+"""A LiDAR's scans give one mesh, however they are stored."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bags import BagWriter
+from scenes import command
+from scipy.spatial.transform import Rotation
+
+import voxweld
+
+SCANS = 5
+#: A hall, and the pillars in it, by their corners.
+HALL = np.array([[-9.03, -7.04, -1.52], [12.06, 8.07, 3.03]])
+PILLARS = [np.array([[x, y, -2], [x + 1, y + 1.5, 4]]) for x, y in [(4, 3), (-4, -4), (7, -3)]]
+MOUNT = np.array([[0, -1, 0, 0.01], [0, 0, -1, -0.07], [1, 0, 0, -0.3], [0, 0, 0, 1]])
+UTM = np.array([456_789.123, 5_432_109.876, 300])
+
+
+def pose_of(number):
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.from_euler("z", 0.04 * number).as_matrix()
+    pose[:3, 3] = 0.3 * number, 0.1 * number, 0
+    return pose
+
+
+def scan_at(pose):
+    up, around = np.meshgrid(np.linspace(0.3, -0.45, 32), np.arange(360) * np.pi / 180 + 1e-3)
+    beams = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1)
+    beams = beams.reshape(-1, 1, 3)
+    rays = beams @ pose[:3, :3].T
+    ranges = ((HALL - pose[:3, 3]) / rays).max(1).min(1)
+    for pillar in PILLARS:
+        crossings = (pillar - pose[:3, 3]) / rays
+        near, far = crossings.min(1).max(1), crossings.max(1).min(1)
+        ranges = np.where((near < far) & (near > 0), np.minimum(near, ranges), ranges)
+    return (beams[:, 0] * ranges[:, None]).astype(np.float32)
+
+
+POSES = np.array([pose_of(number) for number in range(SCANS)])
+CLOUDS = [scan_at(pose) for pose in POSES]
+
+
+def write(form, poses=POSES, clouds=CLOUDS, folder="scan"):
+    files = Path(folder, "velodyne" if form == "bin" else "")
+    files.mkdir(parents=True)
+    for number, cloud in enumerate(clouds):
+        count, rows = len(cloud), np.pad(cloud, [(0, 0), (0, 1)]).astype(np.float32)
+        head = {
+            "bin": "",
+            "pcd": "FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\n"
+            f"WIDTH {count}\nHEIGHT 1\nDATA binary\n",
+            "ply": f"ply\nformat binary_little_endian 1.0\nelement vertex {count}\n"
+            + "".join(f"property float {name}\n" for name in ("x", "y", "z", "intensity"))
+            + "end_header\n",
+        }[form]
+        (files / f"{number:06}.{form}").write_bytes(head.encode() + rows.tobytes())
+    if poses is not None:
+        np.savetxt(Path(folder, "poses.txt"), poses[:, :3].reshape(-1, 12))
+
+
+def vertices_of(file):
+    head, _, body = Path(file).read_bytes().partition(b"end_header\n")
+    position = "<f8" if b"double x" in head else "<f4"
+    count = int(re.search(rb"element vertex (\d+)", head)[1])
+    return np.frombuffer(body, [("p", position, 3), ("n", "<f4", 3)], count)["p"]
+
+
+def fuse(*flags, source="scan", status=0):
+    outputs = "-o", "a.ply", "--min-component", 0, "--trajectory", "a.kitti"
+    return command("fuse", source, "--voxel", 0.1, *outputs, *flags, status=status)
+
+
+def path():
+    return np.loadtxt("a.kitti").reshape(-1, 3, 4)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    volume = voxweld.Volume(0.1)
+    for cloud, pose in zip(CLOUDS, POSES, strict=True):
+        volume.integrate_points(cloud, pose)
+    return volume.extract_mesh().vertices
+
+
+def test_the_surface_is_the_halls(expected):
+    gaps = [np.abs(expected[:, None] - box).min((1, 2)) for box in (HALL, *PILLARS)]
+    assert len(expected) > 30_000
+    # The edges are rounded.
+    assert (np.percentile(np.min(gaps, 0), [75, 95]) < [0.002, 0.05]).all()
+
+
+def test_points_may_have_an_intensity_and_any_shape(device):
+    volume = voxweld.Volume(0.1, device=device)
+    assert volume.integrate_points(CLOUDS[0].reshape(360, 32, 3), POSES[0]).readings == 11520
+    volume.remove_points(np.pad(CLOUDS[0], [(0, 0), (0, 1)]).astype(float), POSES[0])
+    assert volume.block_count == 0
+    with pytest.warns(voxweld.FusionWarning, match="most points"):
+        volume.integrate_points(np.zeros((5, 3)), POSES[0])
+
+
+@pytest.mark.parametrize("form", ["bin", "pcd", "ply"])
+def test_each_form_gives_the_librarys_mesh(form, expected):
+    write(form)
+    assert "warning" not in fuse("--preview", "a.png")
+    np.testing.assert_array_equal(vertices_of("a.ply"), expected)
+    assert "5 scans, the first of 11520 points" in command("info", "scan")
+    with pytest.raises(voxweld.Error, match="LiDAR's scans"):
+        voxweld.open_scan("scan")
+
+
+def test_a_kitti_sequence_has_its_cameras_poses_apart():
+    write("bin", None, folder="sequences/07")
+    Path("poses").mkdir()
+    np.savetxt("poses/07.txt", (MOUNT @ POSES @ np.linalg.inv(MOUNT))[:, :3].reshape(-1, 12))
+    np.savetxt("sequences/07/times.txt", 0.1 * np.arange(SCANS))
+    numbers = " ".join(map(str, MOUNT[:3].ravel()))
+    Path("sequences/07/calib.txt").write_text(f"P0: {'1 ' * 12}\nTr: {numbers}\n")
+    assert "Corrected" not in fuse(source="sequences/07")
+    np.testing.assert_allclose(path(), (MOUNT @ POSES)[:, :3], atol=1e-8)
+    # A run's own path is the LiDAR's.
+    Path("a.kitti").rename("own.kitti")
+    fuse("--poses", "own.kitti", source="sequences/07")
+    np.testing.assert_allclose(path(), (MOUNT @ POSES)[:, :3], atol=1e-8)
+    for name in ("calib.txt", "times.txt"):
+        said = command("fuse", "sequences/07", "--trajectory", f"sequences/07/{name}", status=2)
+        assert "would replace a file of the scan" in said
+
+
+def test_inverted_poses_are_found_out():
+    write("pcd", np.linalg.inv(POSES))
+    assert "read as world-to-camera" in fuse()
+    np.testing.assert_allclose(path(), POSES[:, :3], atol=1e-8)
+
+
+def test_clouds_in_the_worlds_frame_and_poses_in_centimetres_are_refused():
+    write("ply", clouds=[c @ p[:3, :3].T + p[:3, 3] for c, p in zip(CLOUDS, POSES, strict=True)])
+    assert "Each scan is to be in the LiDAR's frame" in fuse(status=1)
+    write("ply", POSES * [1, 1, 1, 100] / [[1], [1], [1], [100]], folder="far")
+    assert "in metres" in fuse(source="far", status=1)
+    assert not Path("a.ply").exists()
+
+
+def test_a_damaged_scan_costs_only_itself():
+    write("bin")
+    Path("scan/velodyne/000002.bin").write_bytes(b"x" * 17)
+    said = fuse()
+    assert "skipped velodyne/000002.bin: its 17 bytes" in said and "4 fused" in said
+    assert "--intrinsics is not for a LiDAR" in fuse("--intrinsics", "1,1,1,1", status=2)
+
+
+def test_map_coordinates_lose_no_precision(expected):
+    far = POSES.copy()
+    far[:, :3, 3] += UTM
+    write("bin", far)
+    fuse("--cloud", "a.pcd", "--save-map", "a.vxw", "--floor-plan", "a.yaml", "--free-space", 0.2)
+    np.testing.assert_allclose(path(), far[:, :3], rtol=0, atol=1e-8)
+    vertices = vertices_of("a.ply")
+    gaps = np.min(
+        [np.abs((vertices - UTM)[:, None] - box).min((1, 2)) for box in (HALL, *PILLARS)], 0
+    )
+    assert abs(len(vertices) / len(expected) - 1) < 0.1 and np.median(gaps) < 0.001
+    assert b"SIZE 8 8 8 4 4 4" in Path("a.pcd").read_bytes()[:200]
+    corner = json.loads(re.search(r"origin: (.*)", Path("a.yaml").read_text())[1])
+    np.testing.assert_allclose(corner[:2], (UTM + HALL[0])[:2], rtol=0, atol=0.3)
+
+    command("mesh", "a.vxw", "-o", "a.obj", "--min-component", 0)
+    rows = [line.split()[1:] for line in Path("a.obj").read_text().splitlines() if line[:2] == "v "]
+    np.testing.assert_array_equal(np.array(rows, float), vertices)
+    assert "counts from (457000, 5432000, 0)" in command("mesh", "a.vxw", "-o", "a.stl")
+    fuse("--load-map", "a.vxw", "--frames", ":1")
+    np.testing.assert_allclose(path()[0], far[0, :3], rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("mode", ["given", "refine"])
+def test_depth_frames_may_have_map_coordinates_too(scan, mode):
+    poses = np.array([frame.camera_to_world for frame in voxweld.open_scan(scan)])
+    poses[:, :3, 3] += UTM
+    np.savetxt("utm.txt", poses[:, :3].reshape(-1, 12))
+    fuse("--poses", "refine:" * (mode == "refine") + "utm.txt", "--no-color", source=scan)
+    np.testing.assert_allclose(path(), poses[:, :3], rtol=0, atol=0.1 if mode == "refine" else 1e-8)
+    assert np.abs(vertices_of("a.ply") - UTM).max() < 3
+
+
+def test_without_poses_kiss_icp_tracks():
+    write("pcd", None)
+    assert "track, by KISS-ICP" in fuse("--save-map", "a.vxw")
+    # It starts from rest, and the rings on a bare floor hold it back at first.
+    np.testing.assert_allclose(path(), POSES[:, :3], atol=0.2)
+    assert "not tracked in a loaded map" in fuse("--load-map", "a.vxw", status=2)
+
+
+@pytest.mark.parametrize(("form", "order"), [("ros1", "<"), ("MCAP", ">")])
+def test_a_bags_clouds_have_padding_and_poses_from_tf(form, order, expected):
+    bag = BagWriter(form)
+    fields = [bag.make("sensor/PointField", axis, 4 + 4 * i, 7, 1) for i, axis in enumerate("xyz")]
+    for number, (cloud, pose) in enumerate(zip(CLOUDS, POSES, strict=True)):
+        time = 1_700_000_000 * 10**9 + number * 10**8
+        points = np.pad(cloud, [(0, 0), (1, 2)]).reshape(360, -1)
+        data = np.pad(points, [(0, 0), (0, 2)]).astype(order + "f4").view(np.uint8).ravel()
+        layout = 360, 32, fields, order == ">", 24, 32 * 24 + 8, data, True
+        for topic, frame in [("/all_points", "map"), ("/points", "lidar")]:
+            bag.write(topic, time, bag.make("sensor/PointCloud2", bag.header(time, frame), *layout))
+        bag.tf("/tf", time, "map", "lidar", pose)
+    bag.writer.close()
+    assert "/points, with poses from tf" in fuse(source=bag.path)
+    np.testing.assert_allclose(vertices_of("a.ply"), expected, atol=1e-4)
+    assert "must be in their sensor's frame" in fuse(
+        "--depth", "/all_points", source=bag.path, status=1
+    )
