@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <variant>
 
 #include "device/scratch.hpp"
@@ -49,7 +50,8 @@ class FreeSpace {
                                map,
                                change != Change::remove};
     });
-    corners_.get(executor_, kBlockCorners, static_cast<int>(pass_.pending));
+    // It grows seldom, since that stalls a GPU.
+    corners_.get(executor_, kBlockCorners, static_cast<int>(std::bit_ceil(pass_.pending)));
   }
 
   void prepare(PlacedBeams beams, const Affine3d& world_from_sensor, Change change) {

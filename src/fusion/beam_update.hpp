@@ -99,6 +99,9 @@ struct UpdateColumns {
         prefetch(soon + fetched);
       add(column, column.cube - BeamColumn::turned(first, column.axis), voxels);
     }
+    for (int i = 0; sign < 0 && map.has_color && i < kBlockVoxels; ++i) {
+      if (voxels[i].weight == 0) map.colors(slot.block)[i] = {};
+    }
     // Another thread may be fetching ahead.
     atomic_exchange(slot.tasks, 0);
     map.revisions[slot.block] = map.next_revision;

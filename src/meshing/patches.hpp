@@ -40,20 +40,23 @@ class Patcher {
     const Mesh all = blocks.empty() ? Mesh() : mesh(map, blocks, min_weight, memory, offsets);
 
     std::size_t next = 0;
+    int with_blocks = 0;
     for (const BlockKey patch : patches) {
       const Word64 first = offsets[next];
+      const int number = with_blocks;
+      if (next < blocks.size() && patch_of(blocks[next]) == patch) ++with_blocks;
       while (next < blocks.size() && patch_of(blocks[next]) == patch) ++next;
       const Word64 size = offsets[next] - first;
       const Vec3i place = block_at(patch);
       const PatchKey key{place.x, place.y, place.z};
       const auto by_vertex = [&](const auto& values) {
-        return part(values, first & 0xffffffff, size & 0xffffffff);
+        return part(values, patch_start(first & 0xffffffff, number), size & 0xffffffff);
       };
       if (size != 0) {
         updates.changed.push_back(
             {key,
              {by_vertex(all.vertices), by_vertex(all.normals), by_vertex(all.colors),
-              part(all.triangles, first >> 32, size >> 32)}});
+              part(all.triangles, patch_start(first >> 32, number), size >> 32)}});
       } else if (!updates.starts_over) {
         updates.removed.push_back(key);
       }
@@ -79,10 +82,13 @@ class Patcher {
             Memory memory, std::vector<Word64>& offsets) {
     const Neighbourhood around(blocks);
     std::vector<PatchBlock> listed;
-    for (int i = 0, first = 0; i < std::ssize(blocks); ++i) {
-      if (patch_of(blocks[i]) != patch_of(blocks[first])) first = i;
+    for (int i = 0, first = 0, patch = 0; i < std::ssize(blocks); ++i) {
+      if (patch_of(blocks[i]) != patch_of(blocks[first])) {
+        first = i;
+        ++patch;
+      }
       const auto rank = std::ranges::lower_bound(around.keys, blocks[i]) - around.keys.begin();
-      listed.push_back({static_cast<std::int32_t>(rank), first});
+      listed.push_back({static_cast<std::int32_t>(rank), first, patch});
     }
     Mesh all;
     mesher_.extract(map.store.view(), map.grid.voxel_size, min_weight, around,
@@ -102,11 +108,12 @@ class Patcher {
     executor_.for_each(
         NumberPatchVertices{count + 1, job, blocks.data(), corners.data(), sums.data()});
     const Word64 totals = executor_.exclusive_sum(sums);
-    const std::size_t vertices = checked_vertex_count(totals);
+    const int patches = listed.back().patch + 1;
+    const std::size_t vertices = patch_start(checked_vertex_count(totals), patches);
     Mesh all{executor_.template temporary<Point>(vertices),
              executor_.template temporary<Point>(vertices),
              executor_.template temporary<Color>(job.map.has_color ? vertices : 0),
-             executor_.template temporary<Triangle>(totals >> 32)};
+             executor_.template temporary<Triangle>(patch_start(totals >> 32, patches))};
     executor_.for_each(EmitPatches{count, job, blocks.data(), corners.data(), sums.data(),
                                    as_vectors(all.vertices.data()), as_vectors(all.normals.data()),
                                    job.map.has_color ? as_vectors(all.colors.data()) : nullptr,

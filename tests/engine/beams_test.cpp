@@ -84,6 +84,19 @@ TEST_P(Beams, AreExactAndRemovableBesideDepthFrames) {
   EXPECT_TRUE(geometry_of(third).voxels == expected.voxels);
 }
 
+TEST_P(Beams, LeaveNoColourWhereTheyWereTheLastToGo) {
+  const Recording view(scene, kinect(), {moved(5, 0.5, 0)});
+  Volume volume = make({.voxel_size = 0.1});
+  volume.integrate(view.frames);
+  fuse(volume, {0, 1});
+  volume.remove(view.frames[0].frame, view.frames[0].camera_to_world);
+  volume.remove_points(scans[0], poses[0]);
+  const Voxels left = volume.export_voxels();
+  ASSERT_EQ(left.colors.size(), left.voxels.size());
+  for (std::size_t i = 0; i < left.voxels.size(); ++i)
+    ASSERT_TRUE(left.voxels[i].weight > 0 || left.colors[i].weight == 0);
+}
+
 TEST_P(Beams, ClearTheirWayButNotTheGroundThatTheyGraze) {
   Volume volume = make({.voxel_size = 0.1, .free_space = 0.25});
   fuse(volume, {0, 1, 2, 3});

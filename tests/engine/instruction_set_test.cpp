@@ -10,7 +10,7 @@ namespace {
 Volume volume_with(const std::string& instruction_set) {
   setenv("VOXWELD_SIMD", instruction_set.c_str(), 1);
   const std::shared_ptr<void> restore(nullptr, [](void*) { unsetenv("VOXWELD_SIMD"); });
-  return Volume({.voxel_size = 0.03, .device = "cpu"});
+  return Volume({.voxel_size = 0.03, .device = "cpu", .free_space = 0.1});
 }
 
 class InstructionSets : public testing::TestWithParam<std::string> {

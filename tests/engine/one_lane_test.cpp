@@ -97,7 +97,7 @@ class OneLaneForms : public testing::Test {
  protected:
   struct Side {
     std::shared_ptr<engine::Device> device;
-    std::unique_ptr<engine::Map> map = device->make_map({{0.007, 0.028}, 64});
+    std::unique_ptr<engine::Map> map = device->make_map({{0.007, 0.028}, 64, 0, 0.1});
   };
 
   void fuse(std::span<const PosedFrame> frames, Change change) {

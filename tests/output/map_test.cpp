@@ -38,6 +38,17 @@ Voxels random_map(Random& random, int blocks, double fill) {
   }
   map.world = random.bits();
   for (int i = random.below(4); i > 0; --i) map.removable.push_back(random.bits());
+  if (random.below(2) == 0) map.origin = {random.uniform(0, 1e6), random.uniform(0, 1e7), -3};
+  if (random.below(2) == 0) {
+    OccupancyGrid& space = map.free_space;
+    space.cell_size = random.uniform(0.01, 1);
+    for (int i = random.below(3); i > 0; --i)
+      space.blocks.push_back({coordinate(), coordinate(), coordinate()});
+    space.cells.resize(space.blocks.size() * kBlockVoxels);
+    for (Voxel& cell : space.cells) {
+      if (random.uniform() < fill) cell = {random.below(4), 4 + random.below(1000)};
+    }
+  }
   return map;
 }
 
@@ -102,6 +113,8 @@ TEST(MapFormat, ImpossibleContentIsRefusedDespiteAGoodChecksum) {
   EXPECT_TRUE(refuses([](Voxels& map) { map.truncation = NAN; }));
   EXPECT_TRUE(refuses([](Voxels& map) { map.blocks[0][1] = kBlockLimit; }));
   EXPECT_TRUE(refuses([](Voxels& map) { map.blocks[0][2] = -kBlockLimit - 1; }));
+  EXPECT_TRUE(refuses([](Voxels& map) { map.free_space.cell_size = -1; }));
+  EXPECT_TRUE(refuses([](Voxels& map) { map.origin[1] = INFINITY; }));
 }
 
 TEST(MapFormat, SectionsOfLaterVersionsArePassedOverUnlessTheyAreNeeded) {
@@ -131,6 +144,9 @@ TEST(MapFormat, SectionsOfLaterVersionsArePassedOverUnlessTheyAreNeeded) {
       is_refused(file(grid + world + section("VOXL", filler)), "it is damaged (a section has"));
   EXPECT_TRUE(is_refused(file(grid + world + section("BLKS", std::array{0, 0, 0})),
                          "it is damaged (a section is missing"));
+  EXPECT_TRUE(is_refused(
+      file(grid + world + section("FREE", std::array{0.05}) + section("FBLK", std::array{0, 0, 0})),
+      "it is damaged (a section is missing"));
 }
 
 TEST(MapFormat, VoxelsMustFillTheirBlocks) {

@@ -101,6 +101,31 @@ def test_results_come_out_on_the_volumes_device(library, device):
     assert library.numpy(empty.vertices).shape == (0, 3)
 
 
+def test_a_robots_arrays_stay_on_the_volumes_device(library, device):
+    points = (CENTRE + np.linspace(-0.5, 0.1, 60).reshape(-1, 1) * NORMAL).astype(np.float32)
+    own_points = library.array(points)
+    own, plain = (voxweld.Volume(VOXEL, free_space=0.05, device=device) for _ in range(2))
+    for volume, scan in ((own, own_points), (plain, points)):
+        volume.integrate(DEPTH, K, POSE, color=COLOR)
+        volume.integrate_points(scan, np.eye(4))
+    box = CENTRE - 0.5, CENTRE + 0.5
+    pairs = [
+        (own.occupancy(own_points), plain.occupancy(points)),
+        (own.clearance(own_points).distances, plain.clearance(points).distances),
+        (
+            own.clearance_grid(*box, output=library.name).distances,
+            plain.clearance_grid(*box).distances,
+        ),
+    ]
+    patches = own.mesh_updates(output=library.name).changed
+    for key, mesh in plain.mesh_updates().changed.items():
+        pairs += zip(vars(patches[key]).values(), vars(mesh).values(), strict=True)
+    assert len(patches) > 1
+    for result, expected in pairs:
+        # A sum, since JAX takes in a misaligned array and only fails to compute with it.
+        np.testing.assert_array_equal(library.numpy(result + result), expected + expected)
+
+
 def test_tensors_may_need_gradients_or_be_views(torch, device):
     def tensor(values):
         return torch.tensor(values, device=device, requires_grad=True)

@@ -21,8 +21,10 @@ std::vector<Point> lidar_scan(const Scene& scene, const Lidar& lidar, const Pose
                     range * std::cos(elevation) * std::sin(azimuth), range * std::sin(elevation)};
       };
       double range = 0;
-      for (double step = 1; step > 1e-4 && range < kRange; range += step)
+      for (double step = 1; step > 1e-4 && range < kRange;) {
         step = scene.signed_distance(sensor_to_world * at(range));
+        range += step;
+      }
       if (range >= kRange) continue;
       const auto [x, y, z] = at(range + lidar.noise * random.normal());
       points.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)});
