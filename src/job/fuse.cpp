@@ -80,13 +80,24 @@ std::vector<io::PathEntry> path_in_source_world(const Run& run) {
   return path;
 }
 
-void save_map(const Volume& volume, const Pose& motion, const fs::path& file) {
-  if (motion == Pose()) return volume.save(file);
-  const Voxels fused = volume.export_voxels();
-  Voxels moved = resample(fused, motion);
-  // It is no longer the first camera's, which other maps may be.
-  moved.world = std::max(fused.world ^ std::hash<double>()(motion.translation()[2]), kUnknownWorld);
-  io::write_map_file(file, moved);
+void save_map(const Run& run, const Volume& volume, const fs::path& file) {
+  const Pose& motion = run.log.path_from_volume;
+  const bool begins_lidar_world =
+      run.scan.poses_source == io::kLidarOdometry && run.options.load_map.empty();
+  if (motion == Pose() && !begins_lidar_world) return volume.save(file);
+  Voxels map = volume.export_voxels();
+  if (begins_lidar_world) {
+    // The volume took the tracked poses for given ones, which all maps share.
+    const std::string_view bytes(reinterpret_cast<const char*>(map.voxels.data()),
+                                 std::span(map.voxels).size_bytes());
+    map.world = std::max<std::uint64_t>(std::hash<std::string_view>()(bytes), kUnknownWorld + 1);
+  } else {
+    // It is no longer the first camera's, which other maps may be.
+    const std::uint64_t world = map.world ^ std::hash<double>()(motion.translation()[2]);
+    map = resample(map, motion);
+    map.world = std::max(world, kUnknownWorld);
+  }
+  io::write_map_file(file, map);
 }
 
 /// With what the run knows of the way up.
@@ -113,7 +124,7 @@ void write_results(Run& run, const io::FrameSource& source, const Volume& volume
   bool is_whole = !run.log.interrupted && outputs.errors().empty();
   // The map goes first: it holds all the work, and meshing may be what fails.
   outputs.stage(option::kSaveMap, files.save_map,
-                [&](const fs::path& file) { save_map(volume, run.log.path_from_volume, file); });
+                [&](const fs::path& file) { save_map(run, volume, file); });
   outputs.stage(option::kTrajectory, files.trajectory, [&](const fs::path& file) {
     write_trajectory(files, source, path_in_source_world(run), file);
   });

@@ -108,11 +108,12 @@ class SecondPass {
         log_.loops.emplace_back(positions_[earlier], positions_[later]);
     }
     observer.on_progress(0, positions_.size(), 0);
-    // An interrupt that ended the first pass asks for the model of what was read by then.
-    const bool was_interrupted = log_.interrupted;
+    // An interrupt that ended the first pass asks for the model of what was read by then. A live
+    // camera's frames cannot be had again.
+    const bool goes_on = log_.interrupted || source.dropped_frames();
     std::optional<ScanFrame> frame;
     for (std::size_t number = 0; number < positions_.size(); ++number) {
-      if (!was_interrupted && observer.interrupted()) {
+      if (!goes_on && observer.interrupted()) {
         log_.interrupted = true;
         return;
       }

@@ -169,7 +169,7 @@ void Outputs::stage_floor_plan(const Volume& volume, const SurfaceOutputs& surfa
     FloorPlanOptions plan = surface.plan;
     plan.transform = surface.model.transform;
     plan.up = surface.model.up;
-    if (save_floor_plan(volume, file, plan).matrix()[10] < 0.99)
+    if (save_floor_plan(volume, file, plan).matrix()[10] < io::kLevelEnough)
       warn("the map's z is not up, so the floor plan is turned upright, into a frame of its own");
   };
   stage(option::kFloorPlan, surface.floor_plan, save, is_whole);

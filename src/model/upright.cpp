@@ -40,6 +40,29 @@ float floor_height(std::span<const Sample> samples, const Vec3f& up, float toler
   return quantile(std::move(heights), floor ? 0.5 : 0.002);
 }
 
+/// The samples round the cameras, if those moved over ground that lies higher than the land beside
+/// it, as a road does. Else all. Each sample stands for `area` square metres.
+std::vector<Sample> round_the_path(std::vector<Sample> samples, float area,
+                                   std::span<const Pose> cameras, const Vec3f& up,
+                                   float tolerance) {
+  // No furniture is so large.
+  constexpr float kLeastGroundArea = 20;
+  const float lowest = floor_height(samples, up, tolerance);
+  std::vector<Vec3f> eyes;
+  for (std::size_t i = 0; i < cameras.size(); i += cameras.size() / 200 + 1)
+    eyes.push_back(position_of(cameras[i]));
+  std::vector<Sample> near = samples;
+  std::erase_if(near, [&](const Sample& sample) {
+    return std::ranges::none_of(eyes, [&](const Vec3f& eye) {
+      return length(cross(sample.point - eye, up)) < 2 * (dot(eye, up) - lowest);
+    });
+  });
+  const std::optional<Level> ground = floor_of(near, up, tolerance);
+  const bool is_raised = ground && ground->height > lowest + 2 * tolerance &&
+                         area * static_cast<float>(ground->samples.size()) > kLeastGroundArea;
+  return is_raised ? std::move(near) : std::move(samples);
+}
+
 /// The level direction that is nearest to the world's x, or along the walls and nearest to it.
 Vec3f heading(std::span<const Sample> samples, const Vec3f& up) {
   const Vec3f axis = kAxes[std::abs(up.x) < 0.7F ? 0 : 1];
@@ -80,11 +103,16 @@ Pose upright_of(const Mesh& mesh, std::span<const Pose> cameras, double voxel_si
   const float tolerance = kLevelVoxels * static_cast<float>(voxel_size);
   const std::vector<Sample> samples = sample_views(mesh, cameras, kSamples);
   const std::optional<Vec3f> given = up ? std::optional(checked(*up)) : std::nullopt;
-  const Vec3f z = given && !up->is_rough
-                      ? *given
-                      : refined_up(samples, choose_up(mesh, cameras, tolerance, given), tolerance);
+  const bool is_exact = given && !up->is_rough;
+  Vec3f z = is_exact ? *given
+                     : refined_up(samples, choose_up(mesh, cameras, tolerance, given), tolerance);
+  const auto area = static_cast<float>(voxel_size * voxel_size) *
+                    static_cast<float>(mesh.vertices.size()) /
+                    static_cast<float>(samples.size() + 1);
+  const std::vector<Sample> ground = round_the_path(samples, area, cameras, z, tolerance);
+  if (!is_exact && ground.size() < samples.size()) z = refined_up(ground, z, tolerance);
   const Vec3f x = heading(samples, z);
-  const Affine3f world_from_upright{x, cross(z, x), z, z * floor_height(samples, z, tolerance)};
+  const Affine3f world_from_upright{x, cross(z, x), z, z * floor_height(ground, z, tolerance)};
   return to_pose(world_from_upright.as<double>()).inverse();
 }
 

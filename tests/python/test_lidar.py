@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bags import BagWriter
+from PIL import Image
 from scenes import command
 from scipy.spatial.transform import Rotation
 
@@ -27,13 +28,13 @@ def pose_of(number):
     return pose
 
 
-def scan_at(pose):
-    up, around = np.meshgrid(np.linspace(0.3, -0.45, 32), np.arange(360) * np.pi / 180 + 1e-3)
+def scan_at(pose, hall=HALL, pillars=PILLARS, rings=(0.3, -0.45, 32)):
+    up, around = np.meshgrid(np.linspace(*rings), np.arange(360) * np.pi / 180 + 1e-3)
     beams = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1)
     beams = beams.reshape(-1, 1, 3)
     rays = beams @ pose[:3, :3].T
-    ranges = ((HALL - pose[:3, 3]) / rays).max(1).min(1)
-    for pillar in PILLARS:
+    ranges = ((hall - pose[:3, 3]) / rays).max(1).min(1)
+    for pillar in pillars:
         crossings = (pillar - pose[:3, 3]) / rays
         near, far = crossings.min(1).max(1), crossings.max(1).min(1)
         ranges = np.where((near < far) & (near > 0), np.minimum(near, ranges), ranges)
@@ -144,6 +145,102 @@ def test_clouds_in_the_worlds_frame_and_poses_in_centimetres_are_refused():
     assert not Path("a.ply").exists()
 
 
+def test_sparse_rings_that_travel_with_the_sensor_do_not_mislead_the_check():
+    street = np.array([[-60, -9, -1.9], [70, 9, 30]])
+    cars = [
+        np.array([[x, y, -2], [x + 4.5, y + 1.8, -0.4]]) for x in range(-30, 40, 9) for y in (-6, 4)
+    ]
+    poses = np.tile(np.eye(4), (8, 1, 1))
+    poses[:, 0, 3] = np.arange(8)
+    clouds = [scan_at(pose, street, cars, (0.26, -0.26, 16)) for pose in poses]
+    write("pcd", poses, clouds)
+    assert "Corrected" not in fuse()
+    write("pcd", np.linalg.inv(poses), clouds, "inverted")
+    assert "read as world-to-camera" in fuse(source="inverted")
+    write("pcd", poses, [c + p[:3, 3] for c, p in zip(clouds, poses, strict=True)], "placed")
+    assert "at these poses already" in fuse(source="placed", status=1)
+
+
+def pad_points(floats):
+    for file in Path("scan/velodyne").iterdir():
+        np.pad(np.fromfile(file, "f4").reshape(-1, 4), [(0, 0), (0, floats - 4)]).tofile(file)
+
+
+def reshape_clouds(shape):
+    for file in Path("scan").glob("*.pcd"):
+        file.write_bytes(file.read_bytes().replace(b"WIDTH 11520\nHEIGHT 1", shape))
+
+
+def add_photographs():
+    Path("scan/images").mkdir()
+    for number in range(SCANS):
+        Image.new("RGB", (64, 48), "red").save(f"scan/images/{number:06}.png")
+
+
+def as_raw_drive():
+    Path("scan/velodyne_points").mkdir()
+    Path("scan/velodyne").rename("scan/velodyne_points/data")
+
+
+def number_poses():
+    turns = Rotation.from_matrix(POSES[:, :3, :3]).as_quat()
+    np.savetxt("scan/poses.txt", np.c_[np.arange(SCANS), POSES[:, :3, 3], turns])
+    np.savetxt("scan/times.txt", 0.1 * np.arange(SCANS))
+
+
+AS_SAVED = {
+    "five floats": ("bin", lambda: pad_points(5)),
+    "six floats": ("bin", lambda: pad_points(6)),
+    "a raw drive": ("bin", as_raw_drive),
+    "numbered poses beside times": ("bin", number_poses),
+    "organised": ("pcd", lambda: reshape_clouds(b"WIDTH 32\nHEIGHT 360")),
+    "one column": ("pcd", lambda: reshape_clouds(b"WIDTH 1\nHEIGHT 11520")),
+    "beside photographs": ("pcd", add_photographs),
+    "beside a preview": ("pcd", lambda: fuse("--preview", "scan/preview.png")),
+    "beside a result": ("ply", lambda: fuse("--cloud", "scan/cloud.pcd")),
+}
+
+
+@pytest.mark.parametrize("case", AS_SAVED)
+def test_scans_as_people_save_them_give_the_same_mesh(case, expected):
+    form, change = AS_SAVED[case]
+    write(form)
+    change()
+    assert "warning" not in fuse()
+    np.testing.assert_allclose(vertices_of("a.ply"), expected, atol=1e-4)
+
+
+def plan_of(file):
+    """The centres of the occupied pixels."""
+    text = Path(file).read_text()
+    corner = json.loads(re.search(r"origin: (.*)", text)[1])[:2]
+    size = float(re.search("resolution: (.*)", text)[1])
+    image = np.asarray(Image.open(Path(file).with_suffix(".pgm")))
+    return corner + size * (np.argwhere(image[::-1].T == 0) + 0.5)
+
+
+@pytest.mark.parametrize(
+    ("degrees", "height", "cell"), [(1, 300, 0.1), (5, 0, 0.1), (0, 1.52, 0.2)]
+)
+def test_a_plan_has_the_walls_in_their_place_and_a_clear_floor(degrees, height, cell):
+    world = np.eye(4)
+    world[:3, :3] = Rotation.from_euler("zy", [30, degrees], degrees=True).as_matrix()
+    world[2, 3] = height
+    write("bin", world @ POSES)
+    assert "warning" not in fuse("--floor-plan", "a.yaml", "--free-space", cell)
+    in_hall = plan_of("a.yaml") @ np.linalg.inv(world[:2, :2]).T
+    gaps = [np.abs(in_hall[:, None] - box[:, :2]).min((1, 2)) for box in (HALL, *PILLARS)]
+    assert len(in_hall) > 200 and np.min(gaps, 0).max() < 0.15 + cell
+
+
+def test_a_road_above_the_fields_is_the_plans_floor():
+    land = np.array([[-25, -25, -2.8], [25, 25, 30]])
+    road = [np.array([[-30, -6.5, -3], [30, 6.5, -1.7]])]
+    write("bin", clouds=[scan_at(pose, land, road, (0.05, -0.6, 64)) for pose in POSES])
+    fuse("--floor-plan", "a.yaml")
+    assert np.abs(plan_of("a.yaml")).max(1).min() > 24
+
+
 def test_a_damaged_scan_costs_only_itself():
     write("bin")
     Path("scan/velodyne/000002.bin").write_bytes(b"x" * 17)
@@ -191,6 +288,16 @@ def test_without_poses_kiss_icp_tracks():
     # It starts from rest, and the rings on a bare floor hold it back at first.
     np.testing.assert_allclose(path(), POSES[:, :3], atol=0.2)
     assert "not tracked in a loaded map" in fuse("--load-map", "a.vxw", status=2)
+    fuse("--frames", "2:", "--save-map", "b.vxw")
+    worlds = {voxweld.Volume.load(name).export_voxels().world for name in ("a.vxw", "b.vxw")}
+    assert len(worlds - {0, 1}) == 2
+
+
+def test_the_ranges_are_not_the_first_scans_alone():
+    garage = scan_at(POSES[0], np.array([[-2, -1.5, -1.5], [2, 1.5, 1]]), [])
+    write("pcd", None, [garage, *CLOUDS])
+    fuse("--frames", "1:")
+    np.testing.assert_allclose(path(), POSES[:, :3], atol=0.2)
 
 
 @pytest.mark.parametrize(("form", "order"), [("ros1", "<"), ("MCAP", ">")])

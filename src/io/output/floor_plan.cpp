@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <numbers>
 
 #include "io/message.hpp"
 #include "io/output/surface_file.hpp"
@@ -22,15 +21,59 @@ constexpr char kOccupied = 0;
 constexpr auto kUnknown = static_cast<char>(205);
 constexpr auto kFree = static_cast<char>(254);
 
-constexpr double kMostTilt = 3 * std::numbers::pi / 180;
+// The floor's own cells, and their noise, reach so many cells above it.
+constexpr double kFloorCells = 1.25;
 constexpr double kMostPixels = 1 << 28;
 constexpr long kMostLevels = 32;
 
 using Pixel = std::array<long, 2>;
 
+/// The plan's x and y, with the height above the floor.
+class PlanFrame {
+ public:
+  using Place = std::array<double, 3>;
+
+  PlanFrame(const Pose& upright_from_map, const Pose& frame_from_map) {
+    // A robot finds itself in the plan by the x and y of its own frame, also on a slope.
+    const Pose upright = upright_from_map * frame_from_map.inverse();
+    const std::array<double, 16> matrix = upright.matrix();
+    const bool is_kept = matrix[10] >= io::kLevelEnough;
+    from_map_ = is_kept ? frame_from_map : upright_from_map;
+    to_map_ = from_map_.inverse();
+    if (is_kept) {
+      std::copy_n(&matrix[8], 4, floor_.begin());
+    } else {
+      turn_ = upright;
+    }
+  }
+
+  [[nodiscard]] Place from_map(const Place& point) const {
+    const auto [x, y, z] = from_map_ * point;
+    return {x, y, floor_[0] * x + floor_[1] * y + floor_[2] * z + floor_[3]};
+  }
+
+  [[nodiscard]] Place to_map(const Place& place) const {
+    const auto [x, y, height] = place;
+    return to_map_ * Place{x, y, floor_z(x, y) + height / floor_[2]};
+  }
+
+  /// From the frame to the plan's, whose floor is at zero at that place.
+  [[nodiscard]] Pose pose_at(double x, double y) const {
+    return Pose::from_rotation_vector({0, 0, -floor_z(x, y)}, {}) * turn_;
+  }
+
+ private:
+  [[nodiscard]] double floor_z(double x, double y) const {
+    return -(floor_[0] * x + floor_[1] * y + floor_[3]) / floor_[2];
+  }
+
+  Pose from_map_, to_map_, turn_;
+  std::array<double, 4> floor_{0, 0, 1, 0};
+};
+
 /// What lies between the two heights.
 struct Outline {
-  Outline(const OccupancyGrid& grid, const Pose& plan_from_map, const FloorPlanOptions& options) {
+  Outline(const OccupancyGrid& grid, const PlanFrame& plan, const FloorPlanOptions& options) {
     for (std::size_t i = 0; i < grid.cells.size(); ++i) {
       const Occupancy state = occupancy_of(grid.cells[i]);
       if (state == Occupancy::unknown) continue;
@@ -42,7 +85,7 @@ struct Outline {
                            static_cast<int>(i >> 3 * axis & 7);
           point[axis] = (cell + 0.25 + 0.5 * (octant >> axis & 1)) * grid.cell_size;
         }
-        const auto [x, y, z] = plan_from_map * point;
+        const auto [x, y, z] = plan.from_map(point);
         if (z < options.min_height || z >= options.max_height) continue;
         add({std::lround(std::floor(x / grid.cell_size)),
              std::lround(std::floor(y / grid.cell_size))},
@@ -63,7 +106,7 @@ struct Outline {
 };
 
 /// From the top row down. A camera rarely sees all of a column, so most of it must do.
-std::string draw(const Volume& volume, const Outline& outline, const Pose& map_from_plan,
+std::string draw(const Volume& volume, const Outline& outline, const PlanFrame& plan,
                  const FloorPlanOptions& options) {
   const double cell_size = volume.options().free_space;
   const double band = options.max_height - options.min_height;
@@ -75,9 +118,8 @@ std::string draw(const Volume& volume, const Outline& outline, const Pose& map_f
       for (long level = 0; level < levels; ++level) {
         const auto middle = [](long index) { return static_cast<double>(index) + 0.5; };
         const auto p =
-            map_from_plan *
-            std::array{middle(x) * cell_size, middle(y) * cell_size,
-                       options.min_height + middle(level) * band / static_cast<double>(levels)};
+            plan.to_map({middle(x) * cell_size, middle(y) * cell_size,
+                         options.min_height + middle(level) * band / static_cast<double>(levels)});
         points.push_back(
             {static_cast<float>(p[0]), static_cast<float>(p[1]), static_cast<float>(p[2])});
       }
@@ -94,16 +136,6 @@ std::string draw(const Volume& volume, const Outline& outline, const Pose& map_f
   return pixels;
 }
 
-/// Takes the frame to one with z up and the floor at zero.
-Pose levelled(const Pose& upright) {
-  const auto matrix = upright.matrix();
-  // A robot finds itself in the plan by the x and y of its own frame.
-  if (matrix[10] < std::cos(kMostTilt)) return upright;
-  const double tilt = std::acos(std::min(matrix[10], 1.0));
-  const double scale = tilt > 0 ? tilt / std::sin(tilt) : 0;
-  return Pose::from_rotation_vector({0, 0, matrix[11]}, {matrix[9] * scale, -matrix[8] * scale, 0});
-}
-
 }  // namespace
 
 void io::require_floor_plan_extension(const fs::path& file) {
@@ -114,7 +146,7 @@ void io::require_floor_plan_extension(const fs::path& file) {
 
 fs::path io::image_of_floor_plan(fs::path file) { return file.replace_extension(".pgm"); }
 
-Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlanOptions& options) {
+Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlanOptions& asked) {
   io::require_floor_plan_extension(file);
   const double cell_size = volume.options().free_space;
   if (cell_size == 0) {
@@ -122,15 +154,17 @@ Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlan
         compose("this map keeps no free space; make it with {} set to a cell size, such as 0.05",
                 option::kFreeSpace));
   }
+  FloorPlanOptions options = asked;
+  options.min_height = std::max(options.min_height, kFloorCells * cell_size);
   const double band = options.max_height - options.min_height;
   if (!(band >= cell_size && std::isfinite(band))) {
-    throw std::invalid_argument(
-        fmt::format("the heights are {:g} and {:g} m, but must rise by at least a cell, {:g} m",
-                    options.min_height, options.max_height, cell_size));
+    throw std::invalid_argument(fmt::format(
+        "the heights are {:g} and {:g} m, but must rise by at least a cell, {:g} m, above the "
+        "floor's own cells",
+        asked.min_height, asked.max_height, cell_size));
   }
-  const Pose upright = levelled(find_upright(volume, options.up) * options.transform.inverse());
-  const Pose plan_from_map = upright * options.transform;
-  const Outline outline(volume.export_voxels().free_space, plan_from_map, options);
+  const PlanFrame plan(find_upright(volume, options.up), options.transform);
+  const Outline outline(volume.export_voxels().free_space, plan, options);
   if (outline.low > outline.high) {
     throw Error(fmt::format("nothing was seen from {:g} to {:g} m above the floor",
                             options.min_height, options.max_height));
@@ -142,7 +176,7 @@ Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlan
     throw Error(compose("the plan would have {}x{} pixels, and the limit is 2^28; raise {}", width,
                         height, option::kFreeSpace));
   }
-  const std::string pixels = draw(volume, outline, plan_from_map.inverse(), options);
+  const std::string pixels = draw(volume, outline, plan, options);
 
   const fs::path image = io::image_of_floor_plan(file);
   YAML::Emitter name;
@@ -158,7 +192,10 @@ Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlan
     if (stream)
       io::write_whole_file(image, fmt::format("P5\n{} {}\n255\n", width, height) + pixels);
   });
-  return upright;
+  const auto middle = [&](int axis) {
+    return static_cast<double>(outline.low[axis] + outline.high[axis]) / 2 * cell_size;
+  };
+  return plan.pose_at(middle(0), middle(1));
 }
 
 }  // namespace voxweld

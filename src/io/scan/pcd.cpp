@@ -111,14 +111,16 @@ Header take_header(std::string_view& bytes, PcdShape shape) {
   }
   Header header;
   const double columns = number_in(width, 1, "WIDTH");
-  if (const double rows = number_in(height, 1, "HEIGHT"); rows != 1) {
+  const double rows = number_in(height, 1, "HEIGHT");
+  if (rows != 1 && columns != 1) {
     header.size = checked_size(columns, rows);
   } else if (shape == PcdShape::organised) {
-    throw Error("the cloud is not organised (its HEIGHT is 1), so it is no depth frame");
-  } else if (columns >= 0 && columns <= kMaxImagePixels) {
-    header.size = {static_cast<int>(columns), 1};
+    throw Error("the cloud is not organised (its HEIGHT or WIDTH is 1), so it is no depth frame");
+  } else if (columns * rows >= 0 && columns * rows <= kMaxImagePixels) {
+    header.size = {static_cast<int>(columns * rows), 1};
   } else {
-    throw Error(fmt::format("its WIDTH is {:g}; the limit is {} points", columns, kMaxImagePixels));
+    throw Error(
+        fmt::format("it states {:g} points; the limit is {}", columns * rows, kMaxImagePixels));
   }
   header.encoding = lower_case(words.back());
   place_fields(names, sizes, types, counts, header);
@@ -236,11 +238,15 @@ class AxisFit {
 
 }  // namespace
 
-bool is_unorganised_pcd(const std::string& path) try {
-  std::string bytes;
+bool is_lidar_pcd(const std::string& path) try {
+  std::string bytes, scratch;
   read_file(path, kMaxImageFileBytes, bytes);
-  std::string_view rest = bytes;
-  return take_header(rest, PcdShape::any).size.height == 1;
+  Image points, color;
+  decode_pcd(bytes, points, color, scratch, PcdShape::any);
+  const std::span cloud(points.pixels<std::array<float, 3>>(), points.size().pixels());
+  const auto behind = std::ranges::count_if(cloud, [](auto& point) { return point[2] < 0; });
+  const auto ahead = std::ranges::count_if(cloud, [](auto& point) { return point[2] > 0; });
+  return points.size().height == 1 || 10 * std::min(behind, ahead) > behind + ahead;
 } catch (const Error&) {
   return false;
 }

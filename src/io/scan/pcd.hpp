@@ -11,8 +11,8 @@ namespace voxweld::scan_io {
 
 enum class PcdShape { organised, any };
 
-/// Whether its header can be read, and has a HEIGHT of 1.
-bool is_unorganised_pcd(const std::string& path);
+/// Whether it can be read, and is unorganised or lies on both sides of z = 0, as no camera's does.
+bool is_lidar_pcd(const std::string& path);
 
 /// Fills `points` with x, y and z as three float channels, and `color` if the cloud has any.
 /// `scratch` is memory to reuse.

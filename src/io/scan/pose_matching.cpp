@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "io/scan/colmap_model.hpp"
@@ -103,6 +104,12 @@ PoseAt match_poses(PoseFile file, const Listing& listing, bool has_ids, Warnings
   if (file.has_stamps) {
     const std::vector<double> stamps = stamps_of(file.rows);
     if (listing.clock == Clock::seconds) {
+      // Counts from 0 would pass for the seconds of a short recording that begins at 0.
+      std::vector<double> positions(frames.size());
+      std::iota(positions.begin(), positions.end(), stamps.size() == frames.size() ? stamps[0] : 0);
+      if (stamps[0] <= 1 && stamps.back() > frames.back() + 1 &&
+          std::ranges::includes(positions, stamps))
+        return by_number(std::move(file.rows), std::move(positions));
       // Times from a device's start do not show their unit, but only one makes them overlap.
       for (const double units : {1.0, 1e3, 1e6, 1e9, 1e-3}) {
         const double first = stamps.front() / units;

@@ -78,7 +78,7 @@ std::optional<Listing> list_pcd(const Folder& folder) {
   const Paths clouds = folder.files_ending({".pcd"});
   // One cloud among depth images is an earlier result.
   if (clouds.size() <= depth_images(folder).size()) return std::nullopt;
-  if (clouds.size() > 1 && (is_unorganised_pcd(clouds[0]) || is_unorganised_pcd(clouds.back())))
+  if (clouds.size() > 1 && (is_lidar_pcd(clouds[0]) || is_lidar_pcd(clouds.back())))
     return std::nullopt;
   Listing listing;
   listing.layout = "organised PCD";

@@ -74,7 +74,8 @@ Listing list_clouds(const Folder& folder, const Paths& clouds) {
 }  // namespace
 
 std::optional<Listing> list_kitti(const Folder& folder) {
-  const Paths clouds = clouds_in(folder.subfolder({"velodyne", "lidar"}));
+  Paths clouds = clouds_in(folder.subfolder({"velodyne", "lidar"}));
+  if (clouds.empty()) clouds = clouds_in(folder.subfolder({"velodyne_points"}).subfolder({"data"}));
   return clouds.empty() ? std::nullopt : std::optional(list_clouds(folder, clouds));
 }
 

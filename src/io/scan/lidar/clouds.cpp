@@ -11,18 +11,26 @@
 namespace voxweld::scan_io {
 namespace {
 
-constexpr std::size_t kKittiPointBytes = 4 * sizeof(float);
-
-/// nuScenes has the same suffix, and a fifth float for the ring.
-Cloud decode_bin(std::string_view bytes, std::size_t point_bytes) {
-  if (bytes.size() % point_bytes != 0) {
-    throw Error(fmt::format("its {} bytes are no whole number of points of {} floats", bytes.size(),
-                            point_bytes / sizeof(float)));
+/// KITTI has four floats a point, nuScenes five and Waymo six, all under one suffix. The fourth is
+/// an intensity, so it shows a wrong count by being negative as often as a coordinate is.
+Cloud decode_bin(std::string_view bytes) {
+  for (const std::size_t floats : {4, 5, 6}) {
+    const std::size_t point_bytes = floats * sizeof(float);
+    if (bytes.size() % point_bytes != 0) continue;
+    Cloud cloud(bytes.size() / point_bytes);
+    std::size_t negative = 0;
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      std::array<float, 4> values{};
+      std::memcpy(values.data(), &bytes[i * point_bytes], sizeof values);
+      cloud[i] = {values[0], values[1], values[2]};
+      // Some mark a missing intensity with -1.
+      negative += values[3] < 0 && values[3] != -1 ? 1 : 0;
+    }
+    if (20 * negative <= cloud.size()) return cloud;
   }
-  Cloud cloud(bytes.size() / point_bytes);
-  for (std::size_t i = 0; i < cloud.size(); ++i)
-    std::memcpy(cloud[i].data(), &bytes[i * point_bytes], sizeof(Point));
-  return cloud;
+  throw Error(fmt::format(
+      "its {} bytes are not points of 4 to 6 floats that begin with x, y, z and an intensity",
+      bytes.size()));
 }
 
 }  // namespace
@@ -30,8 +38,7 @@ Cloud decode_bin(std::string_view bytes, std::size_t point_bytes) {
 Cloud read_cloud(const std::string& path) {
   std::string bytes;
   read_file(path, kMaxImageFileBytes, bytes);
-  if (has_suffix(path, ".bin"))
-    return decode_bin(bytes, kKittiPointBytes + (has_suffix(path, ".pcd.bin") ? sizeof(float) : 0));
+  if (has_suffix(path, ".bin")) return decode_bin(bytes);
   Cloud cloud;
   if (has_suffix(path, ".ply")) {
     const eval::Surface surface = eval::parse_ply(bytes);

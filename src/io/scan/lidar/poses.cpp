@@ -14,6 +14,7 @@ constexpr std::size_t kPairs = 4;
 constexpr std::size_t kMostScansApart = 50;
 // Two scans are compared once the sensor has moved their points by this share of their range.
 constexpr double kBaseline = 0.25;
+constexpr double kLeastBaseline = 0.1;
 // Another reading must fit this many times better to replace the stated one.
 constexpr double kClearlyBetter = 1.25;
 
@@ -62,7 +63,9 @@ std::vector<Reading> readings_of(const Poses& stored, const Listing& listing,
 
 struct Pair {
   std::size_t first, second;
-  CloudCells first_cells, second_cells;
+  CloudCells first_cells, changes;
+  /// Whether the beams seem to come from the poses' places, and not from zero.
+  bool is_in_world;
 };
 
 std::vector<Pair> pairs_of(const Survey& survey, const PoseList& list) {
@@ -80,11 +83,15 @@ std::vector<Pair> pairs_of(const Survey& survey, const PoseList& list) {
     for (std::size_t i = first + 1; poses[first] && i < end && shift(first, second) < kBaseline;
          ++i)
       second = poses[i] ? i : second;
-    const auto cells = [&](std::size_t i) {
-      return CloudCells(read_cloud(survey.reader.listing.frames[i].depth), range);
-    };
+    if (second == first || shift(first, second) < kLeastBaseline) continue;
     try {
-      if (second != first) pairs.push_back({first, second, cells(first), cells(second)});
+      const Cloud before = read_cloud(survey.reader.listing.frames[first].depth);
+      const Cloud after = read_cloud(survey.reader.listing.frames[second].depth);
+      const CloudCells cells(before, range);
+      pairs.push_back(
+          {first, second, cells, cells.changes_in({after, range}),
+           likeness_of_directions(before, poses[first].value(), after, poses[second].value()) >
+               1.1 * likeness_of_directions(before, {}, after, {})});
     } catch (const Error&) {
       continue;  // The run will name it.
     }
@@ -95,28 +102,28 @@ std::vector<Pair> pairs_of(const Survey& survey, const PoseList& list) {
 Reading checked(std::vector<Reading> readings, const Poses& stored, Survey& survey) {
   const std::vector<Pair> pairs = pairs_of(survey, readings[0].poses(stored, survey.reader));
   if (pairs.empty()) return readings[0];
-  const auto overlap_at = [&](const auto& motion) {
-    double sum = 0;
-    for (const Pair& pair : pairs) sum += pair.first_cells.overlap(pair.second_cells, motion(pair));
-    return sum / static_cast<double>(pairs.size());
-  };
   Reading best;
   for (Reading& reading : readings) {
     const PoseList list = reading.poses(stored, survey.reader);
-    reading.overlap = overlap_at([&](const Pair& pair) {
-      return list.poses[pair.first].value_or(Pose()).inverse() *
-             list.poses[pair.second].value_or(Pose());
-    });
+    for (const Pair& pair : pairs) {
+      const Pose motion = list.poses[pair.first].value_or(Pose()).inverse() *
+                          list.poses[pair.second].value_or(Pose());
+      reading.overlap +=
+          pair.first_cells.overlap(pair.changes, motion) / static_cast<double>(pairs.size());
+    }
     if (reading.overlap >= kClearlyBetter * best.overlap) best = reading;
   }
-  const double unmoved = overlap_at([](const Pair&) { return Pose(); });
-  if (best.overlap < kLeastOverlap || unmoved > kClearlyBetter * best.overlap) {
+  const bool are_in_world =
+      2 * std::ranges::count_if(pairs, &Pair::is_in_world) > std::ssize(pairs);
+  if (are_in_world || best.overlap < kLeastOverlap) {
     throw Error(compose(
-        "{}: at these poses the scans overlap by {:.0f}%, and unmoved by {:.0f}%. Each scan is to "
-        "be "
-        "in the LiDAR's frame, and each pose the LiDAR's, in metres. Mend that, or give {} to do "
-        "without; {} takes the input as it is",
-        stored.source, 100 * best.overlap, 100 * unmoved, option::kTrack, option::kNoCheck));
+        "{}: {}. Each scan is to be in the LiDAR's frame, and each pose the LiDAR's, in metres. "
+        "Mend that, or give {} to do without; {} takes the input as it is",
+        stored.source,
+        are_in_world
+            ? "the scans are at these poses already"
+            : fmt::format("at these poses the scans overlap by {:.0f}%", 100 * best.overlap),
+        option::kTrack, option::kNoCheck));
   }
   survey.info.disagreement = 1 - best.overlap;
   if (best.convention != readings[0].convention || best.mount != readings[0].mount) {

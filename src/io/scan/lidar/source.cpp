@@ -11,7 +11,7 @@
 namespace voxweld::scan_io {
 namespace {
 
-constexpr std::size_t kMostScansProbed = 20;
+constexpr std::size_t kScansProbed = 8;
 
 class LidarSource final : public io::FrameSource {
  public:
@@ -74,28 +74,32 @@ class LidarSource final : public io::FrameSource {
   }
 
  private:
-  /// From the sequence's first good scan, so that all selections of it get one voxel size.
+  /// From all through the sequence, since a drive may begin in a garage, and so that all selections
+  /// of it get one voxel size.
   void describe_ranges() {
     Message first_fault;
+    ScanInfo& info = survey_.info;
+    std::vector<float> medians;
     const std::vector<FrameFiles>& frames = survey_.reader.listing.frames;
-    for (std::size_t i = 0; i < std::min(frames.size(), kMostScansProbed); ++i) {
+    for (std::size_t i = 0; i < frames.size(); i += frames.size() / kScansProbed + 1) {
       try {
         const std::vector<float> ranges = ranges_of(read_cloud(frames[i].depth));
         if (ranges.empty()) throw Error("it holds no points");
-        ScanInfo& info = survey_.info;
-        info.width = static_cast<int>(ranges.size());
-        info.height = 1;
-        info.depth_scale = 1;
-        info.nearest_depth = ranges.front();
-        info.median_depth = ranges[ranges.size() / 2];
-        info.farthest_depth = ranges.back();
-        usual_range_ = ranges[ranges.size() * 995 / 1000];
-        return;
+        if (medians.empty()) info.width = static_cast<int>(ranges.size());
+        if (medians.empty() || ranges.front() < info.nearest_depth)
+          info.nearest_depth = ranges.front();
+        info.farthest_depth = std::max<double>(info.farthest_depth, ranges.back());
+        usual_range_ = std::max<double>(usual_range_, ranges[ranges.size() * 995 / 1000]);
+        medians.push_back(ranges[ranges.size() / 2]);
       } catch (const Error& error) {
         if (first_fault.empty()) first_fault = compose("{}: {}", frames[i].depth, error.message());
       }
     }
-    throw Error(compose("found no readable LiDAR scan: {}", first_fault));
+    if (medians.empty()) throw Error(compose("found no readable LiDAR scan: {}", first_fault));
+    std::ranges::sort(medians);
+    info.median_depth = medians[medians.size() / 2];
+    info.height = 1;
+    info.depth_scale = 1;
   }
 
   void start_odometry() {
