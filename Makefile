@@ -30,13 +30,14 @@ demo: build
 	@echo "The model is $(CURDIR)/$(DEMO)/room.glb"
 	@echo "The picture is $(CURDIR)/$(DEMO)/room.png"
 
-# A wheel in dist/ that carries its native libraries.
+# A wheel in dist/ that carries its native libraries. With CMake's own name for the compiler, ccache
+# has its objects.
 wheel:
 	scripts/install-packages build python
 	scripts/install-python build-venv python/requirements.txt
 	rm -rf build-wheel dist
-	CMAKE_ARGS="$(CMAKE_FLAGS)" build-venv/bin/pip wheel --no-deps --no-build-isolation \
-	  --config-settings build-dir=build-wheel --wheel-dir build-wheel .
+	CXX="$${CXX:-c++}" CMAKE_ARGS="$(CMAKE_FLAGS)" build-venv/bin/pip wheel --no-deps \
+	  --no-build-isolation --config-settings build-dir=build-wheel --wheel-dir build-wheel .
 	PATH="$(CURDIR)/build-venv/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/*.whl
 
 test:
