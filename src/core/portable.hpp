@@ -7,6 +7,10 @@
 
 #include "voxweld/kit/config.hpp"
 
+#if defined(__AVX2__) && !defined(__CUDACC__)
+#include <immintrin.h>
+#endif
+
 #define VOXWELD_INLINE VOXWELD_HOST_DEVICE inline __attribute__((always_inline))
 
 #ifdef __CUDA_ARCH__
@@ -36,6 +40,16 @@ template <class T>
 VOXWELD_INLINE T greater(T a, T b) {
   return a > b ? a : b;
 }
+
+// With a constant, GCC makes a comparison and a blend of those. These give the same bits.
+#if defined(__AVX2__) && !defined(__CUDACC__)
+VOXWELD_INLINE __m256 lesser(__m256 a, __m256 b) { return _mm256_min_ps(a, b); }
+VOXWELD_INLINE __m256 greater(__m256 a, __m256 b) { return _mm256_max_ps(a, b); }
+#endif
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+VOXWELD_INLINE __m512 lesser(__m512 a, __m512 b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+VOXWELD_INLINE __m512 greater(__m512 a, __m512 b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+#endif
 
 /// NaN becomes `low`.
 template <class T>

@@ -289,12 +289,22 @@ class IngestDepth {
     return smooth;
   }
 
+  /// The same rows of the cells below, which a CPU's own prefetcher is too late for.
+  template <class Row>
+  VOXWELD_INLINE void prefetch_below(const Row* first, int count) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(first) + kCellSide * depth_.row_stride;
+    VOXWELD_UNROLL
+    for (std::size_t offset = 0; offset < count * sizeof(Row); offset += 64)
+      prefetch(reinterpret_cast<const void*>(address + offset));
+  }
+
   template <class Lanes, class Int, class Float>
   VOXWELD_INLINE void load_shorts(Int cell_x, int top, Float* raw) const {
     VOXWELD_UNROLL
     for (int row = 0; row < kCellSide; ++row, raw += kCellSide) {
       const auto* const rows =
           reinterpret_cast<const CellRow<std::uint16_t>*>(pixel_address(depth_, 0, top + row));
+      prefetch_below(rows + Lanes::lane(cell_x, 0), Lanes::kCount);
       const auto words = Lanes::load_each([&](int i) { return rows + Lanes::lane(cell_x, i); });
       raw[0] = Lanes::to_float(words.first & 0xffff);
       raw[1] = Lanes::to_float(words.first >> 16 & 0xffff);
@@ -309,6 +319,7 @@ class IngestDepth {
     for (int row = 0; row < kCellSide; ++row) {
       auto* const rows = reinterpret_cast<CellRow<float>*>(
           const_cast<unsigned char*>(pixel_address(depth_, 0, top + row)));
+      prefetch_below(rows + Lanes::lane(cell_x, 0), Lanes::kCount);
       // A row at a time, since the caller's stride may not fit the lanes' 32-bit offsets.
       const auto floats =
           Lanes::read(dense_image(rows, depth_.width / kCellSide, 1), cell_x, Int{});

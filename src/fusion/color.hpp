@@ -9,7 +9,17 @@ namespace voxweld {
 /// Past this weight a colour is a moving average, which its 8 fraction bits can still follow.
 inline constexpr int kMaxColorWeight = 255 * kFullWeight;
 
-/// The colour of the point that the depth pixel saw, or -1. `weight` is 0 outside the image.
+/// Where the point that the depth pixel saw lies in the colour image: (u, v, z).
+template <class Lanes, class Float = typename Lanes::Float>
+VOXWELD_INLINE Vec3<Float> in_color_image(const Images& images, const Projection<Lanes>& seen) {
+  const Float depth = depth_of<Float>(seen.reading);
+  const Vec3<Float> p =
+      images.color_from_depth * Vec3<Float>{seen.u * depth, seen.v * depth, depth};
+  const Float inverse_z = 1.0F / p.z;
+  return {p.x * inverse_z, p.y * inverse_z, p.z};
+}
+
+/// The colour of that point, or -1. `weight` is 0 outside the image.
 template <class Lanes, class Int>
 VOXWELD_INLINE Int color_at(const Images& images, const Projection<Lanes>& seen, Int weight) {
   using Float = typename Lanes::Float;
@@ -17,23 +27,14 @@ VOXWELD_INLINE Int color_at(const Images& images, const Projection<Lanes>& seen,
     return pixels_at<Lanes>(images.colors, weight != 0 ? seen.u : Float{},
                             weight != 0 ? seen.v : Float{});
   }
-  const Float depth = depth_of<Float>(seen.reading);
-  const Vec3<Float> p =
-      images.color_from_depth * Vec3<Float>{seen.u * depth, seen.v * depth, depth};
-  const Float inverse_z = 1.0F / p.z;
-  return pixels_or<Lanes>(images.colors, p.x * inverse_z, p.y * inverse_z, p.z, -1);
+  const Vec3<Float> p = in_color_image(images, seen);
+  return pixels_or<Lanes>(images.colors, p.x, p.y, p.z, -1);
 }
 
-/// Moves the mean colour towards the frame's, or with a negative weight away from it.
+/// Moves the mean colour towards the pixel's, or with a negative weight away from it.
 template <class Lanes, class Int>
-VOXWELD_INLINE void blend_color(const Images& images, const Projection<Lanes>& seen, Int weight,
-                                VoxelColor* colors) {
+VOXWELD_INLINE ColorLanes<Lanes> blended(const ColorLanes<Lanes>& old, Int pixel, Int weight) {
   using Float = typename Lanes::Float;
-  if (!Lanes::any(weight)) return;
-  const ColorLanes<Lanes> old(Lanes::load(colors));
-  const Int pixel = color_at(images, seen, weight);
-  weight = pixel >= 0 ? weight : Int{};
-
   const Int old_weight = old.weight();
   const Int total = old_weight + weight;
   // If removal uses up a capped weight, the voxel keeps its last colour.
@@ -48,9 +49,16 @@ VOXWELD_INLINE void blend_color(const Images& images, const Projection<Lanes>& s
   const Int new_weight =
       clamped(total, lesser(old_weight, splat<Int>(1)), splat<Int>(kMaxColorWeight));
   const Vec3<Int> mean = old.levels();
-  ColorLanes<Lanes>({mix(mean.x, pixel), mix(mean.y, pixel >> 8), mix(mean.z, pixel >> 16)},
-                    new_weight)
-      .store(colors);
+  return {{mix(mean.x, pixel), mix(mean.y, pixel >> 8), mix(mean.z, pixel >> 16)}, new_weight};
+}
+
+template <class Lanes, class Int>
+VOXWELD_INLINE void blend_color(const Images& images, const Projection<Lanes>& seen, Int weight,
+                                VoxelColor* colors) {
+  if (!Lanes::any(weight)) return;
+  const ColorLanes<Lanes> old(Lanes::load(colors));
+  const Int pixel = color_at(images, seen, weight);
+  blended(old, pixel, pixel >= 0 ? weight : Int{}).store(colors);
 }
 
 /// A voxel that has lost all of its weight loses its colour too.

@@ -22,12 +22,17 @@ VOXWELD_INLINE auto pixels_at(const Image<std::int32_t>& image, Float u, Float v
   return gather_pixels<Lanes>(image, Lanes::to_int(u), Lanes::to_int(v));
 }
 
+template <class Float>
+VOXWELD_INLINE auto is_in_view(const Image<std::int32_t>& image, Float u, Float v, Float z) {
+  return (z > 0.0F) & (u >= 0.0F) & (v >= 0.0F) & (u < static_cast<float>(image.cols)) &
+         (v < static_cast<float>(image.rows));
+}
+
 /// The pixels at (u, v), or `fallback` where that or z is out of bounds.
 template <class Lanes, class Float>
 VOXWELD_INLINE auto pixels_or(const Image<std::int32_t>& image, Float u, Float v, Float z,
                               int fallback) {
-  const auto inside = (z > 0.0F) & (u >= 0.0F) & (v >= 0.0F) &
-                      (u < static_cast<float>(image.cols)) & (v < static_cast<float>(image.rows));
+  const auto inside = is_in_view(image, u, v, z);
   const auto pixels = pixels_at<Lanes>(image, inside ? u : Float{}, inside ? v : Float{});
   return inside ? pixels : splat<typename Lanes::Int>(fallback);
 }
@@ -43,10 +48,11 @@ class BlockView {
       : readings_(frame.images.readings), image_from_voxel_(frame.image_from_grid) {
     image_from_voxel_.origin =
         frame.image_from_grid * (frame.pose.corner_of(block) + Vec3f{0.5F, 0.5F, 0.5F});
-    if constexpr (Lanes::kCount > 1) well_inside_ = well_inside();
   }
 
-  VOXWELD_INLINE void project(int voxel, Projection<Lanes>* projections) const {
+  /// Calls `visit(slab, u, v, z)` for that voxel of each slab.
+  template <class Visit>
+  VOXWELD_INLINE void project(int voxel, Visit visit) const {
     const Int index = Lanes::iota() + voxel;
     Vec3<Float> p =
         image_from_voxel_ * Vec3<Float>{Lanes::to_float(index & 7), Lanes::to_float(index >> 3 & 7),
@@ -55,15 +61,10 @@ class BlockView {
     VOXWELD_UNROLL
     for (int i = 0; i < kSlabs; ++i, p = p + slab) {
       const Float inverse_z = 1.0F / p.z;
-      const Float u = p.x * inverse_z;
-      const Float v = p.y * inverse_z;
-      projections[i] = {u, v, p.z,
-                        well_inside_ ? pixels_at<Lanes>(readings_, u, v)
-                                     : pixels_or<Lanes>(readings_, u, v, p.z, 0)};
+      visit(i, p.x * inverse_z, p.y * inverse_z, p.z);
     }
   }
 
- private:
   /// Whether no voxel needs a test against the image's bounds, with a margin for rounding.
   VOXWELD_INLINE bool well_inside() const {
     const Vec3f centre = image_from_voxel_ * Vec3f{3.5F, 3.5F, 3.5F};
@@ -75,9 +76,9 @@ class BlockView {
            high.y < static_cast<float>(readings_.rows - 1) * low.z;
   }
 
+ private:
   Image<Reading> readings_;
   Affine3f image_from_voxel_;
-  bool well_inside_ = false;
 };
 
 }  // namespace voxweld

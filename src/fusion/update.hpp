@@ -40,92 +40,88 @@ struct UpdateJob {
   }
 };
 
-template <class Lanes>
-class VoxelUpdate {
+/// A bit for each frame that has a task for the slot.
+VOXWELD_INLINE std::uint32_t frames_of(const Slot& slot) {
+  return (slot.tasks & kCarveTask) != 0 ? 1 : slot.tasks;
+}
+
+/// Adds a reading to a voxel in each lane, or takes it out. Returns false if that changed nothing,
+/// and else first calls `then(weight)` with the weight that the reading's colour has.
+template <class Lanes, class Then>
+VOXWELD_INLINE bool observe(const UpdateJob& job, bool remove, const Projection<Lanes>& seen,
+                            VoxelLanes<Lanes>& voxel, Then then) {
   using Float = typename Lanes::Float;
   using Int = typename Lanes::Int;
+  constexpr auto kLimit = static_cast<float>(kDistanceSteps);
+  const Float distance = (depth_of<Float>(seen.reading) - seen.z) * job.steps_per_metre;
+  const Int slant = seen.reading & kSlantBits;
+  // A grazing ray is past the truncation before it is a voxel from the surface. A longer reach
+  // would leave lips at edges.
+  const Float reach = slant == kSlantBits ? splat<Float>(1.5F * kLimit) : splat<Float>(kLimit);
+  Int weight = distance >= -reach ? seen.reading & kWeightBits : Int{};
+  // For a pack, the rest costs less than a branch that is hard to predict.
+  if (Lanes::kCount == 1 && !Lanes::any(weight)) return false;
+  // The limit itself stands for free space, which the mesher joins to nothing.
+  const Int is_free = distance >= reach;
+  const Int steps =
+      Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit - 1)) +
+                    (kLimit + 0.5F)) -
+      (is_free ? splat<Int>(kDistanceSteps - 1) : splat<Int>(kDistanceSteps));
+  // What lies deeper is a guess, and must yield to any view of a thin thing's other side. A
+  // slanted ray goes farther for the same depth.
+  weight = steps + slant + job.thickness >= 0 ? weight : (weight + 15) >> 4;
 
- public:
-  /// Does a slot's tasks for the voxels from `first`, in steps of `step`, of the block's first
-  /// slab, and for those above them in the other slabs. Calls `meanwhile(voxel)` at each step.
-  template <bool kColor, class Meanwhile>
-  VOXWELD_INLINE static void run(const UpdateJob& job, const Slot& slot, int first, int step,
-                                 Meanwhile meanwhile) {
-    Voxel* const voxels = job.map.voxels(slot.block);
-    VoxelColor* const colors = kColor ? job.map.colors(slot.block) : nullptr;
-    const bool carve = (slot.tasks & kCarveTask) != 0;
-    const std::uint32_t frames = carve ? 1 : slot.tasks;
+  if (remove) {
+    // Only a frame that was never added meets these guards.
+    weight = weight <= voxel.weight ? -weight : Int{};
+    voxel.weight += weight;
+    const Int bound = voxel.weight * kDistanceSteps;
+    voxel.sum = clamped(voxel.sum + weight * steps, -bound, bound);
+  } else {
+    weight = voxel.weight + weight <= kMaxWeight ? weight : Int{};
+    voxel.weight += weight;
+    voxel.sum += weight * steps;
+  }
+  then(is_free ? Int{} : weight);
+  return true;
+}
 
-    for (std::uint32_t left = frames; left != 0; left &= left - 1) {
-      const int number = lowest_bit(left);
-      const PlacedFrame& frame = job.frames[number];
-      const BlockView<Lanes> view(frame, block_at(slot.key));
-      const bool add = (slot.tasks >> number & 1) != 0;
-      for (int voxel = first; voxel < kSlabVoxels; voxel += step) {
-        meanwhile(voxel);
-        // All loads come before the first branch, so that they are in flight together.
-        Projection<Lanes> projections[kSlabs];
-        view.project(voxel, projections);
-        VoxelLanes<Lanes> states[kSlabs];
-        VOXWELD_UNROLL
-        for (int i = 0; i < kSlabs; ++i)
-          states[i] = VoxelLanes<Lanes>::load(voxels + voxel + i * kSlabVoxels);
-        VOXWELD_UNROLL
-        for (int i = 0; i < kSlabs; ++i) {
-          const int index = voxel + i * kSlabVoxels;
-          VoxelColor* const own_colors = kColor ? colors + index : nullptr;
-          bool changed = carve && fade(frame.images, projections[i], job.truncation, states[i]);
-          if (kColor && changed) clear_unobserved_color(states[i], own_colors);
-          if (add) changed |= observe<kColor>(job, frame, projections[i], states[i], own_colors);
-          if (changed) states[i].store(voxels + index);
-        }
-      }
+/// A GPU thread's part: a slot's tasks for that voxel of each slab.
+template <bool kColor>
+VOXWELD_INLINE void update_column(const UpdateJob& job, const Slot& slot, int voxel) {
+  Voxel* const voxels = job.map.voxels(slot.block);
+  VoxelColor* const colors = kColor ? job.map.colors(slot.block) : nullptr;
+  const bool carve = (slot.tasks & kCarveTask) != 0;
+
+  for (std::uint32_t left = frames_of(slot); left != 0; left &= left - 1) {
+    const int number = lowest_bit(left);
+    const Images& images = job.frames[number].images;
+    const bool add = (slot.tasks >> number & 1) != 0;
+    // All loads come before the first branch, so that they are in flight together.
+    Projection<OneLane> seen[kSlabs];
+    const Image<Reading> readings = images.readings;
+    BlockView<OneLane>(job.frames[number], block_at(slot.key))
+        .project(voxel, [&](int i, float u, float v, float z) {
+          seen[i] = {u, v, z, pixels_or<OneLane>(readings, u, v, z, 0)};
+        });
+    VoxelLanes<OneLane> states[kSlabs];
+    VOXWELD_UNROLL
+    for (int i = 0; i < kSlabs; ++i)
+      states[i] = VoxelLanes<OneLane>::load(voxels + voxel + i * kSlabVoxels);
+    VOXWELD_UNROLL
+    for (int i = 0; i < kSlabs; ++i) {
+      const int index = voxel + i * kSlabVoxels;
+      bool changed = carve && fade(images, seen[i], job.truncation, states[i]);
+      if (kColor && changed) clear_unobserved_color(states[i], colors + index);
+      const auto add_color = [&](int weight) {
+        if (kColor && images.colors.data != nullptr)
+          blend_color(images, seen[i], weight, colors + index);
+        if (kColor && job.remove) clear_unobserved_color(states[i], colors + index);
+      };
+      if (add) changed |= observe(job, job.remove, seen[i], states[i], add_color);
+      if (changed) states[i].store(voxels + index);
     }
   }
-
- private:
-  template <bool kColor>
-  VOXWELD_INLINE static bool observe(const UpdateJob& job, const PlacedFrame& frame,
-                                     const Projection<Lanes>& seen, VoxelLanes<Lanes>& voxel,
-                                     VoxelColor* colors) {
-    constexpr auto kLimit = static_cast<float>(kDistanceSteps);
-    const Float distance = (depth_of<Float>(seen.reading) - seen.z) * job.steps_per_metre;
-    const Int slant = seen.reading & kSlantBits;
-    // A grazing ray is past the truncation before it is a voxel from the surface. A longer reach
-    // would leave lips at edges.
-    const Float reach = slant == kSlantBits ? splat<Float>(1.5F * kLimit) : splat<Float>(kLimit);
-    Int weight = distance >= -reach ? seen.reading & kWeightBits : Int{};
-    // For a pack, the rest costs less than a branch that is hard to predict.
-    if (Lanes::kCount == 1 && !Lanes::any(weight)) return false;
-    // The limit itself stands for free space, which the mesher joins to nothing.
-    const Int is_free = distance >= reach;
-    const Int steps =
-        Lanes::to_int(clamped(distance, splat<Float>(-kLimit), splat<Float>(kLimit - 1)) +
-                      (kLimit + 0.5F)) -
-        (is_free ? splat<Int>(kDistanceSteps - 1) : splat<Int>(kDistanceSteps));
-    // What lies deeper is a guess, and must yield to any view of a thin thing's other side. A
-    // slanted ray goes farther for the same depth.
-    weight = steps + slant + job.thickness >= 0 ? weight : (weight + 15) >> 4;
-
-    if (job.remove) {
-      // Only a frame that was never added meets these guards.
-      weight = weight <= voxel.weight ? -weight : Int{};
-      voxel.weight += weight;
-      const Int bound = voxel.weight * kDistanceSteps;
-      voxel.sum = clamped(voxel.sum + weight * steps, -bound, bound);
-    } else {
-      weight = voxel.weight + weight <= kMaxWeight ? weight : Int{};
-      voxel.weight += weight;
-      voxel.sum += weight * steps;
-    }
-    if constexpr (kColor) {
-      if (frame.images.colors.data != nullptr) {
-        blend_color(frame.images, seen, is_free ? Int{} : weight, colors);
-      }
-      if (job.remove) clear_unobserved_color(voxel, colors);
-    }
-    return true;
-  }
-};
+}
 
 }  // namespace voxweld

@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(kUpdateThreads, 8)
       next_place = &job.map.slots[job.map.pending[i + gridDim.x]];
       next = *next_place;
     }
-    VoxelUpdate<OneLane>::run<kColor>(job, slot, threadIdx.x, kUpdateThreads, [](int) {});
+    update_column<kColor>(job, slot, static_cast<int>(threadIdx.x));
     __syncthreads();
     if (threadIdx.x == 0) job.finish(*place, slot.block);
   }

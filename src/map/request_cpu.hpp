@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,22 +14,47 @@ namespace voxweld {
 /// take turns at the queue's one counter.
 class alignas(64) RequestBatch {
  public:
-  void start(const BlockRequest& request) { request_ = request; }
+  void start(const BlockRequest& request) {
+    request_ = request;
+    recent_.fill(0);
+  }
 
+  /// Most requests repeat a recent one. The others wait, while their slots are fetched.
   VOXWELD_INLINE void operator()(const Vec3i& block) {
-    Slot* const slot = request_.map.mark(block, request_.task, request_.create);
-    if (slot == nullptr) return;
-    slots_[size_++] = slot;
-    if (size_ == slots_.size()) flush();
+    if (!within_limits(block)) return;
+    const BlockKey key = key_of(block);
+    const std::uint32_t hash = hash_of(block);
+    BlockKey& recent = recent_[hash % recent_.size()];
+    waiting_[waiting_count_] = key;
+    waiting_count_ += std::exchange(recent, key) != key ? 1 : 0;
+    __builtin_prefetch(request_.map.slots + (hash & request_.map.slot_mask), 1);
+    if (waiting_count_ == waiting_.size()) mark_waiting();
   }
 
   VOXWELD_INLINE void flush() {
-    if (size_ > 0) request_.map.enqueue(slots_.data(), std::exchange(size_, 0));
+    mark_waiting();
+    enqueue();
   }
 
  private:
+  VOXWELD_INLINE void mark_waiting() {
+    for (const BlockKey key : std::span(waiting_).first(std::exchange(waiting_count_, 0))) {
+      Slot* const slot = request_.map.mark(block_at(key), request_.task, request_.create);
+      if (slot == nullptr) continue;
+      slots_[size_++] = slot;
+      if (size_ == slots_.size()) enqueue();
+    }
+  }
+
+  VOXWELD_INLINE void enqueue() {
+    if (size_ > 0) request_.map.enqueue(slots_.data(), std::exchange(size_, 0));
+  }
+
   BlockRequest request_{};
   std::uint32_t size_ = 0;
+  std::uint32_t waiting_count_ = 0;
+  std::array<BlockKey, 32> waiting_;
+  std::array<BlockKey, 512> recent_;
   std::array<Slot*, 2048> slots_;
 };
 

@@ -34,9 +34,8 @@ void cast_rays(OneLaneExecutor& executor, const Job& job) {
 void update_voxels(OneLaneExecutor& /*executor*/, const UpdateJob& job) {
   for (std::uint32_t i = 0; i < job.work(); ++i) {
     Slot& slot = job.map.slots[job.map.pending[i]];
-    const auto nothing = [](int) {};
-    job.map.has_color ? VoxelUpdate<OneLane>::run<true>(job, slot, 0, 1, nothing)
-                      : VoxelUpdate<OneLane>::run<false>(job, slot, 0, 1, nothing);
+    for (int voxel = 0; voxel < kSlabVoxels; ++voxel)
+      (job.map.has_color ? update_column<true> : update_column<false>)(job, slot, voxel);
     job.finish(slot, slot.block);
   }
   job.hand_over();
