@@ -60,7 +60,8 @@ VOXWELD_INLINE void atomic_raise(std::uint32_t& target, std::uint32_t value) {
   atomicMax(&target, value);
 #else
   for (std::uint32_t seen = atomic_peek(target); seen < value;) {
-    seen = atomic_replace(target, seen, value);
+    const std::uint32_t found = atomic_replace(target, seen, value);
+    seen = found == seen ? value : found;
   }
 #endif
 }

@@ -122,10 +122,11 @@ VOXWELD_INLINE Float quick_multiply_add(Float a, Float b, Float sum) {
 #endif
 }
 
-/// A GPU has other threads to run meanwhile.
+/// Into a CPU's second cache, which can await more lines at once than the first. A GPU has other
+/// threads to run meanwhile.
 VOXWELD_INLINE void prefetch([[maybe_unused]] const void* address) {
 #ifndef __CUDA_ARCH__
-  __builtin_prefetch(address);
+  __builtin_prefetch(address, 0, 2);
 #endif
 }
 

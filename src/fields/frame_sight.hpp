@@ -94,9 +94,16 @@ struct FrameInCells {
     constexpr int kNoSign = kit::numeric_limits<Reading>::max();
     auto nearest = splat<Int>(kNoSign);
     VOXWELD_UNROLL
-    for (int i = 0; i < 4; ++i)
-      nearest = lesser(nearest,
-                       (gather_pixels<Lanes>(readings, x + (i & 1), y + (i >> 1)) - 1) & kNoSign);
+    for (int row = 0; row < 2; ++row) {
+      struct Neighbours {
+        Reading readings[2];
+      };
+      const Int first = (y + row) * static_cast<int>(readings.step / sizeof(Reading)) + x;
+      const auto [left, right] = Lanes::load_each([&](int i) {
+        return reinterpret_cast<const Neighbours*>(readings.data + Lanes::lane(first, i));
+      });
+      nearest = lesser(nearest, lesser((left - 1) & kNoSign, (right - 1) & kNoSign));
+    }
     const Float depth =
         lesser(depth_of<Float>(nearest == kNoSign ? Int{} : nearest), splat<Float>(range));
     const Float needed = sides == 0 ? p.z : p.z + kEdgeMarginCells * cell_size;
@@ -173,7 +180,9 @@ struct MarkReadings {
     CellMarker mark(map);
     Vec3<Int> marked{splat<Int>(kit::numeric_limits<int>::min()), Int{}, Int{}};
     for (int y = strip * kStripRows; y < lesser((strip + 1) * kStripRows, readings.rows); ++y) {
-      const Int reading = gather_pixels<Lanes>(readings, x, splat<Int>(y));
+      const Int reading = left + Lanes::kCount <= readings.cols
+                              ? Lanes::generate([&](int i) { return readings.ptr(y)[left + i]; })
+                              : gather_pixels<Lanes>(readings, x, splat<Int>(y));
       const Int is_hit = ((reading & (marks_masked ? kDepthBits : kWeightBits)) != 0) &
                          (depth_of<Float>(reading) <= view.range);
       const Float depth = is_hit != 0 ? depth_of<Float>(reading) : Float{};

@@ -85,16 +85,25 @@ struct UpdateColumns {
   const std::uint32_t* next;
   /// -1 removes.
   int sign;
+  /// The next step stands for free space, which the mesher joins to nothing. As a constant, GCC
+  /// would clamp to it with branches.
+  float limit = kDistanceSteps - 1;
 
   VOXWELD_INLINE void operator()(std::uint32_t pending) const {
-    const Voxel* const soon = fetch_ahead(pending);
+    // A block has only a dozen beams, so a CPU would mostly wait for it. It fetches the next one's
+    // voxels and beams meanwhile.
+    prefetch(&map.slots[map.pending[lesser(pending + 4, count - 1)]]);
+    const Slot& next_slot = map.slots[map.pending[lesser(pending + 1, count - 1)]];
+    const Voxel* const soon = map.voxels(next_slot.block);
+    std::uint32_t ahead = fetch(atomic_peek(next_slot.tasks));
     int fetched = 0;
     Slot& slot = map.slots[map.pending[pending]];
     Voxel* const voxels = map.voxels(slot.block);
     const Vec3i first = (block_at(slot.key) - origin_block) * kBlockSide;
     for (std::uint32_t entry = slot.tasks; entry != 0; entry = next[entry]) {
       const BeamColumn column = column_of(entry);
-      if (next[entry] != 0) prefetch(&column_of(next[entry]));
+      fetch(next[entry]);
+      if (ahead != 0) ahead = fetch(next[ahead]);
       for (int i = 0; i < 12 && fetched < kBlockVoxels; ++i, fetched += kBlockSide)
         prefetch(soon + fetched);
       add(column, column.cube - BeamColumn::turned(first, column.axis), voxels);
@@ -111,22 +120,14 @@ struct UpdateColumns {
     return columns[beam_count.divmod(entry - 1).remainder];
   }
 
-  /// A block has only a dozen beams, so a CPU would mostly wait for it. Returns the next one's
-  /// voxels.
-  VOXWELD_INLINE const Voxel* fetch_ahead(std::uint32_t pending) const {
-    prefetch(&map.slots[map.pending[lesser(pending + 4, count - 1)]]);
-    const Slot& soon = map.slots[map.pending[lesser(pending + 1, count - 1)]];
-    if (const std::uint32_t entry = atomic_peek(soon.tasks); entry != 0) {
-      prefetch(&next[entry]);
-      prefetch(&column_of(entry));
-    }
-    return map.voxels(soon.block);
+  VOXWELD_INLINE std::uint32_t fetch(std::uint32_t entry) const {
+    prefetch(&next[entry]);
+    prefetch(&column_of(greater(entry, 1U)));
+    return entry;
   }
 
   /// Without branches, so that the voxels are fetched together. `cube` is within the block's own.
   VOXWELD_INLINE void add(const BeamColumn& column, const Vec3i& cube, Voxel* voxels) const {
-    // The limit itself stands for free space, which the mesher joins to nothing.
-    constexpr auto kLimit = static_cast<float>(kDistanceSteps - 1);
     const Vec3i stride =
         BeamColumn::turned(Vec3i{1, kBlockSide, kBlockSide * kBlockSide}, column.axis);
     int places[4], signs[4];
@@ -146,8 +147,7 @@ struct UpdateColumns {
       const float rise = column.slope.z * static_cast<float>(along);
       int steps[4];
       for (int i = 0; i < 4; ++i)
-        steps[i] =
-            static_cast<int>(clamped(distances[i] + rise, -kLimit, kLimit) + (kLimit + 0.5F));
+        steps[i] = static_cast<int>(clamped(distances[i] + rise, -limit, limit) + (limit + 0.5F));
       VOXWELD_UNROLL
       for (int i = 0; i < 4; ++i) {
         Voxel& voxel = voxels[places[i] + (cube.z + along) * stride.z];

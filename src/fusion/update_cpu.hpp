@@ -97,7 +97,7 @@ class BlockUpdate {
     return Lanes::to_int(v) * static_cast<int>(image.step / 4) + Lanes::to_int(u);
   }
 
-  /// Replaces places by their pixels, two at a time. Gather instructions are slower.
+  /// Replaces places by their pixels, two at a time. AMD's gather instructions are slower.
   static void look_up(const Image<std::int32_t>& image, Int* packs, int count) {
     using Two [[gnu::may_alias]] = Word64;
     const auto* const pixels = reinterpret_cast<const std::uint32_t*>(image.data);
@@ -111,13 +111,11 @@ class BlockUpdate {
     }
   }
 
-  /// That pack of the next block, and only as far as the second cache: the first one's few lines
-  /// in flight are needed for the image.
+  /// That pack of the next block.
   template <class Record>
   VOXWELD_INLINE static void fetch(const Record* next, int pack) {
     VOXWELD_UNROLL
-    for (int i = 0; i < kCount; i += 64 / sizeof(Record))
-      __builtin_prefetch(next + pack * kCount + i, 0, 2);
+    for (int i = 0; i < kCount; i += 64 / sizeof(Record)) prefetch(next + pack * kCount + i);
   }
 
   Float u_[kPacks], v_[kPacks], z_[kPacks];

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "map/changes.hpp"
+#include "map/close_voxels.hpp"
 #include "map/erase.hpp"
 #include "map/indexer.hpp"
 #include "map/ledger.hpp"
@@ -48,6 +49,17 @@ class VoxelMap {
         indexer_(executor) {}
 
   BlockIndex index() { return indexer_.index(store.view()); }
+
+  /// Only a CPU's raycast asks for these.
+  CloseVoxels close_voxels() {
+    if (close_stamps_.size() < store.capacity()) {
+      close_words_ =
+          executor_.template allocate<std::int32_t>(CloseVoxels::kWords * store.capacity());
+      close_stamps_ = executor_.template allocate<Revision>(store.capacity());
+    }
+    return {close_words_.data(), close_stamps_.data(),
+            erasures_.empty() ? 0 : erasures_.back().revision};
+  }
 
   /// Clears the voxels whose centres lie in the region. Returns whether a block changed.
   bool erase(const Region& region) {
@@ -155,6 +167,8 @@ class VoxelMap {
 
   E& executor_;
   BlockIndexer<E> indexer_;
+  Array<std::int32_t> close_words_;
+  Array<Revision> close_stamps_;
   std::deque<Erasure> erasures_;
   /// The revision of the latest erasure that is no longer listed.
   Revision forgotten_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/camera.hpp"
+#include "map/close_voxels.hpp"
 #include "map/visible.hpp"
 
 namespace voxweld {
@@ -22,6 +23,7 @@ struct RayCamera {
   Image<TileRange> tiles;
   float max_depth;
   float truncation_voxels;
+  CloseVoxels close{};
 };
 
 /// A visitor of the blocks in view. It widens the ranges of the tiles that one covers.

@@ -17,7 +17,10 @@ class Rays {
   VOXWELD_INLINE Rays(const RayCamera& view, int left, int top)
       : field(view.map, view.pose.origin_block),
         view_(view),
-        range_(at(view.tiles, left / kTileSide, top / kTileSide)) {
+        range_(at(view.tiles, left / kTileSide, top / kTileSide)),
+        step_(clamped(0.6F * view.truncation_voxels, 1.0F, 3.0F)),
+        close_steps_(
+            static_cast<int>(quick_divide(0.7F * step_ * kDistanceSteps, view.truncation_voxels))) {
     const Float u = Lanes::to_float(Lanes::iota() % kTileSide + left) + 0.5F;
     const Float v = Lanes::to_float(Lanes::iota() / kTileSide + top) + 0.5F;
     const Vec3<Float> per_metre = view.pose.grid_from_camera.linear(view.camera.ray(u, v));
@@ -58,51 +61,115 @@ class Rays {
     return splat<Float>(view_.pose.grid_from_camera.origin) + direction_ * along;
   }
 
-  /// Advances, by nearest voxels, to just past the next one that is close to a surface, and returns
-  /// the lanes that met one. Steps are even, so that a block's samples need not wait for each
-  /// other's memory.
-  VOXWELD_INLINE Int march(Int going, Float& along, Float end, Float& estimate) {
-    constexpr int kSamples = 4;
-    const float step = clamped(0.6F * view_.truncation_voxels, 1.0F, 3.0F);
-    const auto close =
-        static_cast<int>(quick_divide(0.7F * step * kDistanceSteps, view_.truncation_voxels));
-    Int met{};
-    for (going &= along < end; Lanes::any(going); going &= (along < end) & (met == 0)) {
-      const Vec3<Float> point = point_at(along);
-      const Vec3<Int> block = block_of(each(point, Lanes::floor));
-      const Int number = field.find(block, going);
-      const Vec3<Float> local = point - each(block, Lanes::to_float) * splat<Float>(8.0F);
-      const Vec3<Float> to_faces = far_faces_ - local;
-      const Float room =
-          lesser(lesser(to_faces.x * inverse_direction_.x, to_faces.y * inverse_direction_.y),
-                 to_faces.z * inverse_direction_.z);
-      along = (going & (number == kNoBlock)) ? along + (room + 0.5F) : along;
-      const Int sampling = going & (number != kNoBlock);
-      if (!Lanes::any(sampling)) continue;
+  static constexpr int kSamples = 4;
 
-      const Int last =
-          lesser(Lanes::to_int(room * quick_divide(1, step)), splat<Int>(kSamples - 1));
+  /// A ray's way through one block. Its steps are even, so that its samples need not wait for each
+  /// other's memory.
+  struct Passage {
+    Vec3<Int> block;
+    Vec3<Float> local;
+    /// To the block's end.
+    Float room;
+    Int last_sample;
+  };
+
+  VOXWELD_INLINE Passage passage_at(Float along) const {
+    const Vec3<Float> point = point_at(along);
+    const Vec3<Int> block = block_of(each(point, Lanes::floor));
+    const Vec3<Float> local = point - each(block, Lanes::to_float) * splat<Float>(8.0F);
+    const Vec3<Float> to_faces = far_faces_ - local;
+    const Float room =
+        lesser(lesser(to_faces.x * inverse_direction_.x, to_faces.y * inverse_direction_.y),
+               to_faces.z * inverse_direction_.z);
+    return {block, local, room,
+            lesser(Lanes::to_int(room * quick_divide(1, step_)), splat<Int>(kSamples - 1))};
+  }
+
+  VOXWELD_INLINE Int voxel_of(const Passage& passage, int sample) const {
+    const Float ahead = step_ * Lanes::to_float(lesser(splat<Int>(sample), passage.last_sample));
+    return index_in_block(each(passage.local + direction_ * ahead, Lanes::to_int));
+  }
+
+  VOXWELD_INLINE Float past(const Passage& passage, Int sample, Float along) const {
+    return along + step_ * Lanes::to_float(lesser(sample, passage.last_sample) + 1);
+  }
+
+  VOXWELD_INLINE Float estimate_from(const VoxelLanes<Lanes>& close, Float along) const {
+    return along - step_ + close.quick_distance() * view_.truncation_voxels;
+  }
+
+  /// Advances, by nearest voxels, to just past the next one that is close to a surface, and returns
+  /// whether it met one.
+  VOXWELD_INLINE Int march(Int going, Float& along, Float end,
+                           Float& estimate) requires(Lanes::kCount == 1) {
+    Int met{};
+    for (going &= along < end; going; going &= (along < end) & (met == 0)) {
+      const Passage passage = passage_at(along);
+      const Int number = field.find(passage.block, going);
+      if (number == kNoBlock) {
+        along += passage.room + 0.5F;
+        continue;
+      }
       VoxelLanes<Lanes> samples[kSamples];
       VOXWELD_UNROLL
-      for (int i = 0; i < kSamples; ++i) {
-        const Float ahead = step * Lanes::to_float(lesser(splat<Int>(i), last));
-        samples[i] =
-            field.voxel(number, index_in_block(each(local + direction_ * ahead, Lanes::to_int)));
-      }
-      Int first_close = splat<Int>(kSamples);
+      for (int i = 0; i < kSamples; ++i) samples[i] = field.voxel(number, voxel_of(passage, i));
+      Int first_close = kSamples;
       VoxelLanes<Lanes> found{};
       VOXWELD_UNROLL
       for (int i = kSamples - 1; i >= 0; --i) {
-        const Int is_close = samples[i].sum < samples[i].weight * close;
-        first_close = is_close ? splat<Int>(i) : first_close;
-        found = {is_close ? samples[i].sum : found.sum,
-                 is_close ? samples[i].weight : found.weight};
+        const bool is_found = is_close(samples[i], close_steps_);
+        first_close = is_found ? i : first_close;
+        found = {is_found ? samples[i].sum : found.sum,
+                 is_found ? samples[i].weight : found.weight};
       }
-      along = sampling ? along + step * Lanes::to_float(lesser(first_close, last) + 1) : along;
-      const Int meets = sampling & (first_close < kSamples);
-      estimate = meets ? along - step + found.quick_distance() * view_.truncation_voxels : estimate;
+      along = past(passage, first_close, along);
+      met = first_close < kSamples;
+      estimate = met ? estimate_from(found, along) : estimate;
+    }
+    return met;
+  }
+
+  /// The same for a pack, by the map's CloseVoxels.
+  VOXWELD_INLINE Int march(Int going, Float& along, Float end,
+                           Float& estimate) requires(Lanes::kCount > 1) {
+    const BlockMap& map = view_.map;
+    Int met{}, found_block{}, found_voxel{};
+    for (going &= along < end; Lanes::any(going); going &= (along < end) & (met == 0)) {
+      const Passage passage = passage_at(along);
+      Int voxels[kSamples];
+      VOXWELD_UNROLL
+      for (int i = 0; i < kSamples; ++i) voxels[i] = voxel_of(passage, i);
+      Int words[kSamples]{};
+      Int numbers = splat<Int>(kNoBlock);
+      Lanes::for_each_distinct(passage.block + splat<Int>(view_.pose.origin_block), going,
+                               [&](const Vec3i& block, Int lanes) {
+                                 const int number = map.find(block);
+                                 if (number == kNoBlock) return;
+                                 numbers = lanes ? splat<Int>(number) : numbers;
+                                 const std::int32_t* const own =
+                                     view_.close.of<Lanes>(map, number, close_steps_);
+                                 VOXWELD_UNROLL
+                                 for (int i = 0; i < kSamples; ++i)
+                                   words[i] = lanes ? Lanes::pick(own, voxels[i] >> 5) : words[i];
+                               });
+      Int first_close = splat<Int>(kSamples);
+      Int voxel{};
+      VOXWELD_UNROLL
+      for (int i = kSamples - 1; i >= 0; --i) {
+        const Int is_found = (words[i] >> (voxels[i] & 31) & 1) != 0;
+        first_close = is_found ? splat<Int>(i) : first_close;
+        voxel = is_found ? voxels[i] : voxel;
+      }
+      const Float next =
+          numbers == kNoBlock ? along + (passage.room + 0.5F) : past(passage, first_close, along);
+      along = going ? next : along;
+      const Int meets = going & (first_close < kSamples);
+      found_block = meets ? numbers : found_block;
+      found_voxel = meets ? voxel : found_voxel;
       met |= meets;
     }
+    if (Lanes::any(met))
+      estimate = met ? estimate_from(field.voxel(found_block, found_voxel), along) : estimate;
     return met;
   }
 
@@ -136,6 +203,8 @@ class Rays {
   Int hit_{};
   const RayCamera& view_;
   TileRange range_;
+  float step_;  ///< In voxels.
+  int close_steps_;
 };
 
 }  // namespace voxweld

@@ -41,13 +41,13 @@ class Renderer {
   RayCamera bound(VoxelMap<E>& map, const Pinhole& camera, int width, int height,
                   const Affine3d& world_from_camera, float max_depth) {
     const BlockIndex index = map.index();
-    const RayCamera view{
-        map.store.view(),
-        GridPose::from(world_from_camera, map.grid),
-        camera,
-        tiles_.get(executor_, ceil_div(width, kTileSide), ceil_div(height, kTileSide)),
-        max_depth,
-        static_cast<float>(map.grid.truncation / map.grid.voxel_size)};
+    RayCamera view{map.store.view(),
+                   GridPose::from(world_from_camera, map.grid),
+                   camera,
+                   tiles_.get(executor_, ceil_div(width, kTileSide), ceil_div(height, kTileSide)),
+                   max_depth,
+                   static_cast<float>(map.grid.truncation / map.grid.voxel_size)};
+    if constexpr (requires { executor_.instruction_set(); }) view.close = map.close_voxels();
     executor_.zero(view.tiles.data, static_cast<std::size_t>(view.tiles.cols) * view.tiles.rows);
     visit_blocks(executor_, index, BoundRays{view});
     return view;

@@ -60,6 +60,15 @@ TEST_P(InstructionSets, TrackAlike) {
   }
 }
 
+TEST_P(InstructionSets, RemoveAlike) {
+  const Recording pan(simulate::furnished_room(), kinect(101, 75), simulate::pan(3, 20));
+  expect_as_baseline([&](Volume volume) {
+    volume.integrate(pan.frames);
+    volume.remove(pan.frames[1].frame, pan.frames[1].camera_to_world);
+    return volume.export_voxels();
+  });
+}
+
 TEST_P(InstructionSets, MeshAlike) {
   const Recording pan(simulate::furnished_room(), kinect(128, 96), simulate::pan(6, 80));
   expect_as_baseline([&](Volume volume) {

@@ -1,4 +1,6 @@
 // The forms of the stages that a GPU thread runs, here on the CPU, against the SIMD packs.
+#include <functional>
+
 #include "device/cpu/executor.hpp"
 #include "engine/engine.hpp"
 #include "engine/private_support.hpp"
@@ -130,6 +132,24 @@ TEST_F(OneLaneForms, RaycastToTheSameBits) {
   const auto expected = view_of(packs);
   EXPECT_LT(std::ranges::count(std::get<0>(expected), 0.0F), 1500);
   EXPECT_TRUE(view_of(one_lane) == expected);
+
+  // The packs remember where a block's surface is, so each kind of change must reach them.
+  const Voxels first = packs.map->export_voxels();
+  const std::vector<PosedFrame> moved_on{{pan.frames[2].frame, moved(0, 0, 0.03)}};
+  const std::function<void(engine::Map&)> changes[] = {
+      [&](auto& map) { map.fuse(checked(std::span(pan.frames).first(2)), Change::remove); },
+      [&](auto& map) { map.fuse(checked(moved_on), Change::add_and_carve); },
+      [&](auto& map) {
+        map.erase({.high = {0, INFINITY, INFINITY}});
+      },
+      [&](auto& map) { map.import_voxels(first); }};
+  for (const auto& change : changes) {
+    const auto before = view_of(packs);
+    change(*one_lane.map);
+    change(*packs.map);
+    EXPECT_FALSE(view_of(packs) == before);
+    EXPECT_TRUE(view_of(one_lane) == view_of(packs));
+  }
 }
 
 TEST_F(OneLaneForms, AlignAlikeButForTheOrderOfTheirSums) {

@@ -88,6 +88,22 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
 #endif
   }
 
+  /// The same from sixteen words.
+  VOXWELD_INLINE static Int pick(const std::int32_t* words, Int index) {
+#if defined(__AVX512F__)
+    return bits_as<Int>(
+        _mm512_maskz_permutexvar_epi32(0xffff, bits_as<__m512i>(index), _mm512_loadu_si512(words)));
+#elif defined(__AVX2__)
+    const auto from = [&](int half) {
+      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words) + half);
+      return bits_as<Int>(_mm256_permutevar8x32_epi32(eight, bits_as<__m256i>(index)));
+    };
+    return index > 7 ? from(1) : from(0);
+#else
+    return gather(words, index);
+#endif
+  }
+
   template <class ValueOf>
   VOXWELD_INLINE static Int generate(ValueOf value_of) {
     return Int{value_of(kLane)...};
