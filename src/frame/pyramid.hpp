@@ -1,6 +1,8 @@
 // The pyramid that tracking aligns. The frame's and the map's are built by the same code.
 #pragma once
 
+#include <type_traits>
+
 #include "core/lanes.hpp"
 #include "frame/ingest.hpp"
 #include "frame/shading.hpp"
@@ -93,9 +95,11 @@ class Shrink {
     }
     // The usual window is read once, and its loads are issued together.
     SampleOf<typename Lanes::Float> window[kUsualSide * kUsualSide];
-    VOXWELD_GPU_UNROLL
-    for (int i = 0; i < kUsualSide * kUsualSide; ++i) {
-      window[i] = read(i % kUsualSide, i / kUsualSide);
+    if (!read_cells<Lanes>(Lanes::lane(x, 0), y, window)) {
+      VOXWELD_GPU_UNROLL
+      for (int i = 0; i < kUsualSide * kUsualSide; ++i) {
+        window[i] = read(i % kUsualSide, i / kUsualSide);
+      }
     }
     return main_surface<Lanes>([&](auto visit) {
       VOXWELD_GPU_UNROLL
@@ -137,10 +141,28 @@ class Shrink {
 
   template <class Lanes, class Int>
   VOXWELD_INLINE static auto sample_at(const Image<Reading>& readings, Int x, Int y) {
+    return sample_of<Lanes>(gather_pixels<Lanes>(readings, x, y));
+  }
+
+  template <class Lanes, class Int>
+  VOXWELD_INLINE static auto sample_of(Int reading) {
     using Float = typename Lanes::Float;
-    const Int reading = gather_pixels<Lanes>(readings, x, y);
     return SampleOf<Float>{in_range(reading) ? depth_of<Float>(reading) : Float{},
                            splat<Float>(kNoIntensity)};
+  }
+
+  /// Where the windows are the readings' cells, a pack needs no gathers.
+  template <class Lanes>
+  VOXWELD_INLINE bool read_cells(int left, int y, SampleOf<typename Lanes::Float>* window) const {
+    if constexpr (Lanes::kCount > 1 && std::is_same_v<Source, Reading>) {
+      if (factor_ != kCellSide) return false;
+      Cells<Lanes> cells;
+      cells.read(source_, left, y);
+      for (int i = 0; i < kCellPixels; ++i) window[i] = sample_of<Lanes>(cells[i]);
+      return true;
+    } else {
+      return false;
+    }
   }
 
   /// `over_window(visit)` calls `visit(sample)` for each sample of the window.

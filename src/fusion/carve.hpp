@@ -43,18 +43,29 @@ struct RequestCarving {
       return;
     }
 
-    bool seen_through = false;
-    VOXWELD_UNROLL
-    for (int probe = 0; probe < 9; ++probe) {
-      const Vec3f offset = corner_offset(probe).as<float>() * 7 - Vec3f{3.5F, 3.5F, 3.5F};
-      const Vec3f p = probe == 8 ? centre : centre + m.linear(offset);
+    // Two loops, so that a CPU's compiler makes packs of the first. The last probes are the centre.
+    constexpr int kProbes = 9;
+    constexpr int kPadded = 12;
+    int columns[kPadded], rows[kPadded];
+    float depths[kPadded];
+    VOXWELD_GPU_UNROLL
+    for (int probe = 0; probe < kPadded; ++probe) {
+      const Vec3f corner{(probe & 1) != 0 ? 3.5F : -3.5F, (probe & 2) != 0 ? 3.5F : -3.5F,
+                         (probe & 4) != 0 ? 3.5F : -3.5F};
+      const Vec3f p = centre + m.linear(corner * (probe < 8 ? 1.0F : 0.0F));
       const float inverse_z = 1 / p.z;
       const float u = p.x * inverse_z;
       const float v = p.y * inverse_z;
-      const bool inside = p.z > 0 && u >= 0 && v >= 0 && u < width && v < height;
-      const Reading reading =
-          at(readings, static_cast<int>(inside ? u : 0), static_cast<int>(inside ? v : 0));
-      seen_through |= inside && sees_through(depth_of(reading), p.z, truncation);
+      const bool inside = (p.z > 0) & (u >= 0) & (v >= 0) & (u < width) & (v < height);
+      columns[probe] = static_cast<int>(inside ? u : 0);
+      rows[probe] = static_cast<int>(inside ? v : 0);
+      depths[probe] = inside ? p.z : kit::numeric_limits<float>::infinity();
+    }
+    bool seen_through = false;
+    VOXWELD_UNROLL
+    for (int probe = 0; probe < kProbes; ++probe) {
+      seen_through |= sees_through(depth_of(at(readings, columns[probe], rows[probe])),
+                                   depths[probe], truncation);
     }
     if (seen_through) map.request(block, kCarveTask, false);
   }

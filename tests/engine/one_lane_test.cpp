@@ -140,7 +140,7 @@ TEST_F(OneLaneForms, RaycastToTheSameBits) {
       [&](auto& map) { map.fuse(checked(std::span(pan.frames).first(2)), Change::remove); },
       [&](auto& map) { map.fuse(checked(moved_on), Change::add_and_carve); },
       [&](auto& map) {
-        map.erase({.high = {0, INFINITY, INFINITY}});
+        map.erase({.high = {INFINITY, 0, INFINITY}});
       },
       [&](auto& map) { map.import_voxels(first); }};
   for (const auto& change : changes) {
