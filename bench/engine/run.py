@@ -7,7 +7,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -97,6 +99,18 @@ class Bench:
         figures = json.loads(report.read_text())
         return float(figures["frames"] / figures["seconds"])
 
+    def crowded_seconds(self, *flags: object) -> float:
+        """Of four commands at once on the CPU."""
+
+        def fuse(number: int) -> str:
+            words = ["--device", "cpu", "--frames", ":100", "-o", self.scratch / f"{number}.ply"]
+            return output_of(self.build / "voxweld", "fuse", self.scan, *words, *flags)
+
+        start = time.perf_counter()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(fuse, range(4)))
+        return time.perf_counter() - start
+
     def gpu(self) -> dict[str, Figures]:
         figures = self.engine("cuda", 0, "scan", self.scan, self.runs)
         print_jobs("GPU", figures)
@@ -128,6 +142,14 @@ class Bench:
                 [label, *(one[job] / by_threads[count][job] for count in counts[1:])]
                 for job, label in JOBS.items()
                 if job in one
+            ),
+        )
+        print_table(
+            "Four commands at once, seconds",
+            ["Poses", "Default threads", "One thread each"],
+            (
+                [poses, *(self.crowded_seconds("--poses", poses, "--threads", n) for n in (0, 1))]
+                for poses in ("given", "track")
             ),
         )
         results = {f"cpu_{count}": figures for count, figures in by_threads.items()}
