@@ -290,12 +290,10 @@ class IngestDepth {
   }
 
   /// The same rows of the cells below, which a CPU's own prefetcher is too late for.
-  template <class Row>
-  VOXWELD_INLINE void prefetch_below(const Row* first, int count) const {
-    const auto address = reinterpret_cast<std::uintptr_t>(first) + kCellSide * depth_.row_stride;
-    VOXWELD_UNROLL
-    for (std::size_t offset = 0; offset < count * sizeof(Row); offset += 64)
-      prefetch(reinterpret_cast<const void*>(address + offset));
+  VOXWELD_INLINE void prefetch_below(int cell_x, int y, std::size_t bytes) const {
+    const unsigned char* const first =
+        pixel_address(depth_, cell_x * kCellSide, lesser(y + kCellSide, depth_.height - 1));
+    for (std::size_t offset = 0; offset < bytes; offset += 64) prefetch(first + offset);
   }
 
   template <class Lanes, class Int, class Float>
@@ -304,7 +302,7 @@ class IngestDepth {
     for (int row = 0; row < kCellSide; ++row, raw += kCellSide) {
       const auto* const rows =
           reinterpret_cast<const CellRow<std::uint16_t>*>(pixel_address(depth_, 0, top + row));
-      prefetch_below(rows + Lanes::lane(cell_x, 0), Lanes::kCount);
+      prefetch_below(Lanes::lane(cell_x, 0), top + row, Lanes::kCount * sizeof(*rows));
       const auto words = Lanes::load_each([&](int i) { return rows + Lanes::lane(cell_x, i); });
       raw[0] = Lanes::to_float(words.first & 0xffff);
       raw[1] = Lanes::to_float(words.first >> 16 & 0xffff);
@@ -319,7 +317,7 @@ class IngestDepth {
     for (int row = 0; row < kCellSide; ++row) {
       auto* const rows = reinterpret_cast<CellRow<float>*>(
           const_cast<unsigned char*>(pixel_address(depth_, 0, top + row)));
-      prefetch_below(rows + Lanes::lane(cell_x, 0), Lanes::kCount);
+      prefetch_below(Lanes::lane(cell_x, 0), top + row, Lanes::kCount * sizeof(*rows));
       // A row at a time, since the caller's stride may not fit the lanes' 32-bit offsets.
       const auto floats =
           Lanes::read(dense_image(rows, depth_.width / kCellSide, 1), cell_x, Int{});

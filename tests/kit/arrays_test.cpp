@@ -78,6 +78,17 @@ void expect_shared_ownership() {
   EXPECT_TRUE(contents(constructed).empty() && moved.empty() && address(assigned) == buffer);
 }
 
+TEST_F(KitArrays, FieldsAreCopiedByPclsRules) {
+  DeviceArray<int> from, to;
+  from.upload(kSix);
+  to.upload(Ints(8, 9));
+  // Field 2 to 0 and 0 to 3. Nothing after the end counts.
+  int rules[4] = {0x11ff3002, -1, -1, -1};
+  copyFieldsImpl(3, 4, rules, 2, from.ptr(), to.ptr());
+  EXPECT_EQ(contents(to), (Ints{3, 9, 9, 1, 6, 9, 9, 4}));
+  EXPECT_THROW(copyFieldsImpl(2, 4, rules, 2, from.ptr(), to.ptr()), std::invalid_argument);
+}
+
 TEST_F(KitArrays, CopiesShareTheBuffer) {
   expect_shared_ownership<DeviceMemory>();
   expect_shared_ownership<DeviceMemory2D>();

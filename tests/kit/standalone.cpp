@@ -11,6 +11,8 @@
 template class voxweld::kit::DeviceArray<float>;
 template class voxweld::kit::DeviceArray2D<float>;
 template class voxweld::kit::PinnedArray<float>;
+
+class PCL_EXPORTS AsInPclsModules {};
 #endif
 
 namespace kit_test {
@@ -30,6 +32,8 @@ static_assert(!std::is_convertible_v<PtrSz<int>, PtrSz<const float>>);
 static_assert(!std::is_convertible_v<int, Divider<int>>);
 static_assert(!std::is_constructible_v<Divider<int>, std::size_t>);
 static_assert(!std::is_constructible_v<Divider<std::int64_t>, double>);
+
+static_assert(sizeof(int_fastdiv) == 80);
 
 struct Custom {};
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 #include <voxweld/kit/device_memory.hpp>
 
+#include "exports.h"
 #include "kernel_containers.h"
 
 namespace pcl::gpu {

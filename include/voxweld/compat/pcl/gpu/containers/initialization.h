@@ -1,6 +1,9 @@
 #pragma once
 
+#include <string>
 #include <voxweld/kit/devices.hpp>
+
+#include "exports.h"
 
 namespace pcl::gpu {
 using voxweld::kit::checkIfPreFermiGPU;
