@@ -40,8 +40,9 @@ void describe(const io::FrameSource& opened) {
     print_row("Depth range",
               scan.farthest_depth == 0
                   ? "the first frame has no reading"
-                  : fmt::format("{:.3g} to {:.3g} m, median {:.3g} m, in the first frame",
-                                scan.nearest_depth, scan.farthest_depth, scan.median_depth));
+                  : fmt::format("{:.3g} to {:.3g} m, median {:.3g} m, in {}", scan.nearest_depth,
+                                scan.farthest_depth, scan.median_depth,
+                                io::is_lidar(scan) ? "some scans" : "the first frame"));
   print_row("Poses", scan.has_poses() ? fmt::format("{} of {} ({})", scan.posed_frames,
                                                     counted(scan.selected_frames, "frame"),
                                                     with_flags(scan.poses_source))

@@ -161,6 +161,28 @@ def test_sparse_rings_that_travel_with_the_sensor_do_not_mislead_the_check():
     assert "at these poses already" in fuse(source="placed", status=1)
 
 
+def test_a_car_ahead_between_plain_walls_does_not_invert_the_poses():
+    street = np.array([[-99, -6, -1.9], [99, 6, 30]])
+    poses = np.tile(np.eye(4), (8, 1, 1))
+    poses[:, 0, 3] = np.arange(8)
+    car = np.array([[6, -1, -2], [10.5, 1, -0.4]])
+    write("pcd", poses, [scan_at(p, street, [car + [1.5 * p[0, 3], 0, 0]]) for p in poses])
+    assert "Corrected" not in fuse()
+
+
+def test_numbered_results_do_not_hide_the_depth_scan_below(scan):
+    write("ply", None)
+    Path("scan/capture").mkdir()
+    for file in Path(scan).rglob("*.depth.png"):
+        Path("scan/capture", file.name.replace("frame-", "").replace(".depth", "")).symlink_to(file)
+    assert "plain folder" in command("info", "scan", "--intrinsics", "100,100,80,60", "--no-check")
+
+
+def in_decibels():
+    for file in Path("scan/velodyne").iterdir():
+        (np.fromfile(file, "f4").reshape(-1, 4) - np.float32([0, 0, 0, 7.5])).tofile(file)
+
+
 def pad_points(floats):
     for file in Path("scan/velodyne").iterdir():
         np.pad(np.fromfile(file, "f4").reshape(-1, 4), [(0, 0), (0, floats - 4)]).tofile(file)
@@ -191,6 +213,7 @@ def number_poses():
 AS_SAVED = {
     "five floats": ("bin", lambda: pad_points(5)),
     "six floats": ("bin", lambda: pad_points(6)),
+    "negative intensities": ("bin", in_decibels),
     "a raw drive": ("bin", as_raw_drive),
     "numbered poses beside times": ("bin", number_poses),
     "organised": ("pcd", lambda: reshape_clouds(b"WIDTH 32\nHEIGHT 360")),

@@ -154,15 +154,15 @@ Pose save_floor_plan(const Volume& volume, const fs::path& file, const FloorPlan
         compose("this map keeps no free space; make it with {} set to a cell size, such as 0.05",
                 option::kFreeSpace));
   }
-  FloorPlanOptions options = asked;
-  options.min_height = std::max(options.min_height, kFloorCells * cell_size);
-  const double band = options.max_height - options.min_height;
+  const double band = asked.max_height - asked.min_height;
   if (!(band >= cell_size && std::isfinite(band))) {
-    throw std::invalid_argument(fmt::format(
-        "the heights are {:g} and {:g} m, but must rise by at least a cell, {:g} m, above the "
-        "floor's own cells",
-        asked.min_height, asked.max_height, cell_size));
+    throw std::invalid_argument(
+        fmt::format("the heights are {:g} and {:g} m, but must rise by at least a cell, {:g} m",
+                    asked.min_height, asked.max_height, cell_size));
   }
+  FloorPlanOptions options = asked;
+  options.min_height =
+      std::max(asked.min_height, std::min(kFloorCells * cell_size, asked.max_height - cell_size));
   const PlanFrame plan(find_upright(volume, options.up), options.transform);
   const Outline outline(volume.export_voxels().free_space, plan, options);
   if (outline.low > outline.high) {

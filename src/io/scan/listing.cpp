@@ -12,7 +12,6 @@
 #include "io/scan/calibration.hpp"
 #include "io/scan/companions.hpp"
 #include "io/scan/frame_files.hpp"
-#include "io/scan/pcd.hpp"
 
 namespace voxweld::scan_io {
 namespace {
@@ -209,13 +208,14 @@ Listing find_scan(const Folder& folder) {
         depth_images(folder).size() + folder.files_ending({".pcd"}).size() > 2;
     if (!has_own_frames) listing = only_scan_below(folder, kMarkedLayouts, 2);
   }
-  if (!listing) listing = recognise(folder, kLooseLayouts);
-  // Nor is a preview or a result among a LiDAR's clouds, or a folder of photographs beside them.
-  if (!listing || listing->frames.size() <= 2) {
-    std::optional<Listing> lidar = list_lidar(folder);
-    const bool holds_depth = lidar && has_suffix(lidar->frames[0].depth, ".pcd") &&
-                             !is_lidar_pcd(lidar->frames[0].depth);
-    if (lidar && !holds_depth && (!listing || lidar->frames.size() > listing->frames.size()))
+  if (!listing) {
+    listing = recognise(folder, kLooseLayouts);
+    // Nor is a preview or a result among a LiDAR's clouds, or a folder of photographs beside them.
+    const bool may_be_lidar =
+        listing ? listing->frames.size() <= 2
+                : folder.subfolder({"image", "images", "rgb", "color", "camera"}).exists();
+    if (auto lidar = may_be_lidar ? list_lidar(folder) : std::nullopt;
+        lidar && lidar->frames.size() > 2)
       listing = std::move(lidar);
   }
   if (!listing) listing = only_scan_below(folder, kLooseLayouts, 1);

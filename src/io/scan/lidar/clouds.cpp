@@ -11,22 +11,27 @@
 namespace voxweld::scan_io {
 namespace {
 
-/// KITTI has four floats a point, nuScenes five and Waymo six, all under one suffix. The fourth is
-/// an intensity, so it shows a wrong count by being negative as often as a coordinate is.
-Cloud decode_bin(std::string_view bytes) {
-  for (const std::size_t floats : {4, 5, 6}) {
+/// KITTI has four floats a point, nuScenes five and Waymo six, all under one suffix. A wrong count
+/// mixes the columns, so that the fourth, an intensity, is negative as often as the second.
+Cloud decode_bin(std::string_view bytes, std::size_t least_floats) {
+  for (std::size_t floats = least_floats; floats <= 6; ++floats) {
     const std::size_t point_bytes = floats * sizeof(float);
     if (bytes.size() % point_bytes != 0) continue;
     Cloud cloud(bytes.size() / point_bytes);
-    std::size_t negative = 0;
+    double readings = 0, negative_y = 0, negative_intensity = 0;
     for (std::size_t i = 0; i < cloud.size(); ++i) {
       std::array<float, 4> values{};
       std::memcpy(values.data(), &bytes[i * point_bytes], sizeof values);
       cloud[i] = {values[0], values[1], values[2]};
+      if (values[1] == 0 && values[3] >= 0) continue;
+      ++readings;
+      negative_y += values[1] < 0 ? 1 : 0;
       // Some mark a missing intensity with -1.
-      negative += values[3] < 0 && values[3] != -1 ? 1 : 0;
+      negative_intensity += values[3] < 0 && values[3] != -1 ? 1 : 0;
     }
-    if (20 * negative <= cloud.size()) return cloud;
+    if (negative_intensity <= 0.05 * readings ||
+        std::abs(negative_intensity - negative_y) > 0.2 * readings)
+      return cloud;
   }
   throw Error(fmt::format(
       "its {} bytes are not points of 4 to 6 floats that begin with x, y, z and an intensity",
@@ -38,7 +43,7 @@ Cloud decode_bin(std::string_view bytes) {
 Cloud read_cloud(const std::string& path) {
   std::string bytes;
   read_file(path, kMaxImageFileBytes, bytes);
-  if (has_suffix(path, ".bin")) return decode_bin(bytes);
+  if (has_suffix(path, ".bin")) return decode_bin(bytes, has_suffix(path, ".pcd.bin") ? 5 : 4);
   Cloud cloud;
   if (has_suffix(path, ".ply")) {
     const eval::Surface surface = eval::parse_ply(bytes);

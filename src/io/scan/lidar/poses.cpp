@@ -24,7 +24,8 @@ struct Reading {
   /// Takes the LiDAR's frame to the one whose poses they are.
   Pose mount;
   std::string mount_text;
-  double overlap = 0;
+  /// Of the cells that tell of a motion, and of all.
+  double overlap = 0, whole_overlap = 0;
 
   [[nodiscard]] PoseList poses(const Poses& stored, const FrameReader& reader) const {
     PoseList list = read_all(stored, reader, convention);
@@ -63,7 +64,7 @@ std::vector<Reading> readings_of(const Poses& stored, const Listing& listing,
 
 struct Pair {
   std::size_t first, second;
-  CloudCells first_cells, changes;
+  CloudCells first_cells, second_cells, changes;
   /// Whether the beams seem to come from the poses' places, and not from zero.
   bool is_in_world;
 };
@@ -87,9 +88,9 @@ std::vector<Pair> pairs_of(const Survey& survey, const PoseList& list) {
     try {
       const Cloud before = read_cloud(survey.reader.listing.frames[first].depth);
       const Cloud after = read_cloud(survey.reader.listing.frames[second].depth);
-      const CloudCells cells(before, range);
+      const CloudCells cells(before, range), later(after, range);
       pairs.push_back(
-          {first, second, cells, cells.changes_in({after, range}),
+          {first, second, cells, later, cells.changes_in(later),
            likeness_of_directions(before, poses[first].value(), after, poses[second].value()) >
                1.1 * likeness_of_directions(before, {}, after, {})});
     } catch (const Error&) {
@@ -110,12 +111,17 @@ Reading checked(std::vector<Reading> readings, const Poses& stored, Survey& surv
                           list.poses[pair.second].value_or(Pose());
       reading.overlap +=
           pair.first_cells.overlap(pair.changes, motion) / static_cast<double>(pairs.size());
+      reading.whole_overlap +=
+          pair.first_cells.overlap(pair.second_cells, motion) / static_cast<double>(pairs.size());
     }
-    if (reading.overlap >= kClearlyBetter * best.overlap) best = reading;
+    // Between plain walls the changes may all be traffic, which fits a motion backwards.
+    if (reading.overlap >= kClearlyBetter * best.overlap &&
+        reading.whole_overlap >= 1.05 * best.whole_overlap)
+      best = reading;
   }
   const bool are_in_world =
       2 * std::ranges::count_if(pairs, &Pair::is_in_world) > std::ssize(pairs);
-  if (are_in_world || best.overlap < kLeastOverlap) {
+  if (are_in_world || (best.overlap < kLeastOverlap && best.whole_overlap < 0.5)) {
     throw Error(compose(
         "{}: {}. Each scan is to be in the LiDAR's frame, and each pose the LiDAR's, in metres. "
         "Mend that, or give {} to do without; {} takes the input as it is",
@@ -125,7 +131,7 @@ Reading checked(std::vector<Reading> readings, const Poses& stored, Survey& surv
             : fmt::format("at these poses the scans overlap by {:.0f}%", 100 * best.overlap),
         option::kTrack, option::kNoCheck));
   }
-  survey.info.disagreement = 1 - best.overlap;
+  survey.info.disagreement = 1 - std::max(best.overlap, best.whole_overlap);
   if (best.convention != readings[0].convention || best.mount != readings[0].mount) {
     survey.info.corrections.push_back(
         fmt::format("the poses are read as {} and {}; as stated, the scans overlap by {:.0f}%",
