@@ -166,7 +166,7 @@ def test_a_car_ahead_between_plain_walls_does_not_invert_the_poses():
     poses = np.tile(np.eye(4), (8, 1, 1))
     poses[:, 0, 3] = np.arange(8)
     car = np.array([[6, -1, -2], [10.5, 1, -0.4]])
-    write("pcd", poses, [scan_at(p, street, [car + [1.5 * p[0, 3], 0, 0]]) for p in poses])
+    write("pcd", poses, [scan_at(p, street, [car + 1.5 * p[:3, 3]]) for p in poses])
     assert "Corrected" not in fuse()
 
 
