@@ -94,8 +94,8 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
     return bits_as<Int>(
         _mm512_maskz_permutexvar_epi32(0xffff, bits_as<__m512i>(index), _mm512_loadu_si512(words)));
 #elif defined(__AVX2__)
-    const auto from = [&](int half) {
-      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words) + half);
+    const auto from = [&](int part) {
+      const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words) + part);
       return bits_as<Int>(_mm256_permutevar8x32_epi32(eight, bits_as<__m256i>(index)));
     };
     return index > 7 ? from(1) : from(0);
