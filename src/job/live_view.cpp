@@ -85,13 +85,11 @@ void LiveView::start_over() {
   for (Step& step : news_.steps) step.pose.reset();
 }
 
-void LiveView::finish(const Volume& volume, const Pose& world_from_volume, bool is_upright,
-                      Path path, Loops loops) {
+void LiveView::finish(const Volume& volume, const Pose& world_from_volume, Path path, Loops loops) {
   stop();
   if (failure_) std::rethrow_exception(failure_);
   send(news_);
-  tell("result",
-       Json{{"world_from_mesh", world_from_volume.matrix()}, {"is_upright", is_upright}}.dump());
+  tell("result", Json{{"world_from_mesh", world_from_volume.matrix()}}.dump());
   send({false, {}, {}, std::pair(std::move(path), std::move(loops))});
   std::uint64_t revision = 0;
   send_mesh(volume, revision);

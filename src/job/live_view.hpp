@@ -36,8 +36,7 @@ class LiveView {
 
   /// Replaces the picture by the result, and ends the recording. `world_from_volume` takes the mesh
   /// to the path's world. Throws Error if the viewer has failed at any time.
-  void finish(const Volume& volume, const Pose& world_from_volume, bool is_upright, Path path,
-              Loops loops);
+  void finish(const Volume& volume, const Pose& world_from_volume, Path path, Loops loops);
 
  private:
   struct Step {

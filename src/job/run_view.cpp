@@ -47,8 +47,7 @@ void RunView::finish(Run& run, const Volume& volume) {
   if (!view_) return;
   const bool is_whole = !run.log.interrupted && run.outputs.errors().empty();
   try {
-    view_->finish(volume, run.log.path_from_volume, run.plan.upright, poses_of(run.log),
-                  loops_of(run.log));
+    view_->finish(volume, run.log.path_from_volume, poses_of(run.log), loops_of(run.log));
   } catch (const std::exception& error) {
     const Message cause = compose("the view has failed: {}", message_of(error));
     if (unfinished_.empty()) return run.outputs.warn(cause);

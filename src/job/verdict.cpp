@@ -23,7 +23,7 @@ constexpr double kSuddenMotion = 0.2;
 Message dropped_readings_advice(const Run& run) {
   if (io::is_lidar(run.scan)) {
     return compose(
-        "{:.1f}% of the points were dropped as too far or too near. The first scan's median range "
+        "{:.1f}% of the points were dropped as too far or too near. The scans' median range "
         "is {:.3g} m; set {}, {} or {}",
         100 * run.log.readings.dropped_share(), run.scan.median_depth, option::kVoxelSize,
         option::kMinDepth, option::kMaxDepth);
