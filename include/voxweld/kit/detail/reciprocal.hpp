@@ -18,10 +18,9 @@ class UnsignedReciprocal {
   VOXWELD_HOST_DEVICE constexpr explicit UnsignedReciprocal(Word divisor)
       : shift_(floor_log2(divisor)) {
     if (divisor == 0) return;
-    // Taking 1 off the scale keeps a power of two's m within N bits.
-    const auto scale = Doubled<Word>{1} << (kBits<Word> + shift_);
-    const auto rounded_down = static_cast<Word>((scale - 1) / divisor);
-    const auto error = static_cast<Word>(scale - Doubled<Word>{rounded_down} * divisor);
+    // Taking 1 off 2^(N + shift) keeps a power of two's m within N bits.
+    const Word rounded_down = Wide<Word>::divide((Word{1} << shift_) - 1, ~Word{0}, divisor);
+    const Word error = Word{0} - rounded_down * divisor;
     const bool round_down = error <= Word{1} << shift_;
     multiplier_ = round_down ? rounded_down : rounded_down + 1;
     addend_ = round_down ? rounded_down : 0;
@@ -59,6 +58,12 @@ struct Fp64Reciprocal {
   UnsignedReciprocal<std::uint32_t> on_host;
 };
 
+/// The low word of floor(2^(N + shift) / divisor) + 1.
+template <class Unsigned>
+VOXWELD_HOST_DEVICE constexpr Unsigned above_reciprocal(Unsigned divisor, int shift) {
+  return Wide<Unsigned>::divide(Unsigned{1} << shift, Unsigned{0}, divisor) + 1;
+}
+
 /// Granlund and Montgomery, "Division by invariant integers using multiplication" (1994): m is
 /// strictly above the reciprocal, so the floor of n * m is the quotient, or 1 less for negative n.
 template <class Word>
@@ -71,8 +76,7 @@ class SignedReciprocal {
     if (divisor == 0) return;
     const auto size = magnitude<Unsigned>(divisor);
     shift_ = floor_log2<Unsigned>(size - 1);
-    const auto scale = Doubled<Unsigned>{1} << (kBits<Word> + shift_);
-    multiplier_ = static_cast<Word>(scale / size + 1);
+    multiplier_ = static_cast<Word>(above_reciprocal(size, shift_));
     sign_ = divisor < 0 ? -1 : 1;
   }
 
@@ -113,12 +117,11 @@ class BiasedReciprocal {
       addend_high_ = kTopBit + (divisor < 0);
     } else if (size > 1) {
       shift_ = floor_log2<Unsigned>(size - 1);
-      const auto scale = Doubled<Unsigned>{1} << (kBits<Word> + shift_);
-      multiplier_ = static_cast<Unsigned>(scale / size + 1);
-      const auto addend =
-          (divisor < 0 ? multiplier_ - 1 : 0) - Doubled<Unsigned>{kTopBit} * multiplier_;
-      addend_low_ = static_cast<Unsigned>(addend);
-      addend_high_ = static_cast<Unsigned>(addend >> kBits<Word>);
+      multiplier_ = above_reciprocal(size, shift_);
+      const Unsigned growth = divisor < 0 ? multiplier_ - 1 : 0;
+      const Unsigned bias_low = multiplier_ * kTopBit, bias_high = multiplier_ >> 1;
+      addend_low_ = growth - bias_low;
+      addend_high_ = Unsigned{0} - bias_high - (growth < bias_low);
       correction_bit_ = kTopBit;
     }
   }

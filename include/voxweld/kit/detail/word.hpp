@@ -4,19 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 #include <voxweld/kit/config.hpp>
+#include <voxweld/kit/detail/wide.hpp>
 
 namespace voxweld::kit::detail {
-
-__extension__ using Uint128 = unsigned __int128;
-__extension__ using Int128 = __int128;
-
-template <class Word>
-inline constexpr int kBits = 8 * sizeof(Word);
-
-template <class Word>
-using Doubled = std::conditional_t<std::is_signed_v<Word>,
-                                   std::conditional_t<kBits<Word> == 32, std::int64_t, Int128>,
-                                   std::conditional_t<kBits<Word> == 32, std::uint64_t, Uint128>>;
 
 template <class T>
 VOXWELD_HOST_DEVICE constexpr bool is_negative([[maybe_unused]] T value) {
@@ -110,12 +100,7 @@ VOXWELD_HOST_DEVICE constexpr Word multiply_add_shift(Word a, Word b, Word adden
     if (!__builtin_is_constant_evaluated()) return x86_multiply_add_high(a, b, addend) >> shift;
   }
 #endif
-  const auto sum = Doubled<Word>{a} * b + addend;
-  if constexpr (kBits<Word> == 32) {
-    return static_cast<Word>(sum >> (kBits<Word> + shift));
-  } else {
-    return static_cast<Word>(sum >> kBits<Word>) >> shift;
-  }
+  return Wide<Word>::multiply_add_shift(a, b, addend, shift);
 }
 
 /// floor(a * b / 2^bits), for signed words.
@@ -126,7 +111,7 @@ VOXWELD_HOST_DEVICE constexpr Word multiply_high(Word a, Word b) {
     if (!__builtin_is_constant_evaluated()) return __mulhi(a, b);
   }
 #endif
-  return static_cast<Word>((Doubled<Word>{a} * b) >> kBits<Word>);
+  return Wide<Word>::multiply_high(a, b);
 }
 
 }  // namespace voxweld::kit::detail
