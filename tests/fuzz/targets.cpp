@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "fuzz/png_file.hpp"
 #include "io/eval/ply_reader.hpp"
 #include "io/eval/surface_error.hpp"
 #include "io/scan/archives/archive.hpp"
@@ -41,6 +42,21 @@ void require_in_range(const Pose& pose) {
 void require_in_range(const Image& decoded) {
   require(!decoded.view().empty() && decoded.size().pixels() > 0 &&
           decoded.size().pixels() <= kMaxImagePixels);
+}
+
+// Checksums keep a mutated file from the filters, so the bytes also serve as a sound file's rows.
+void decode_as_png_rows(std::string_view bytes) {
+  if (bytes.empty()) return;
+  for (const PngKind& kind : {kGrey16Png, kRgb8Png}) {
+    const int width = 1 + static_cast<std::uint8_t>(bytes[0]) % 32;
+    const std::size_t row_bytes = kind.row_bytes(width);
+    const Size size{width, static_cast<int>(std::min<std::size_t>(bytes.size() / row_bytes, 32))};
+    if (size.height == 0) continue;
+    std::string rows(bytes.substr(0, size.height * row_bytes));
+    for (std::size_t at = 0; at < rows.size(); at += row_bytes)
+      rows[at] = static_cast<char>(static_cast<std::uint8_t>(rows[at]) % 5);
+    require(kind.pixels(kind.file(size, idat_chunks(rows))) == kind.pixels_by_libpng(size, rows));
+  }
 }
 
 void require_valid(const CameraFile& file) {
@@ -97,6 +113,7 @@ int json(std::string_view bytes) {
 }
 
 int image(std::string_view bytes) {
+  decode_as_png_rows(bytes);
   const auto decodes = [&](const auto& decode) {
     return accepts([&] {
       Image decoded;

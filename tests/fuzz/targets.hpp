@@ -11,7 +11,7 @@ namespace voxweld::fuzz {
 int text(std::string_view bytes);
 /// Open3D's and Replica's cameras, and transforms.json.
 int json(std::string_view bytes);
-/// NumPy arrays, and the code round libpng and libjpeg.
+/// NumPy arrays, the plain PNGs' decoder, and the code round libpng and libjpeg.
 int image(std::string_view bytes);
 int yaml(std::string_view bytes);
 int colmap(std::string_view bytes);

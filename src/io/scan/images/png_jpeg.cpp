@@ -14,6 +14,7 @@
 #include <jerror.h>
 
 #include "io/scan/images/decoders.hpp"
+#include "io/scan/images/plain_png.hpp"
 
 // libpng and libjpeg report errors by longjmp. Calls to them go through guarded(), whose steps
 // own nothing that needs a destructor.
@@ -51,6 +52,15 @@ class PngDecoder {
   [[nodiscard]] int bits() const { return png_get_bit_depth(png_, info_); }
   [[nodiscard]] bool is_grey() const {
     return (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) == 0;
+  }
+
+  [[nodiscard]] bool is_plain(int color_type, int bit_depth) const {
+    return png_get_color_type(png_, info_) == color_type && bits() == bit_depth &&
+           png_get_interlace_type(png_, info_) == PNG_INTERLACE_NONE;
+  }
+  /// After read_header(), which ends with the first IDAT chunk's length and type.
+  [[nodiscard]] std::string_view pixel_chunks() const {
+    return {unread_.data() - 8, unread_.size() + 8};
   }
 
   /// As stored: big-endian, with an 8-bit value in both bytes.
@@ -194,6 +204,8 @@ void decode_depth_png(std::string_view bytes, bool allow_8_bit, Image& depth) {
                     bits));
   }
   if (bits < 8 || (bits == 8 && !allow_8_bit)) refuse_coarse_depth(bits);
+  if (png.is_plain(PNG_COLOR_TYPE_GRAY, 16) && decode_plain_grey16(png.pixel_chunks(), size, depth))
+    return;
   auto* const pixels = depth.reshape<std::uint16_t>(size);
   png.read_grey16(size, pixels);
   // Swapped here, since this loop vectorises and libpng's does not.
@@ -207,6 +219,8 @@ void decode_picture(std::string_view bytes, Image& color) {
   if (bytes.starts_with(kPngSignature)) {
     PngDecoder png(bytes);
     const Size size = png.read_header();
+    if (png.is_plain(PNG_COLOR_TYPE_RGB, 8) && decode_plain_rgb8(png.pixel_chunks(), size, color))
+      return;
     png.read_rgb8(size, color.reshape<std::uint8_t>(size, 3));
   } else {
     JpegDecoder jpeg;
