@@ -4,11 +4,25 @@
 
 namespace voxweld::model {
 
-/// The volume's mesh without its crumbs: small pieces that few frames saw, or that cling to a
-/// larger one. The largest piece always stays.
-Mesh mesh_without_crumbs(const Volume& volume, double min_weight);
+/// For each vertex, the first vertex of its connected piece.
+Array<std::int32_t> label_pieces(const Mesh& mesh, int threads);
 
-/// Closes the holes that a few unobserved voxels leave.
-Mesh without_pinholes(const Mesh& mesh, float voxel_size);
+/// The vertices that stay, which are whole pieces. Steps pass this on, and copy the mesh only once.
+struct Kept {
+  static constexpr std::int32_t kDropped = -1;
+
+  /// For each vertex, its number among them.
+  Array<std::int32_t> places;
+  std::size_t count = 0;
+};
+
+Kept all_of(const Mesh& mesh);
+
+/// All but the crumbs of the volume's mesh at that weight: small pieces that few frames saw, or
+/// that cling to a larger one. The largest piece always stays.
+Kept all_but_crumbs(const Mesh& mesh, const Volume& volume, double min_weight);
+
+/// What is kept, with the holes closed that a few unobserved voxels leave.
+Mesh without_pinholes(const Mesh& mesh, const Kept& kept, float voxel_size, int threads);
 
 }  // namespace voxweld::model

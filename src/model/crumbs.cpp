@@ -1,8 +1,11 @@
+#include <atomic>
+#include <memory_resource>
 #include <unordered_map>
+#include <utility>
 
-#include "meshing/components.hpp"
 #include "model/clean.hpp"
 #include "model/geometry.hpp"
+#include "model/stretches.hpp"
 
 namespace voxweld::model {
 namespace {
@@ -17,59 +20,145 @@ constexpr float kEvidenceIfAlone = 6;
 // In a mesh that is small itself, nothing with this share of the evidence is a crumb.
 constexpr float kSureShare = 0.02F;
 
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+/// Disjoint sets that any number of threads may join. A parent is always lower than its child.
+struct Forest {
+  std::int32_t* parents;
+
+  [[nodiscard]] std::atomic_ref<std::int32_t> parent(std::int32_t member) const {
+    return std::atomic_ref(parents[member]);
+  }
+
+  [[nodiscard]] std::int32_t root(std::int32_t member, bool shortens_path) const {
+    std::int32_t above = parent(member).load(kRelaxed);
+    for (std::int32_t next = 0; (next = parent(above).load(kRelaxed)) != above;) {
+      if (shortens_path) parent(member).store(next, kRelaxed);
+      member = std::exchange(above, next);
+    }
+    return above;
+  }
+
+  void join(std::int32_t a, std::int32_t b) const {
+    while ((a = root(a, true)) != (b = root(b, true))) {
+      if (a > b) std::swap(a, b);
+      if (parent(b).compare_exchange_weak(b, a, kRelaxed)) return;
+    }
+  }
+};
+
 /// At each piece's label.
-std::vector<float> evidence_of(const Mesh& mesh, const std::vector<std::int32_t>& labels,
-                               const Mesh& confirmed) {
+Array<float> evidence_of(const Mesh& mesh, std::span<const std::int32_t> labels,
+                         const Mesh& confirmed, int threads) {
   // Where most of the surface was seen only a few times, that says nothing against a piece.
   const bool is_thinly_seen = 2 * confirmed.vertices.size() < mesh.vertices.size();
-  std::vector<float> evidence(labels.size());
+  Array<float> evidence = zeros<float>(threads, labels.size());
   // The confirmed mesh's vertices are among the mesh's, in the same order.
-  std::span<const Point> left = confirmed.vertices.host();
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    const bool is_confirmed = !left.empty() && left.front() == mesh.vertices.data()[i];
-    if (is_confirmed) left = left.subspan(1);
-    evidence[labels[i]] += is_confirmed || is_thinly_seen ? 1 : kUnconfirmedEvidence;
+  std::span<const Point> left = is_thinly_seen ? std::span<Point>() : confirmed.vertices.host();
+  for (std::size_t i = 0; i < labels.size();) {
+    // A run of one piece adds up in a register.
+    const std::int32_t piece = labels[i];
+    float sum = evidence.data()[piece];
+    for (; i < labels.size() && labels[i] == piece; ++i) {
+      const bool is_confirmed = !left.empty() && left.front() == mesh.vertices.data()[i];
+      if (is_confirmed) left = left.subspan(1);
+      sum += is_confirmed || is_thinly_seen ? 1 : kUnconfirmedEvidence;
+    }
+    evidence.data()[piece] = sum;
   }
   return evidence;
 }
 
-/// Takes the evidence of the doubtful pieces that begin within `reach` of a sure one.
-void discount_clinging(std::span<const Point> vertices, const std::vector<std::int32_t>& labels,
-                       float sure, float reach, std::vector<float>& evidence) {
-  std::unordered_multimap<std::uint64_t, std::size_t> doubtful;
-  for (std::size_t piece = 0; piece < evidence.size(); ++piece) {
-    if (evidence[piece] < kEvidenceIfAlone || evidence[piece] >= sure) continue;
+/// The doubtful pieces that begin within `reach` of a sure one, some of them several times.
+std::vector<std::int32_t> clinging(std::span<const Point> vertices,
+                                   std::span<const std::int32_t> labels,
+                                   std::span<const std::int32_t> pieces,
+                                   std::span<const float> evidence, float sure, float reach,
+                                   int threads) {
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_multimap<std::uint64_t, std::int32_t> doubtful(&memory);
+  const auto is_doubtful = [&](std::int32_t piece) {
+    return evidence[piece] >= kEvidenceIfAlone && evidence[piece] < sure;
+  };
+  doubtful.reserve(27 * std::ranges::count_if(pieces, is_doubtful));
+  for (const std::int32_t piece : pieces) {
+    if (!is_doubtful(piece)) continue;
     const Vec3i cell = floor_to_int(to_vector(vertices[piece]) * (1 / reach));
     for (int i = 0; i < 27; ++i)
       doubtful.emplace(cell_key(cell + Vec3i{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1}), piece);
   }
-  if (doubtful.empty()) return;
-  // Vertices are a voxel apart, so a few of them serve.
-  for (std::size_t i = 0; i < vertices.size(); i += 3) {
-    if (evidence[labels[i]] < sure) continue;
-    const Vec3f point = to_vector(vertices[i]);
-    for (auto [near, end] = doubtful.equal_range(cell_key(point, reach)); near != end; ++near) {
-      if (length(to_vector(vertices[near->second]) - point) < reach) evidence[near->second] = 0;
-    }
-  }
+  if (doubtful.empty()) return {};
+  // Vertices are a voxel apart, so every third serves.
+  return gathered<std::int32_t>(
+      threads, (vertices.size() + 2) / 3, [&](std::size_t i, auto& found) {
+        if (evidence[labels[3 * i]] < sure) return;
+        const Vec3f point = to_vector(vertices[3 * i]);
+        for (auto [near, end] = doubtful.equal_range(cell_key(point, reach)); near != end; ++near) {
+          if (length(to_vector(vertices[near->second]) - point) < reach)
+            found.push_back(near->second);
+        }
+      });
 }
 
 }  // namespace
 
-Mesh mesh_without_crumbs(const Volume& volume, double min_weight) {
-  Mesh mesh = volume.extract_mesh({.min_weight = min_weight});
-  if (mesh.triangles.empty()) return mesh;
-  const std::vector<std::int32_t> labels = label_components(mesh);
-  std::vector<float> evidence = evidence_of(
+Array<std::int32_t> label_pieces(const Mesh& mesh, int threads) {
+  Array<std::int32_t> labels = unwritten<std::int32_t>(mesh.vertices.size());
+  const Forest forest{labels.data()};
+  in_stretches(threads, labels.size(), [&](std::size_t begin, std::size_t end) {
+    std::iota(labels.data() + begin, labels.data() + end, static_cast<std::int32_t>(begin));
+  });
+  in_stretches(threads, mesh.triangles.size(), [&](std::size_t begin, std::size_t end) {
+    for (const auto& [a, b, c] : mesh.triangles.host().subspan(begin, end - begin)) {
+      forest.join(a, b);
+      forest.join(a, c);
+    }
+  });
+  // Shortening a path could now overwrite another thread's final label.
+  in_stretches(threads, labels.size(), [&](std::size_t begin, std::size_t end) {
+    for (auto vertex = static_cast<std::int32_t>(begin); std::cmp_less(vertex, end); ++vertex)
+      forest.parent(vertex).store(forest.root(vertex, false), kRelaxed);
+  });
+  return labels;
+}
+
+Kept all_of(const Mesh& mesh) {
+  std::vector<std::int32_t> places(mesh.vertices.size());
+  std::iota(places.begin(), places.end(), 0);
+  return {std::move(places), mesh.vertices.size()};
+}
+
+Kept all_but_crumbs(const Mesh& mesh, const Volume& volume, double min_weight) {
+  if (mesh.triangles.empty()) return {};
+  const int threads = volume.options().threads;
+  const Array<std::int32_t> label_array = label_pieces(mesh, threads);
+  const std::span<std::int32_t> labels = label_array.host();
+  const Array<float> evidence_array = evidence_of(
       mesh, labels,
       min_weight < kConfirmingWeight ? volume.extract_mesh({.min_weight = kConfirmingWeight})
-                                     : mesh);
-  const float sure = std::min(kSureEvidence, kSureShare * std::ranges::max(evidence));
-  discount_clinging(mesh.vertices.host(), labels, sure,
-                    static_cast<float>(*volume.options().truncation), evidence);
+                                     : mesh,
+      threads);
+  const std::span<float> evidence = evidence_array.host();
+  const auto pieces =
+      gathered<std::int32_t>(threads, labels.size(), [&](std::size_t i, auto& found) {
+        if (std::cmp_equal(labels[i], i)) found.push_back(labels[i]);
+      });
+  float most = 0;
+  for (const std::int32_t piece : pieces) most = std::max(most, evidence[piece]);
+  const float sure = std::min(kSureEvidence, kSureShare * most);
+  const auto reach = static_cast<float>(*volume.options().truncation);
+  for (const std::int32_t piece :
+       clinging(mesh.vertices.host(), labels, pieces, evidence, sure, reach, threads)) {
+    evidence[piece] = 0;
+  }
   const float least = std::min(sure, kEvidenceIfAlone);
-  return triangles_where(
-      mesh, [&](const Triangle& triangle) { return evidence[labels[triangle[0]]] >= least; });
+  // Each vertex's label gives way to its place.
+  const Selection kept(threads, labels.size(),
+                       [=](std::size_t vertex) { return evidence[labels[vertex]] >= least; });
+  kept.for_each([=](std::size_t vertex,
+                    std::size_t place) { labels[vertex] = static_cast<std::int32_t>(place); },
+                [=](std::size_t vertex) { labels[vertex] = Kept::kDropped; });
+  return {label_array, kept.size()};
 }
 
 }  // namespace voxweld::model

@@ -31,11 +31,13 @@ void check(const ModelOptions& options) {
 }
 
 Mesh clean_mesh(const Volume& volume, const ModelOptions& options) {
-  Mesh mesh = options.min_component
-                  ? volume.extract_mesh({options.min_weight, *options.min_component})
-                  : model::mesh_without_crumbs(volume, options.min_weight);
+  Mesh mesh = volume.extract_mesh({options.min_weight, options.min_component.value_or(0)});
   if (options.min_component == 0U) return mesh;
-  return model::without_pinholes(mesh, static_cast<float>(volume.options().voxel_size));
+  const model::Kept kept = options.min_component
+                               ? model::all_of(mesh)
+                               : model::all_but_crumbs(mesh, volume, options.min_weight);
+  const VolumeOptions& map = volume.options();
+  return model::without_pinholes(mesh, kept, static_cast<float>(map.voxel_size), map.threads);
 }
 
 Mesh cropped(const Mesh& mesh, const std::array<Point, 2>& box) {

@@ -1,8 +1,10 @@
+#include <atomic>
 #include <utility>
 #include <vector>
 
 #include "model/clean.hpp"
 #include "model/geometry.hpp"
+#include "model/stretches.hpp"
 
 namespace voxweld::model {
 namespace {
@@ -13,85 +15,162 @@ constexpr float kWidestVoxels = 4;
 
 using Edge = std::pair<std::int32_t, std::int32_t>;
 
-/// The edges that would close the mesh, sorted: the reverse of each that has none.
-std::vector<Edge> missing_edges(const Mesh& mesh) {
-  // Round an inner vertex, each neighbour comes once before it and once after.
-  std::vector<std::uint32_t> balance(mesh.vertices.size());
-  for (const auto& [a, b, c] : mesh.triangles.host()) {
-    balance[a] ^= b ^ c;
-    balance[b] ^= c ^ a;
-    balance[c] ^= a ^ b;
-  }
-  std::vector<Edge> edges;
-  for (const Triangle& triangle : mesh.triangles.host()) {
-    for (int i = 0; i < 3; ++i) {
-      const Edge edge(triangle[(i + 1) % 3], triangle[i]);
-      if (balance[edge.first] != 0 && balance[edge.second] != 0) edges.push_back(edge);
+/// Zero for an inner vertex, round which each neighbour comes once before it and once after.
+Array<std::uint32_t> balances(const Mesh& mesh, const Kept& kept, int threads) {
+  Array<std::uint32_t> all = zeros<std::uint32_t>(threads, mesh.vertices.size());
+  const std::int32_t* const places = kept.places.data();
+  in_stretches(threads, mesh.triangles.size(), [&](std::size_t begin, std::size_t end) {
+    // Most vertices cancel out within a stretch, and then cost no atomic operation.
+    struct Partial {
+      std::int32_t vertex;
+      std::uint32_t balance;
+    };
+    std::array<Partial, 2048> recent{};
+    const auto hand_in = [&](Partial& partial) {
+      if (partial.balance == 0) return;
+      std::atomic_ref(all.data()[partial.vertex])
+          .fetch_xor(std::exchange(partial.balance, 0), std::memory_order_relaxed);
+    };
+    const auto add = [&](std::int32_t vertex, std::uint32_t neighbours) {
+      Partial& partial = recent[vertex % recent.size()];
+      if ((partial.vertex != vertex ? partial.balance : 0) != 0) hand_in(partial);
+      partial = {vertex, partial.balance ^ neighbours};
+    };
+    for (const auto [a, b, c] : mesh.triangles.host().subspan(begin, end - begin)) {
+      // A dropped piece's places are all alike, so it has no rim.
+      const std::int32_t all_three = places[a] ^ places[b] ^ places[c];
+      for (const std::int32_t corner : {a, b, c}) add(corner, all_three ^ places[corner]);
     }
-  }
-  std::ranges::sort(edges);
-  std::vector<Edge> missing;
-  for (const auto& [from, to] : edges) {
-    if (!std::ranges::binary_search(edges, Edge(to, from))) missing.emplace_back(from, to);
-  }
-  return missing;
+    std::ranges::for_each(recent, hand_in);
+  });
+  return all;
+}
+
+/// The edges that would close the mesh, sorted: the reverse of each that has none.
+std::vector<Edge> missing_edges(const Mesh& mesh, const Kept& kept, int threads) {
+  const Array<std::uint32_t> balance = balances(mesh, kept, threads);
+  const auto near_rims = [&](std::size_t index, std::vector<Edge>& found) {
+    const Triangle& triangle = mesh.triangles.data()[index];
+    const auto on_rim = [&](int i) { return balance.data()[triangle[i % 3]] != 0 ? 1 : 0; };
+    if (on_rim(0) + on_rim(1) + on_rim(2) < 2) return;
+    for (int i = 0; i < 3; ++i) {
+      if (on_rim(i) + on_rim(i + 1) == 2) found.emplace_back(triangle[(i + 1) % 3], triangle[i]);
+    }
+  };
+  // By the stretch of their first vertex, so that threads can sort them.
+  std::vector<std::vector<Edge>> edges(stretches_in(mesh.vertices.size()));
+  for (const Edge& edge : gathered<Edge>(threads, mesh.triangles.size(), near_rims))
+    edges[edge.first / kStretch].push_back(edge);
+  in_parallel(threads, edges.size(), 1, [&](std::size_t i) { std::ranges::sort(edges[i]); });
+  std::vector<std::vector<Edge>> parts(edges.size());
+  in_parallel(threads, edges.size(), 1, [&](std::size_t i) {
+    std::vector<Edge> part;
+    for (const auto& [from, to] : edges[i]) {
+      if (!std::ranges::binary_search(edges[to / kStretch], Edge(to, from)))
+        part.emplace_back(from, to);
+    }
+    parts[i] = std::move(part);
+  });
+  return concatenated(parts);
 }
 
 class PinholeCloser {
  public:
-  PinholeCloser(const Mesh& mesh, float voxel_size)
-      : mesh_(mesh), widest_(kWidestVoxels * voxel_size), edges_(missing_edges(mesh)) {
-    for (const auto& [from, to] : edges_) {
-      next_.push_back(std::ranges::lower_bound(edges_, Edge(to, 0)) - edges_.begin());
-    }
-    is_closed_.resize(edges_.size());
+  PinholeCloser(const Mesh& mesh, const Kept& kept, float voxel_size, int threads)
+      : mesh_(mesh),
+        kept_(kept),
+        widest_(kWidestVoxels * voxel_size),
+        threads_(threads),
+        edges_(missing_edges(mesh, kept, threads)),
+        next_(edges_.size()),
+        is_closed_(edges_.size()) {
+    in_parallel(threads, edges_.size(), kLeastEdges, [&](std::size_t edge) {
+      next_[edge] = std::ranges::lower_bound(edges_, Edge(edges_[edge].second, 0)) - edges_.begin();
+    });
   }
 
   Mesh closed() && {
+    // Holes compete for edges, so they are closed in turn. But most edges begin none at all.
+    std::vector<std::uint8_t> begins_loop(edges_.size());
+    in_parallel(threads_, edges_.size(), kLeastEdges, [&](std::size_t edge) {
+      Loop loop;
+      begins_loop[edge] = follow(edge, loop, 0, [](auto /*loop*/) { return true; }) ? 1 : 0;
+    });
     for (std::size_t edge = 0; edge < edges_.size(); ++edge) {
-      loop_.clear();
-      follow(edge);
+      if (begins_loop[edge] == 0) continue;
+      Loop loop;
+      follow(edge, loop, 0, [this](auto whole) { return this->close_loop(whole); });
     }
     return {joined(mesh_.vertices, vertices_), joined(mesh_.normals, normals_),
-            joined(mesh_.colors, colors_), joined(mesh_.triangles, triangles_)};
+            joined(mesh_.colors, colors_), joined_triangles()};
   }
 
  private:
+  using Loop = std::array<std::size_t, kMostEdges>;
+  /// That are worth a thread's while.
+  static constexpr std::uint32_t kLeastEdges = 512;
+
   template <class T>
-  static Array<T> joined(const Array<T>& old, const std::vector<T>& added) {
-    std::vector<T> all;
-    all.reserve(old.size() + added.size());
-    all.insert(all.end(), old.host().begin(), old.host().end());
-    all.insert(all.end(), added.begin(), added.end());
+  [[nodiscard]] Array<T> joined(const Array<T>& old, const std::vector<T>& added) const {
+    if (old.empty()) return {};
+    Array<T> all = unwritten<T>(kept_.count + added.size());
+    in_stretches(threads_, kept_.places.size(), [&](std::size_t begin, std::size_t end) {
+      const T* const from = old.data();
+      T* const to = all.data();
+      for (std::size_t i = begin; i < end; ++i) {
+        if (const std::int32_t place = place_of(i); place != Kept::kDropped) to[place] = from[i];
+      }
+    });
+    std::ranges::copy(added, all.data() + kept_.count);
     return all;
   }
 
-  /// Extends the loop, which begins at its lowest vertex. Holes may touch, so a vertex may have
-  /// several ways on. Returns whether the loop was closed.
-  bool follow(std::size_t edge) {  // NOLINT(misc-no-recursion)
+  [[nodiscard]] Array<Triangle> joined_triangles() const {
+    const Triangle* const old = mesh_.triangles.data();
+    const Selection kept(threads_, mesh_.triangles.size(),
+                         [&](std::size_t i) { return place_of(old[i][0]) != Kept::kDropped; });
+    Array<Triangle> all = unwritten<Triangle>(kept.size() + triangles_.size());
+    kept.for_each(
+        [&](std::size_t i, std::size_t place) {
+          all.data()[place] = {place_of(old[i][0]), place_of(old[i][1]), place_of(old[i][2])};
+        },
+        [](std::size_t /*dropped*/) {});
+    std::ranges::copy(triangles_, all.data() + kept.size());
+    return all;
+  }
+
+  [[nodiscard]] std::int32_t place_of(std::size_t vertex) const {
+    return kept_.places.data()[vertex];
+  }
+
+  /// Extends the loop of `count` edges, which begins at its lowest vertex. Holes may touch, so a
+  /// vertex may have several ways on. Returns whether `take` took a whole loop.
+  template <class Take>
+  // NOLINTNEXTLINE(misc-no-recursion)
+  bool follow(std::size_t edge, Loop& loop, std::size_t count, const Take& take) const {
     const auto [from, to] = edges_[edge];
     const auto leaves_from = [&, vertex = from](std::size_t e) {
       return edges_[e].first == vertex;
     };
-    if (is_closed_[edge] || loop_.size() == kMostEdges || std::ranges::any_of(loop_, leaves_from))
+    if (is_closed_[edge] || count == kMostEdges ||
+        std::ranges::any_of(std::span(loop).first(count), leaves_from))
       return false;
-    loop_.push_back(edge);
-    const std::int32_t start = edges_[loop_.front()].first;
-    if (to == start && close_loop()) return true;
+    loop[count++] = edge;
+    const std::int32_t start = edges_[loop.front()].first;
+    if (to == start && take(std::span(loop).first(count))) return true;
     for (std::size_t next = next_[edge];
          to > start && next < edges_.size() && edges_[next].first == to; ++next) {
-      if (follow(next)) return true;
+      if (follow(next, loop, count, take)) return true;
     }
-    loop_.pop_back();
     return false;
   }
 
   /// With a fan from its middle, unless it is too wide, or is the outline of a flap.
-  bool close_loop() {
-    const Vec3f origin = to_vector(mesh_.vertices.data()[edges_[loop_.front()].first]);
+  bool close_loop(std::span<const std::size_t> loop) {
+    const Vec3f origin = to_vector(mesh_.vertices.data()[edges_[loop.front()].first]);
     Bounds bounds;
     Vec3f sum{}, normal{}, color{}, area{};
-    for (const std::size_t edge : loop_) {
+    for (const std::size_t edge : loop) {
       const auto [from, to] = edges_[edge];
       const Vec3f point = to_vector(mesh_.vertices.data()[from]) - origin;
       bounds.add(point);
@@ -102,25 +181,26 @@ class PinholeCloser {
     }
     if (bounds.longest_side() > widest_ || dot(area, normal) <= 0) return false;
 
-    const auto middle = static_cast<std::int32_t>(mesh_.vertices.size() + vertices_.size());
-    const float share = 1.0F / static_cast<float>(loop_.size());
+    const auto middle = static_cast<std::int32_t>(kept_.count + vertices_.size());
+    const float share = 1.0F / static_cast<float>(loop.size());
     vertices_.push_back(to_point(origin + sum * share));
     normals_.push_back(to_point(normalized(normal)));
     if (!mesh_.colors.empty()) colors_.push_back(to_color(color * share));
-    for (const std::size_t edge : loop_) {
-      triangles_.push_back({edges_[edge].first, edges_[edge].second, middle});
+    for (const std::size_t edge : loop) {
+      triangles_.push_back({place_of(edges_[edge].first), place_of(edges_[edge].second), middle});
       is_closed_[edge] = true;
     }
     return true;
   }
 
   const Mesh& mesh_;
+  const Kept& kept_;
   float widest_;
+  int threads_;
   std::vector<Edge> edges_;
   /// For each edge, the first that may go on from it.
   std::vector<std::size_t> next_;
   std::vector<bool> is_closed_;
-  std::vector<std::size_t> loop_;
   // What closing adds.
   std::vector<Point> vertices_, normals_;
   std::vector<Color> colors_;
@@ -129,8 +209,8 @@ class PinholeCloser {
 
 }  // namespace
 
-Mesh without_pinholes(const Mesh& mesh, float voxel_size) {
-  return PinholeCloser(mesh, voxel_size).closed();
+Mesh without_pinholes(const Mesh& mesh, const Kept& kept, float voxel_size, int threads) {
+  return PinholeCloser(mesh, kept, voxel_size, threads).closed();
 }
 
 }  // namespace voxweld::model
