@@ -10,9 +10,14 @@ function(voxweld_kit_gtest name)
   gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-voxweld_kit_gtest(kit_host_test divider_test.cpp views_test.cpp)
+voxweld_kit_gtest(kit_host_test divider_test.cpp views_test.cpp wide_test.cpp)
 target_compile_features(kit_host_test PRIVATE cxx_std_20)
 target_compile_definitions(kit_host_test PRIVATE VOXWELD_BOUNDS_CHECKS)
+
+# As a compiler without a 128-bit type builds it.
+voxweld_kit_gtest(kit_portable_test divider_test.cpp)
+target_compile_features(kit_portable_test PRIVATE cxx_std_20)
+target_compile_options(kit_portable_test PRIVATE -U__SIZEOF_INT128__)
 
 voxweld_kit_gtest(kit_fake_cuda_test arrays_test.cpp)
 target_include_directories(kit_fake_cuda_test BEFORE PRIVATE fake_cuda)
