@@ -32,7 +32,8 @@ class FrameSource {
   /// The way up in the world of its own poses, if its layout says.
   [[nodiscard]] virtual std::optional<std::array<double, 3>> up() const { return std::nullopt; }
   /// Up to `count` frames from all through it, without colour, if it can look ahead. With
-  /// `unselected_too` they are the same for any selection of frames, and have no poses.
+  /// `unselected_too` they are the same for any selection of frames, and have no poses. It may run
+  /// on another thread, beside the other const functions.
   [[nodiscard]] virtual std::vector<ScanFrame> sample(std::size_t /*count*/,
                                                       bool /*unselected_too*/) const {
     return {};

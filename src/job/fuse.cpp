@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <stdexcept>
 
 #include "core/lidar_axes.hpp"
@@ -188,6 +189,10 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   const io::FileLock map_lock(options.save_map);
   Run run(options, observer);
   const std::unique_ptr<io::FrameSource> source = open(options.scan);
+  std::future<std::vector<ScanFrame>> sampling;
+  if (volume == nullptr)
+    sampling =
+        std::async(std::launch::async, [&] { return source->sample(kSampledFrames, false); });
   protect_source(options.outputs(), *source);
   const ReferencePath reference(options, *source, run.outputs);
   run.scan = source->info();
@@ -198,7 +203,7 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
   plan.track = run.options.track || options.refine || !run.scan.has_poses();
 
   std::vector<ScanFrame> sampled;
-  if (volume == nullptr) sampled = source->sample(kSampledFrames, false);
+  if (sampling.valid()) sampled = sampling.get();
   const DepthSample sample(sampled, options.volume);
   const Stopwatch startup;
   std::optional<Volume> own_volume;

@@ -4,6 +4,7 @@
 #include "slam/masked_fuser.hpp"
 #include "slam/path_estimator.hpp"
 #include "slam/sketch.hpp"
+#include "slam/workers.hpp"
 
 namespace voxweld {
 
@@ -11,7 +12,12 @@ struct TwoPass::State {
   explicit State(const std::shared_ptr<Volume::State>& shared)
       : volume(shared),
         estimator(*shared->device, shared->options,
-                  shared->map->block_count() > 0 ? shared->map.get() : nullptr, false) {}
+                  shared->map->block_count() > 0 ? shared->map.get() : nullptr, false),
+        sketcher(shared->options.threads > 1 ? 1 : 0) {}
+
+  void await_sketch() {
+    if (sketched.valid()) sketched.get();
+  }
 
   std::shared_ptr<Volume::State> volume;
   slam::PathEstimator estimator;
@@ -19,6 +25,10 @@ struct TwoPass::State {
   std::function<Pose(const Volume&)> choose_world;
   slam::Sketch sketch;
   std::optional<slam::Path> path;
+  std::future<void> sketched;
+  /// Shrinking a frame takes about as long as a GPU takes to track it. Last, so that it stops
+  /// first.
+  slam::Workers sketcher;
 };
 
 TwoPass::TwoPass(Volume& volume, std::function<Pose(const Volume&)> choose_world) {
@@ -35,7 +45,14 @@ TrackStatus TwoPass::track(const Frame& frame, const std::shared_ptr<const void>
   const std::lock_guard lock(state_->volume->mutex);
   state_->estimator.check_odometry(odometry);
   state_->estimator.track({checked, pixels}, odometry);
-  if (state_->choose_world) state_->sketch.add(checked);
+  if (state_->choose_world) {
+    state_->await_sketch();
+    state_->sketched = state_->sketcher.submit(
+        [&sketch = state_->sketch, held = slam::HeldFrame{checked, pixels}] {
+          sketch.add(held.frame);
+        });
+    if (!pixels) state_->await_sketch();
+  }
   return state_->estimator.frames().back().result.status;
 }
 
@@ -54,6 +71,7 @@ const slam::Path& TwoPass::close_loops() {
   if (state_->path) return *state_->path;
   slam::Path path = state_->estimator.finish();
   if (state_->choose_world) {
+    state_->await_sketch();
     const Pose motion = state_->choose_world(state_->sketch.fuse(path, state_->volume->options));
     for (std::size_t number = 0; number < path.frames.size(); ++number) {
       std::optional<Pose>& pose = path.frames[number].camera_to_world;

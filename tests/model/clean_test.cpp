@@ -1,3 +1,8 @@
+#include "model/clean.hpp"
+
+#include <random>
+
+#include "model/stretches.hpp"
 #include "model/support.hpp"
 
 namespace voxweld::test {
@@ -51,6 +56,46 @@ TEST(Clean, PinholesCloseAndRealHolesStay) {
   EXPECT_EQ(closed.open_edges, with_hole.open_edges);
   EXPECT_EQ(closed.bad_edges, 0);
   EXPECT_NEAR(closed.area, with_hole.area, 1e-4);
+}
+
+TEST(Clean, ThreadsFindTheSamePiecesAsOneDoes) {
+  // So few random triangles make pieces of all sizes, each with vertices from all over.
+  constexpr std::uint32_t kVertices = 40 * model::kStretch;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::vector<Triangle> triangles(kVertices / 5);
+  for (Triangle& triangle : triangles) {
+    for (std::int32_t& corner : triangle) corner = static_cast<std::int32_t>(random() % kVertices);
+  }
+  const Mesh mesh{std::vector<Point>(kVertices), {}, {}, std::move(triangles)};
+  for (const int threads : {1, 5})
+    EXPECT_TRUE(
+        std::ranges::equal(model::label_pieces(mesh, threads).host(), label_components(mesh)));
+}
+
+TEST(Clean, ALargeMeshLosesTheSameCrumbsAndPinholesOnAnyThreads) {
+  simulate::Images images = simulate::render(wall(1), exact(320, 240), {});
+  for (int y = 5; y < 230; y += 11) {
+    for (int x = 5; x < 310; x += 13) {
+      // Holes, and specks in front of them.
+      const float depth = (x + y) % 5 == 0 ? 0.8F : 0;
+      for (int i = 0; i < 9; ++i) images.depth[320 * (y + i / 3) + x + i % 3] = depth;
+    }
+  }
+  const Volume volume = fused({{images.frame(), {}}}, 0.005);
+  const Mesh raw = volume.extract_mesh();
+  ASSERT_GT(raw.vertices.size(), 3 * model::kStretch);
+  const model::Kept kept = model::all_but_crumbs(raw, volume, 0);
+  ASSERT_LT(kept.count, raw.vertices.size());
+
+  const Mesh whole_pieces = triangles_where(raw, [&](const Triangle& triangle) {
+    return kept.places.data()[triangle[0]] != model::Kept::kDropped;
+  });
+  const Mesh in_two_steps =
+      model::without_pinholes(whole_pieces, model::all_of(whole_pieces), 0.005F, 1);
+  EXPECT_GT(in_two_steps.vertices.size(), kept.count + 100);
+  EXPECT_EQ(shape_of(in_two_steps).bad_edges, 0);
+  for (const int threads : {1, 5})
+    EXPECT_TRUE(same_bytes(model::without_pinholes(raw, kept, 0.005F, threads), in_two_steps));
 }
 
 TEST(Clean, ABoxIsCutOutInTheModelsFrame) {

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "io/folder_source.hpp"
+#include "io/output/image_file.hpp"
 #include "io/scan/read_ahead.hpp"
 #include "scan/checks.hpp"
 #include "scan/scan_writer.hpp"
@@ -56,6 +58,47 @@ TEST_F(ScanFaults, BadFramesAreSkippedAndNamed) {
   EXPECT_TRUE(scan.problems()[2].skipped);
   EXPECT_EQ(scan.problems()[2].position, 3);
   EXPECT_EQ(refusal({.strict = true}), told(0));
+}
+
+TEST_F(ScanFaults, ThreadsShareTheManyPoseFilesOfALongScanAndMissNone) {
+  constexpr int kFrames = 151;
+  const auto name = [](int frame, const char* end) {
+    return fmt::format("frame-{:06}.{}", frame, end);
+  };
+  const auto is_bad = [](std::size_t frame) { return frame % 50 == 49; };
+  const auto pose_of = [](std::size_t frame) {
+    return Pose::from_rotation_vector({0.01 * static_cast<double>(frame), 0, 0}, {});
+  };
+  for (int i = 0; i < kFrames; ++i) {
+    write_flat_depth(name(i, "depth.png"), 8, 6);
+    write(name(i, "pose.txt"), is_bad(i) ? "junk" : matrix_text(pose_of(i)));
+  }
+  for (const int threads : {1, 3}) {
+    ScanOptions options{.intrinsics = Intrinsics{8, 8, 4, 3}};
+    options.threads = threads;
+    options.check = false;
+    Scan scan = open_scan(path(), options);
+    const std::vector<ScanFrame> frames = read_all(scan);
+    EXPECT_EQ(frames.size(), kFrames - 3);
+    for (const ScanFrame& frame : frames)
+      EXPECT_LT(difference(frame.camera_to_world, pose_of(frame.position)), 1e-12);
+    ASSERT_EQ(scan.problems().size(), 3);
+    EXPECT_TRUE(says(scan.problems()[2].cause, {"frame-000149.pose.txt"}));
+    const std::vector<std::string> files = io::FolderSource(std::move(scan)).files();
+    for (int i = 0; i < kFrames; ++i)
+      EXPECT_EQ(std::ranges::count(files, path(name(i, "pose.txt")).string()), 1) << i;
+  }
+}
+
+TEST_F(ScanFaults, TheFirstFramesDepthsCountOnlyReadings) {
+  const std::vector<std::uint16_t> depth{0, 0, 0, 65535, 3000, 1, 2000, 65534};
+  io::write_grey16_png(path("0.png"), depth, 4, 2);
+  ScanOptions options{.intrinsics = Intrinsics{4, 4, 2, 1}};
+  options.check = false;
+  const ScanInfo info = open_scan(path(), options).info();
+  EXPECT_EQ(info.nearest_depth, 0.001);
+  EXPECT_EQ(info.median_depth, 3);
+  EXPECT_EQ(info.farthest_depth, 65.534);
 }
 
 TEST_F(ScanFaults, BadColourCostsOnlyTheColour) {

@@ -19,12 +19,17 @@ namespace fs = std::filesystem;
 
 thread_local Paths* logged_files = nullptr;
 
+char to_lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
+}
+
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // Removes the digits that start `text`, and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
   while (text.starts_with('0')) text.remove_prefix(1);
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view digits =
+      text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
   text.remove_prefix(digits.size());
   return digits;
 }
@@ -50,9 +55,7 @@ Folder folder_if_readable(const std::string& path) {
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  for (char& letter : lower) letter = to_lower(letter);
   return lower;
 }
 
@@ -62,7 +65,8 @@ std::string file_name(std::string_view path) {
 
 bool has_suffix(std::string_view path, std::string_view lower_case_suffix) {
   return path.size() >= lower_case_suffix.size() &&
-         lower_case(path.substr(path.size() - lower_case_suffix.size())) == lower_case_suffix;
+         std::ranges::equal(path.substr(path.size() - lower_case_suffix.size()), lower_case_suffix,
+                            {}, to_lower);
 }
 
 bool has_any_suffix(std::string_view path, Names lower_case_suffixes) {
@@ -96,8 +100,11 @@ std::string name_some(const Paths& paths) {
 }
 
 bool natural_less(std::string_view left, std::string_view right) {
-  std::string_view a = left;
-  std::string_view b = right;
+  // A folder's names mostly begin alike. They are compared from the number in which they part.
+  std::size_t alike = std::ranges::mismatch(left, right).in1 - left.begin();
+  while (alike > 0 && is_digit(left[alike - 1])) --alike;
+  std::string_view a = left.substr(alike);
+  std::string_view b = right.substr(alike);
   while (!a.empty() && !b.empty()) {
     if (is_digit(a[0]) && is_digit(b[0])) {
       const std::string_view m = take_number(a);

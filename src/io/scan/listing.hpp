@@ -36,7 +36,7 @@ struct DepthScale {
 };
 
 /// The camera-to-world pose at a position, if poses are stored in this convention.
-/// Throws an Error that says why a frame has none.
+/// Throws an Error that says why a frame has none. Several threads may call it at once.
 using PoseAt = std::function<Pose(std::size_t position, const PoseConvention&)>;
 
 struct Poses {

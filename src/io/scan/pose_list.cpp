@@ -3,20 +3,27 @@
 #include <algorithm>
 
 #include "io/scan/pose_matching.hpp"
+#include "io/scan/read_ahead.hpp"
 
 namespace voxweld::scan_io {
 
-PoseList read_all(const Poses& source, const FrameReader& reader,
-                  const PoseConvention& convention) {
+PoseList read_all(const Poses& source, const FrameReader& reader, const PoseConvention& convention,
+                  std::size_t threads) {
   PoseList list;
   list.poses.resize(reader.listing.frames.size());
-  for (std::size_t position = 0; position < list.poses.size(); ++position) {
-    try {
-      list.poses[position] = source.at(position, convention);
-    } catch (const Error& error) {
-      list.problems[position] = reader.relative(error.what());
+  const auto read = [&](std::size_t begin, std::size_t end) {
+    std::map<std::size_t, std::string> problems;
+    for (std::size_t position = begin; position < end; ++position) {
+      try {
+        list.poses[position] = source.at(position, convention);
+      } catch (const Error& error) {
+        problems[position] = reader.relative(error.what());
+      }
     }
-  }
+    return problems;
+  };
+  in_batches(list.poses.size(), threads, read,
+             [&](auto problems) { list.problems.merge(problems); });
   return list;
 }
 

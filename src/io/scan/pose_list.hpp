@@ -14,7 +14,8 @@ struct PoseList {
 
 /// The scan's own, or those that the options name.
 Poses find_poses(Survey& survey, const ScanOptions& options);
-PoseList read_all(const Poses& source, const FrameReader& reader, const PoseConvention& convention);
+PoseList read_all(const Poses& source, const FrameReader& reader, const PoseConvention& convention,
+                  std::size_t threads = 1);
 /// Throws unless a selected frame has one.
 void require_a_pose(const Survey& survey, const PoseList& list);
 /// Gives the selected frames theirs.

@@ -9,6 +9,7 @@
 #include <optional>
 #include <thread>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace voxweld::scan_io {
@@ -94,5 +95,20 @@ class ReadAhead {
   std::size_t taken_ = 0;
   std::vector<std::thread> workers_;
 };
+
+/// Passes `take` the result of `work(begin, end)` for each batch of the indices below `count`, in
+/// order. For work as light as reading a small file, so few threads share it, or none.
+template <class Work, class Take>
+void in_batches(std::size_t count, std::size_t threads, const Work& work, const Take& take) {
+  constexpr std::size_t kLeastBatch = 48;
+  constexpr std::size_t kMostBatches = 8;
+  const std::size_t batches = std::min({count / kLeastBatch, threads, kMostBatches});
+  if (batches <= 1) return take(work(0, count));
+  ReadAhead<decltype(work(0, 0)), std::monostate> results(
+      batches, batches, batches, [&](std::size_t batch, std::monostate& /*unused*/) {
+        return work(batch * count / batches, (batch + 1) * count / batches);
+      });
+  while (auto result = results.take()) take(std::move(*result));
+}
 
 }  // namespace voxweld::scan_io

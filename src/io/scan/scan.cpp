@@ -158,6 +158,8 @@ void io::FolderSource::rewind() {
   scan_.state_->abandon_if_forked();
   scan_.state_->read_ahead.reset();
   scan_.state_->taken = 0;
+  // The first frames are then decoded while loops are closed.
+  scan_.state_->start();
 }
 
 std::vector<std::string> io::FolderSource::files() const {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <numeric>
+#include <span>
 #include <stdexcept>
 #include <utility>
 
@@ -194,23 +196,49 @@ int full_confidence(const Listing& listing, Scratch& scratch) {
   return highest;
 }
 
-void describe_depth(Survey& survey, const Image& depth) {
-  ScanInfo& info = survey.info;
+// The least, the median and the greatest reading, if there is any.
+using Spread = std::optional<std::array<float, 3>>;
+
+Spread spread_of(std::span<const float> depth) {
   std::vector<float> readings;
-  const bool is_integer = depth.view().type == PixelType::uint16;
-  for (std::size_t i = 0; i < depth.size().pixels(); ++i) {
-    const float value = is_integer ? depth.pixels<std::uint16_t>()[i] : depth.pixels<float>()[i];
+  for (const float value : depth) {
     if (value > 0 && value != 65535 && std::isfinite(value)) readings.push_back(value);
   }
-  if (readings.empty()) {
+  if (readings.empty()) return std::nullopt;
+  const auto middle = readings.begin() + std::ssize(readings) / 2;
+  std::nth_element(readings.begin(), middle, readings.end());
+  return std::array{*std::min_element(readings.begin(), middle + 1), *middle,
+                    *std::max_element(middle, readings.end())};
+}
+
+// Every run waits for this, and counting is several times as fast as selecting.
+Spread spread_of(std::span<const std::uint16_t> depth) {
+  std::vector<std::uint32_t> up_to(65536);
+  for (const std::uint16_t value : depth) ++up_to[value];
+  up_to.front() = up_to.back() = 0;
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  const std::uint32_t count = up_to.back();
+  if (count == 0) return std::nullopt;
+  const auto ranked = [&](std::uint32_t rank) {
+    return static_cast<float>(std::ranges::upper_bound(up_to, rank) - up_to.begin());
+  };
+  return std::array{ranked(0), ranked(count / 2), ranked(count - 1)};
+}
+
+void describe_depth(Survey& survey, const Image& depth) {
+  ScanInfo& info = survey.info;
+  const std::size_t count = depth.size().pixels();
+  const Spread spread = depth.view().type == PixelType::uint16
+                            ? spread_of({depth.pixels<std::uint16_t>(), count})
+                            : spread_of({depth.pixels<float>(), count});
+  if (!spread) {
     survey.warnings.emplace_back("the first depth frame has no readings");
     return;
   }
-  const auto middle = readings.begin() + std::ssize(readings) / 2;
-  std::nth_element(readings.begin(), middle, readings.end());
-  info.nearest_depth = *std::min_element(readings.begin(), middle + 1) / info.depth_scale;
-  info.median_depth = *middle / info.depth_scale;
-  info.farthest_depth = *std::max_element(middle, readings.end()) / info.depth_scale;
+  const auto [nearest, median, farthest] = *spread;
+  info.nearest_depth = nearest / info.depth_scale;
+  info.median_depth = median / info.depth_scale;
+  info.farthest_depth = farthest / info.depth_scale;
 }
 
 // `pixels` holds the first depth frame, with its colour if that is in the same file.

@@ -98,7 +98,8 @@ void align_depth(Survey& survey, const ScanOptions& options, const Poses& poses,
       reader.depth_scale = early.depth_scale;
     }
   }
-  const std::vector<std::optional<Pose>> path = read_all(poses, reader, convention).poses;
+  const std::vector<std::optional<Pose>> path =
+      read_all(poses, reader, convention, survey.threads).poses;
   std::vector<std::size_t> positions(path.size());
   std::iota(positions.begin(), positions.end(), 0);
   const std::vector<std::optional<DepthSample>> samples = input.sample(positions);
@@ -150,7 +151,7 @@ Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t f
   try {
     poses = find_poses(survey, options);
     if (poses.source.empty()) return {};
-    list = read_all(poses, reader, {});
+    list = read_all(poses, reader, {}, survey.threads);
     require_a_pose(survey, list);
   } catch (const Error& error) {
     if (options.align_depth) {
@@ -188,7 +189,8 @@ Assurance settle_poses(Survey& survey, const ScanOptions& options, std::size_t f
     assurance = {result->confirms_scale, result->rules_out_rival};
   }
   // Poses are converted before they are interpolated, so they are read again.
-  if (poses.convention != PoseConvention()) list = read_all(poses, reader, poses.convention);
+  if (poses.convention != PoseConvention())
+    list = read_all(poses, reader, poses.convention, survey.threads);
   survey.poses_have_y_up = poses.y_up;
   survey.up = poses.up;
   survey.info.poses_source = poses.source;
