@@ -24,15 +24,15 @@ double free_share(const Volume& volume, const std::vector<Point>& points) {
   return static_cast<double>(count) / static_cast<double>(points.size());
 }
 
-void measure_updates_in_a_large_map(const VolumeOptions& options, const ScanFrame& frame) {
+void measure_updates_in_a_large_map(const VolumeOptions& options, const Frame& frame) {
   for (const int copies : {1, 100}) {
     Volume volume(options);
     for (int i = 0; i < copies; ++i)
-      volume.integrate(frame.frame, Pose::from_rotation_vector({9.6 * i, 0, 0}, {}));
+      volume.integrate(frame, Pose::from_rotation_vector({9.6 * i, 0, 0}, {}));
     std::uint64_t revision = volume.mesh_updates(0).revision;
     std::vector<double> times;
     for (int i = 0; i < 15; ++i) {
-      volume.integrate(frame.frame, {});
+      volume.integrate(frame, {});
       times.push_back(time_ms(options, [&] {
         revision = volume.mesh_updates(revision, 0, in_place(options).memory).revision;
       }));
@@ -44,43 +44,45 @@ void measure_updates_in_a_large_map(const VolumeOptions& options, const ScanFram
 }  // namespace
 
 void measure_robot_frames(const std::filesystem::path& folder, VolumeOptions options) {
-  std::vector<ScanFrame> frames;
-  for (Scan scan = open_scan(folder, {.color = false}); auto frame = scan.next();)
-    frames.push_back(*frame);
+  FrameStore store(host_place(options));
+  std::vector<PosedFrame> frames;
+  for (Scan scan = open_scan(folder, {.color = false}); auto one = scan.next();)
+    frames.push_back({store.keep(one->frame), one->camera_to_world.value()});
   options.max_depth = kMaxDepth;
   Volume surface(options);
-  measure_updates_in_a_large_map(options, frames.front());
+  measure_updates_in_a_large_map(options, frames.front().frame);
   options.free_space = kCell;
   Volume volume(options);
   std::array peers{OctomapPeer(kCell, kMaxDepth), OctomapPeer(kCell, kMaxDepth)};
 
   const Memory memory = in_place(options).memory;
-  std::vector<double> plain, both, clearance, updates, octomap[2];
+  std::vector<double> plain, both, clearance, updates, all, octomap[2];
   std::uint64_t revision = 0;
-  for (const ScanFrame& one : frames) {
-    const Pose& pose = one.camera_to_world.value();
-    plain.push_back(time_ms(options, [&] { surface.integrate(one.frame, pose); }));
-    both.push_back(time_ms(options, [&] { volume.integrate(one.frame, pose); }));
-    if (one.position % 10 == 9) revision = volume.mesh_updates(revision, 0, memory).revision;
-    if (one.position % 10 != 0) continue;
-    updates.push_back(
-        time_ms(options, [&] { std::ignore = volume.mesh_updates(revision, 0, memory); }));
+  for (const auto& [frame, pose] : frames) {
     const auto [x, y, z] = pose.translation();
-    clearance.push_back(time_ms(options, [&] {
-      std::ignore =
-          volume.clearance_grid({x - 5, y - 1.5, z - 5}, {x + 5, y + 1.5, z + 5}, {}, memory);
-    }));
+    const std::array low{x - 5, y - 1.5, z - 5}, high{x + 5, y + 1.5, z + 5};
+    const PosedFrame posed{frame, pose};
+    plain.push_back(time_ms(options, [&] { surface.integrate({&posed, 1}); }));
+    both.push_back(time_ms(options, [&] { volume.integrate({&posed, 1}); }));
+    updates.push_back(
+        time_ms(options, [&] { revision = volume.mesh_updates(revision, 0, memory).revision; }));
+    clearance.push_back(
+        time_ms(options, [&] { std::ignore = volume.clearance_grid(low, high, {}, memory); }));
+    all.push_back(both.back() + updates.back() + clearance.back());
+    if (on_gpu(options) || all.size() % 10 != 1) continue;
     for (const int i : {0, 1}) {
-      peers[i].load(one.frame, pose);
+      peers[i].load(frame, pose);
       octomap[i].push_back(time_ms(options, [&] { peers[i].insert(i == 1); }));
     }
   }
   report("surface, ms", percentile(plain, 50));
   report("surface and free space, ms", percentile(both, 50));
-  report("OctoMap, ms", percentile(octomap[0], 50));
-  report("OctoMap at its fastest, ms", percentile(octomap[1], 50));
   report("mesh updates, ms", percentile(updates, 50));
   report("clearance of 10x10x3 m, ms", percentile(clearance, 50));
+  report("the last three together, ms", percentile(all, 50));
+  if (on_gpu(options)) return;
+  report("OctoMap, ms", percentile(octomap[0], 50));
+  report("OctoMap at its fastest, ms", percentile(octomap[1], 50));
 }
 
 void measure_lidar(const std::filesystem::path& folder, VolumeOptions options) {

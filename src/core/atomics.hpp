@@ -55,12 +55,13 @@ VOXWELD_INLINE T atomic_replace(T& target, T expected, T desired) {
 #endif
 }
 
-VOXWELD_INLINE void atomic_raise(std::uint32_t& target, std::uint32_t value) {
+template <class T>
+VOXWELD_INLINE void atomic_raise(T& target, T value) {
 #ifdef __CUDA_ARCH__
   atomicMax(&target, value);
 #else
-  for (std::uint32_t seen = atomic_peek(target); seen < value;) {
-    const std::uint32_t found = atomic_replace(target, seen, value);
+  for (T seen = atomic_peek(target); seen < value;) {
+    const T found = atomic_replace(target, seen, value);
     seen = found == seen ? value : found;
   }
 #endif

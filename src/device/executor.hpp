@@ -24,8 +24,8 @@ struct AnyLaneJob {
   VOXWELD_HOST_DEVICE void run(int left, int y) const;
 };
 
-/// The work that an executor is given runs in order, but has finished only after wait(),
-/// download() or exclusive_sum(). One thread calls it at a time.
+/// The work that an executor is given runs in order, but has finished only after wait() or
+/// download(). One thread calls it at a time.
 // clang-format off
 template <class E>
 concept Executor = requires(E& executor, Word64* to, const Word64* from, std::size_t count,
@@ -34,6 +34,8 @@ concept Executor = requires(E& executor, Word64* to, const Word64* from, std::si
                             void* cuda_stream, const char* name, void (*work)()) {
   // A loop of up to this many light steps costs little more than an empty one.
   { E::kCheapSteps } -> std::convertible_to<std::size_t>;
+  // Whether many threads had better add to the same memory than sort out who owns it.
+  { E::kHasQuickAtomics } -> std::convertible_to<bool>;
   // Gives a scope, to be held for the length of an engine call.
   executor.enter();
 
@@ -58,13 +60,16 @@ concept Executor = requires(E& executor, Word64* to, const Word64* from, std::si
   { executor.deliver(array, Memory::host) } -> std::same_as<Array<Word64>>;
 
   executor.for_each(AnyLoop{});
+  // The same, for a loop that need not wait for the one just before it.
+  executor.for_each_alongside(AnyLoop{});
   // Also adds what the steps return to `*to`.
   executor.sum(AnyLoop{}, to);
   // The loop that does a job for the packs that cover a width and a height.
   { executor.in_lanes(1, 1, AnyLaneJob{}).count } -> std::convertible_to<std::uint32_t>;
+  // No two keys are equal.
   executor.sort(from, array);
-  // Replaces each value by the sum of those before it, and returns the last of these.
-  { executor.exclusive_sum(array) } -> std::same_as<Word64>;
+  // Replaces each value by the sum of those before it.
+  executor.exclusive_sum(array);
 
   // What `work` starts may overlap what follows it, until rejoin().
   executor.aside(work);

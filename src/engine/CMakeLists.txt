@@ -9,7 +9,7 @@ voxweld_layer(voxweld_engine
   ../fusion/fingerprint.cpp ../fusion/update_cpu.cpp
   ../tracking/align_cpu.cpp ../tracking/information.cpp ../tracking/keyframe.cpp
   ../tracking/motion.cpp ../tracking/pose_graph.cpp ../tracking/signature.cpp
-  ../meshing/components.cpp ../meshing/neighbourhood.cpp ../meshing/patches.cpp
+  ../meshing/components.cpp
   cpu.cpp device.cpp odometry.cpp overlap.cpp places.cpp planning.cpp registration.cpp
   scanner.cpp search.cpp volume.cpp world.cpp
   LINK voxweld::kit Eigen3::Eigen fmt::fmt JPEG::JPEG OpenMP::OpenMP_CXX Threads::Threads)

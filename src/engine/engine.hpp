@@ -61,10 +61,13 @@ class TrackerOn final : public Tracker {
         executor_(engine_->executor),
         aligner_(executor_, engine_->renderer, engine_->fuser.placed_frame()) {}
 
-  void load_frame(const CheckedFrame& frame, const Skew& skew) override {
+  void load_frame(const CheckedFrame& frame, const Skew& skew, Map* map,
+                  const std::optional<Pose>& guess) override {
     const auto scope = executor_.enter();
     reading_counts_.reset();
     is_masked_ = false;
+    aligner_.expect(frame);
+    if (guess) aligner_.view(own(*map).voxels_, to_affine(*guess));
     aligner_.load(frame, skew);
   }
 

@@ -26,10 +26,13 @@ TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose
     prior.expire();
   }
   Attempt attempt{hint, history_.options_for(frame)};
-  tracker_->load_frame(frame, skew);
-  if (map_.block_count() == 0) return start(attempt);
-  if (!hint && !prior.fresh()) return recover(attempt, Thresholds::kLostAlignments);
-  if (auto tracked = follow(attempt, hint ? *hint : prior.predict())) return std::move(*tracked);
+  const bool is_first = map_.block_count() == 0;
+  std::optional<Pose> guess;
+  if (!is_first && (hint || prior.fresh())) guess = hint ? *hint : prior.predict();
+  tracker_->load_frame(frame, skew, &map_, guess);
+  if (is_first) return start(attempt);
+  if (!guess) return recover(attempt, Thresholds::kLostAlignments);
+  if (auto tracked = follow(attempt, *guess)) return std::move(*tracked);
   return recover(attempt, 1);
 }
 

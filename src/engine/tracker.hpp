@@ -21,9 +21,11 @@ class Tracker {
   virtual ~Tracker() = default;
 
   /// Starts to prepare a frame, whose pixels stay in use until align() or frame_thumbnail().
-  void load_frame(const CheckedFrame& frame) { load_frame(frame, {}); }
-  /// The same, and undoes its skew.
-  virtual void load_frame(const CheckedFrame& frame, const Skew& skew) = 0;
+  void load_frame(const CheckedFrame& frame) { load_frame(frame, {}, nullptr, std::nullopt); }
+  /// The same, and undoes its skew. With a guess, it first starts the map's view from there, which
+  /// a GPU renders while the frame is on its way. The next use of any map must be to align so.
+  virtual void load_frame(const CheckedFrame& frame, const Skew& skew, Map* map,
+                          const std::optional<Pose>& guess) = 0;
 
   /// Aligns the frame with the map's view from `guess`, and leaves the map as it is.
   virtual Alignment align(Map& map, const Pose& guess, AlignOptions options) = 0;

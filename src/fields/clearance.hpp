@@ -142,18 +142,19 @@ class Clearance {
           "parts");
     }
     const int rows = window.size.y * window.size.z;
-    const auto layer = static_cast<std::size_t>(window.runs) * kRun * window.rows_with_margin();
-    const auto along_z = executor_.template temporary<float>(layer * window.size.z);
-    const auto along_y = executor_.template temporary<float>(window.runs * kRun * rows);
+    const auto along_z =
+        executor_.template temporary<Run>(window.runs * window.rows_with_margin() * window.size.z);
+    const auto along_y = executor_.template temporary<Run>(window.runs * rows);
     const auto distances = executor_.template temporary<float>(window.size.x * rows);
     executor_.for_each(
-        OverPixels(window.runs, window.rows_with_margin(),
-                   DistancesAlongZ{window, map_, options_.unknown_is_free, along_z.data(), layer}));
+        OverPixels(window.runs, window.rows_with_margin() * DistancesAlongZ::blocks_along_z(box),
+                   DistancesAlongZ{window, map_, options_.unknown_is_free, along_z.data()}));
     executor_.for_each(
         OverPixels(window.runs, rows, DistancesAlongY{window, along_z.data(), along_y.data()}));
     executor_.for_each(
         OverPixels(ceil_div(window.size.x, kRun), rows,
-                   DistancesAlongX{window, along_y.data(), static_cast<float>(cell_size_),
+                   DistancesAlongX{window, reinterpret_cast<const float*>(along_y.data()),
+                                   static_cast<float>(cell_size_),
                                    static_cast<float>(options_.max_distance), distances.data()}));
     executor_.end_stage("clearance");
     return distances;

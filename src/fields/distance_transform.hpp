@@ -23,6 +23,10 @@ struct CellBox {
 /// A step of each pass takes a run of cells along x, as long as a block's row.
 inline constexpr int kRun = kBlockSide;
 
+struct alignas(16) Run {
+  float values[kRun];
+};
+
 /// The layout of the passes' arrays, which are indexed by z, y, x. Each reaches past the box on the
 /// axes that are still to come.
 struct DistanceWindow {
@@ -46,75 +50,121 @@ struct DistanceWindow {
   int runs;
 };
 
-/// Over the runs of a layer with its margins. It sweeps the map up and down.
+/// Over the runs of a layer with its margins, and the box's blocks along z.
 struct DistancesAlongZ {
   DistanceWindow window;
   BlockMap map;
   bool unknown_is_free;
-  float* squares;
-  std::size_t layer;
+  Run* squares;
 
-  VOXWELD_INLINE void operator()(int run, int row) const {
-    sweep<1>(run, row, window.box.low.z - window.reach, window.box.high.z);
-    sweep<-1>(run, row, window.box.high.z + window.reach, window.box.low.z);
+  VOXWELD_INLINE static int blocks_along_z(const CellBox& box) {
+    return block_of(box.high).z - block_of(box.low).z + 1;
   }
 
-  template <int kStep>
-  VOXWELD_INLINE void sweep(int run, int row, int from, int to) const {
-    const auto reach = static_cast<float>(window.reach);
-    float gaps[kRun];
-    for (float& gap : gaps) gap = reach;
-    Vec3i cell{window.first_x + run * kRun, window.box.low.y - window.reach + row, from};
-    for (int number = kNoBlock; cell.z != to + kStep; cell.z += kStep) {
-      if (cell.z == from || (cell.z & 7) == (kStep > 0 ? 0 : 7)) number = map.find(block_of(cell));
-      if (number == kNoBlock) {
-        for (float& gap : gaps) gap = unknown_is_free ? lesser(gap + 1, reach) : 0;
-      } else {
-        const Voxel* const cells = map.voxels(number) + index_in_block(cell);
-        for (int i = 0; i < kRun; ++i) {
-          const Occupancy state = occupancy_of(cells[i]);
-          const bool is_open =
-              unknown_is_free ? state != Occupancy::occupied : state == Occupancy::free;
-          gaps[i] = is_open ? lesser(gaps[i] + 1, reach) : 0;
-        }
-      }
-      if (cell.z < window.box.low.z || cell.z > window.box.high.z) continue;
-      float* const out =
-          squares + layer * (cell.z - window.box.low.z) + (row * window.runs + run) * kRun;
-      for (int i = 0; i < kRun; ++i)
-        out[i] = kStep > 0 ? squared(gaps[i]) : lesser(out[i], squared(gaps[i]));
+  VOXWELD_INLINE void operator()(int run, int stacked_row) const {
+    const int rows = window.size.y + 2 * window.reach;
+    const int row = stacked_row % rows;
+    const Vec3i lowest{window.first_x + run * kRun, window.box.low.y - window.reach + row,
+                       (window.box.low.z & -kBlockSide) + stacked_row / rows * kBlockSide};
+    const Word64 own = obstacles(lowest);
+    Run gaps[kBlockSide]{};
+    if (~own != 0) {
+      sweep<1>(lowest, own, gaps);
+      sweep<-1>(lowest, own, gaps);
     }
+    VOXWELD_UNROLL
+    for (int z = 0; z < kBlockSide; ++z) {
+      const int layer = lowest.z + z - window.box.low.z;
+      if (layer < 0 || layer >= window.size.z) continue;
+      for (float& gap : gaps[z].values) gap = squared(gap);
+      squares[(layer * rows + row) * window.runs + run] = gaps[z];
+    }
+  }
+
+  /// Bit 8 z + x is set if that cell from `lowest` on, within one block, is an obstacle.
+  VOXWELD_INLINE Word64 obstacles(const Vec3i& lowest) const {
+    const int number = map.find(block_of(lowest));
+    if (number == kNoBlock) return unknown_is_free ? 0 : ~Word64{0};
+    const Voxel* const cells = static_cast<const Voxel*>(
+        __builtin_assume_aligned(map.voxels(number) + index_in_block(lowest), 16));
+    Word64 bits = 0;
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kBlockSide * kRun; ++i) {
+      const Occupancy state = occupancy_of(cells[i / kRun * kBlockSide * kBlockSide + i % kRun]);
+      const bool is_open =
+          unknown_is_free ? state != Occupancy::occupied : state == Occupancy::free;
+      bits |= Word64{!is_open} << i;
+    }
+    return bits;
+  }
+
+  /// How far the nearest obstacle lies against the direction `kStep`, for each cell of the block.
+  /// The way down keeps the lesser of that and the way up's.
+  template <int kStep>
+  VOXWELD_INLINE void sweep(const Vec3i& lowest, Word64 own, Run* gaps) const {
+    constexpr int kFirst = kStep > 0 ? 0 : kBlockSide - 1;
+    const auto reach = static_cast<float>(window.reach);
+    Run gap = gaps_before<kStep>(lowest, own >> 8 * kFirst & 0xff);
+    VOXWELD_UNROLL
+    for (int i = 0; i < kBlockSide; ++i) {
+      const int z = kFirst + kStep * i;
+      const auto bits = static_cast<std::uint32_t>(own >> 8 * z);
+      VOXWELD_GPU_UNROLL
+      for (int x = 0; x < kRun; ++x) {
+        gap.values[x] = (bits & 1U << x) != 0 ? 0 : lesser(gap.values[x] + 1, reach);
+        gaps[z].values[x] = kStep > 0 ? gap.values[x] : lesser(gaps[z].values[x], gap.values[x]);
+      }
+    }
+  }
+
+  /// The same for the cells just before the block, but for the columns in `settled`.
+  template <int kStep>
+  VOXWELD_INLINE Run gaps_before(Vec3i lowest, std::uint32_t settled) const {
+    Run gap;
+    for (float& value : gap.values) value = static_cast<float>(window.reach);
+    for (int passed = 0; passed < window.reach && settled != 0xff; passed += kBlockSide) {
+      lowest.z -= kStep * kBlockSide;
+      const Word64 block = obstacles(lowest);
+      for (int i = 0; i < kBlockSide && block != 0; ++i) {
+        const std::uint32_t met =
+            block >> 8 * (kStep > 0 ? kBlockSide - 1 - i : i) & 0xff & ~settled;
+        settled |= met;
+        VOXWELD_GPU_UNROLL
+        for (int x = 0; x < kRun; ++x)
+          gap.values[x] = (met & 1U << x) != 0 ? static_cast<float>(passed + i) : gap.values[x];
+      }
+    }
+    return gap;
   }
 };
 
-/// For each of a run's cells, the least of `squares[k stride] + k k`. None is above the reach's
-/// square, so the search stays within the margins.
-VOXWELD_INLINE void least_along(const float* squares, int stride, float* least) {
-  for (int i = 0; i < kRun; ++i) least[i] = squares[i];
+/// For each of a run's cells, the least of its square in `run_at(k)` plus k k. None is above the
+/// reach's square, so the search stays within the margins.
+template <class RunAt>
+VOXWELD_INLINE Run least_along(RunAt run_at) {
+  Run least = run_at(0);
   for (int k = 1;; ++k) {
     const auto across = static_cast<float>(k * k);
     int open = 0;
-    for (int i = 0; i < kRun; ++i) open |= least[i] > across ? 1 : 0;
-    if (open == 0) return;
-    const float* const before = squares - k * stride;
-    const float* const after = squares + k * stride;
+    for (const float value : least.values) open |= value > across ? 1 : 0;
+    if (open == 0) return least;
+    const Run before = run_at(-k);
+    const Run after = run_at(k);
     for (int i = 0; i < kRun; ++i)
-      least[i] = lesser(least[i], lesser(before[i], after[i]) + across);
+      least.values[i] = lesser(least.values[i], lesser(before.values[i], after.values[i]) + across);
   }
 }
 
 /// Over the runs with their margins in x, and the box's rows in all of its layers.
 struct DistancesAlongY {
   DistanceWindow window;
-  const float* along_z;
-  float* squares;
+  const Run* along_z;
+  Run* squares;
 
   VOXWELD_INLINE void operator()(int run, int row) const {
-    const int width = window.runs * kRun;
     const int source_row = row + (2 * (row / window.size.y) + 1) * window.reach;
-    float least[kRun];
-    least_along(along_z + source_row * width + run * kRun, width, least);
-    for (int i = 0; i < kRun; ++i) squares[row * width + run * kRun + i] = least[i];
+    squares[row * window.runs + run] =
+        least_along([&](int k) { return along_z[(source_row + k) * window.runs + run]; });
   }
 };
 
@@ -127,12 +177,23 @@ struct DistancesAlongX {
   float* distances;
 
   VOXWELD_INLINE void operator()(int run, int row) const {
-    float least[kRun];
-    least_along(along_y + (row * window.runs + run) * kRun + window.box.low.x - window.first_x, 1,
-                least);
-    for (int i = 0; i < lesser(int{kRun}, window.size.x - run * kRun); ++i) {
-      distances[row * window.size.x + run * kRun + i] =
-          lesser(sqrtf(least[i]) * cell_size, max_distance);
+    const float* const own =
+        along_y + (row * window.runs + run) * kRun + window.box.low.x - window.first_x;
+    Run least = least_along([own](int k) {
+      Run squares;
+      for (int i = 0; i < kRun; ++i) squares.values[i] = own[k + i];
+      return squares;
+    });
+    for (float& value : least.values) value = lesser(sqrtf(value) * cell_size, max_distance);
+    const int first = row * window.size.x + run * kRun;
+    const int count = lesser(int{kRun}, window.size.x - run * kRun);
+    if (count == kRun && first % 4 == 0) {
+      *reinterpret_cast<Run*>(distances + first) = least;
+      return;
+    }
+    VOXWELD_GPU_UNROLL
+    for (int i = 0; i < kRun; ++i) {
+      if (i < count) distances[first + i] = least.values[i];
     }
   }
 };

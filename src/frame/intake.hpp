@@ -5,10 +5,20 @@
 
 namespace voxweld {
 
-/// A frame's images in the engine's form, and the job that fills its depth.
+/// A frame's images in the engine's form, and the jobs that fill them.
 struct IngestingFrame {
   Images images;
-  IngestDepth ingest;
+  IngestDepth depth;
+  IngestColor color;
+
+  /// Call just after starting the depth's loop, so that the two keep a GPU's bus busy together.
+  template <Executor E>
+  void start_color(E& executor) const {
+    const Image<PackedColor>& colors = images.colors;
+    if (colors.data == nullptr) return;
+    executor.for_each_alongside(
+        executor.in_lanes(ceil_div(colors.cols, kCellSide), colors.rows, color));
+  }
 };
 
 template <Executor E, class Job>
@@ -20,7 +30,7 @@ auto over_cells(const E& executor, const Image<Reading>& readings, const Job& jo
 template <Executor E>
 class FrameIntake {
  public:
-  /// Makes the frame's images readable by the executor, and starts to ingest its colour.
+  /// Makes the frame's images readable by the executor.
   IngestingFrame take(E& executor, CheckedFrame frame) {
     const auto padded = [](int size) { return ceil_div(size, kCellSide) * kCellSide; };
     Images images{{}, {}, frame.camera, frame.color_from_depth, frame.color_has_same_pixels};
@@ -33,10 +43,8 @@ class FrameIntake {
     if (const ImageView& color = frame.color; !color.empty()) {
       images.colors = colors_.get(executor, padded(color.width), color.height);
       images.colors.cols = color.width;
-      executor.for_each(executor.in_lanes(ceil_div(color.width, kCellSide), color.height,
-                                          IngestColor(color, images.colors)));
     }
-    return {images, IngestDepth(frame, images.readings)};
+    return {images, IngestDepth(frame, images.readings), IngestColor(frame.color, images.colors)};
   }
 
  private:

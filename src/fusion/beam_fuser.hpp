@@ -55,9 +55,17 @@ class BeamFuser {
                          columns.data(), lists.data()};
     });
     executor_.end_stage("blocks");
-    executor_.for_each(UpdateColumns{pass.pending, kit::Divider(beams.count),
-                                     beams.pose.origin_block, half_length, map.store.view(),
-                                     columns.data(), lists.data(), removes ? -1 : 1});
+    const UpdateColumns update{pass.pending, kit::Divider(beams.count), beams.pose.origin_block,
+                               half_length,  map.store.view(),          columns.data(),
+                               lists.data(), removes ? -1 : 1};
+    if constexpr (E::kHasQuickAtomics) {
+      executor_.for_each(OverPixels(static_cast<int>(beams.count),
+                                    ListColumns::most_blocks(half_length),
+                                    ScatterColumns{update, beams}));
+      executor_.for_each(FinishColumns{pass.pending, update});
+    } else {
+      executor_.for_each(update);
+    }
     executor_.end_stage("voxels");
     executor_.wait();
     map.store.advance_revision();

@@ -28,6 +28,15 @@ struct alignas(32) BeamColumn {
   Vec3f slope;
 };
 
+struct BlockBox {
+  Vec3i first, last;
+};
+
+VOXWELD_INLINE BlockBox blocks_of_column(const Vec3i& cube, int axis, int half_length) {
+  const Vec3i reach = corner_offset(1 << axis) * (half_length - 1);
+  return {block_of(cube - reach), block_of(cube + reach + Vec3i{1, 1, 1})};
+}
+
 /// Lists the beams of each block. A slot's tasks are its first entry, and entry n is of beam
 /// (n - 1) % count. So a block's voxels need no atomics, and stay in one cache.
 struct ListColumns {
@@ -55,9 +64,7 @@ struct ListColumns {
     columns[index] = {BeamColumn::turned(cube, axis), axis, dot(slope, cube.as<float>() - point),
                       BeamColumn::turned(slope, axis)};
 
-    const Vec3i reach = corner_offset(1 << axis) * (half_length - 1);
-    const Vec3i first = block_of(cube - reach);
-    const Vec3i last = block_of(cube + reach + Vec3i{1, 1, 1});
+    const auto [first, last] = blocks_of_column(cube, axis, half_length);
     std::uint32_t entry = index + 1;
     for (Vec3i block = first; block.z <= last.z;) {
       if (Slot* const slot = map.slot_for(beams.pose.origin_block + block, create)) {
@@ -106,10 +113,14 @@ struct UpdateColumns {
       if (ahead != 0) ahead = fetch(next[ahead]);
       for (int i = 0; i < 12 && fetched < kBlockVoxels; ++i, fetched += kBlockSide)
         prefetch(soon + fetched);
-      add(column, column.cube - BeamColumn::turned(first, column.axis), voxels);
+      add<false>(column, column.cube - BeamColumn::turned(first, column.axis), voxels);
     }
+    finish(slot);
+  }
+
+  VOXWELD_INLINE void finish(Slot& slot) const {
     for (int i = 0; sign < 0 && map.has_color && i < kBlockVoxels; ++i) {
-      if (voxels[i].weight == 0) map.colors(slot.block)[i] = {};
+      if (map.voxels(slot.block)[i].weight == 0) map.colors(slot.block)[i] = {};
     }
     // Another thread may be fetching ahead.
     atomic_exchange(slot.tasks, 0);
@@ -127,6 +138,7 @@ struct UpdateColumns {
   }
 
   /// Without branches, so that the voxels are fetched together. `cube` is within the block's own.
+  template <bool kAtomic>
   VOXWELD_INLINE void add(const BeamColumn& column, const Vec3i& cube, Voxel* voxels) const {
     const Vec3i stride =
         BeamColumn::turned(Vec3i{1, kBlockSide, kBlockSide * kBlockSide}, column.axis);
@@ -152,10 +164,49 @@ struct UpdateColumns {
       for (int i = 0; i < 4; ++i) {
         Voxel& voxel = voxels[places[i] + (cube.z + along) * stride.z];
         const int weight = signs[i] * share;
-        if (static_cast<unsigned>(voxel.weight + weight) > unsigned{kMaxWeight}) continue;
-        voxel = {voxel.sum + weight * (steps[i] - (kDistanceSteps - 1)), voxel.weight + weight};
+        const int sum = weight * (steps[i] - (kDistanceSteps - 1));
+        if constexpr (kAtomic) {
+          if (weight == 0) continue;
+          const bool fits = has_room(atomic_add(voxel.weight, weight) + weight);
+          atomic_add(fits ? voxel.sum : voxel.weight, fits ? sum : -weight);
+        } else if (has_room(voxel.weight + weight)) {
+          voxel = {voxel.sum + sum, voxel.weight + weight};
+        }
       }
     }
+  }
+
+  VOXWELD_INLINE static bool has_room(int weight) {
+    return static_cast<unsigned>(weight) <= unsigned{kMaxWeight};
+  }
+};
+
+/// Where atomics are quick, this and FinishColumns stand in for UpdateColumns, which takes as long
+/// as its fullest block. Over the blocks that each beam may meet.
+struct ScatterColumns {
+  UpdateColumns update;
+  PlacedBeams beams;
+
+  VOXWELD_INLINE void operator()(int index, int place) const {
+    if (!beams.has(index)) return;
+    const BeamColumn column = update.columns[index];
+    const auto [first, last] = blocks_of_column(column.cube, 2, update.half_length);
+    const Vec3i block = first + Vec3i{place & 1, place >> 1 & 1, place >> 2};
+    if (!same(each_lesser(block, last), block)) return;
+    // Turning by the other of the first two axes turns back.
+    const int back = column.axis == 2 ? 2 : 1 - column.axis;
+    const int number = update.map.find(update.origin_block + BeamColumn::turned(block, back));
+    if (number != kNoBlock)
+      update.add<true>(column, column.cube - block * kBlockSide, update.map.voxels(number));
+  }
+};
+
+struct FinishColumns {
+  std::uint32_t count;
+  UpdateColumns update;
+
+  VOXWELD_INLINE void operator()(std::uint32_t pending) const {
+    update.finish(update.map.slots[update.map.pending[pending]]);
   }
 };
 

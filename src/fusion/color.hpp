@@ -52,15 +52,6 @@ VOXWELD_INLINE ColorLanes<Lanes> blended(const ColorLanes<Lanes>& old, Int pixel
   return {{mix(mean.x, pixel), mix(mean.y, pixel >> 8), mix(mean.z, pixel >> 16)}, new_weight};
 }
 
-template <class Lanes, class Int>
-VOXWELD_INLINE void blend_color(const Images& images, const Projection<Lanes>& seen, Int weight,
-                                VoxelColor* colors) {
-  if (!Lanes::any(weight)) return;
-  const ColorLanes<Lanes> old(Lanes::load(colors));
-  const Int pixel = color_at(images, seen, weight);
-  blended(old, pixel, pixel >= 0 ? weight : Int{}).store(colors);
-}
-
 /// A voxel that has lost all of its weight loses its colour too.
 template <class Lanes>
 VOXWELD_INLINE void clear_unobserved_color(const VoxelLanes<Lanes>& voxel, VoxelColor* colors) {

@@ -69,8 +69,9 @@ class Fuser {
     posed.frame.color = {};
     const auto total = executor_.template temporary<Word64>(1);
     executor_.zero(total.data(), 1);
-    const auto [images, ingest] = intakes_[0].take(executor_, posed.frame);
-    executor_.sum(over_cells(executor_, images.readings, ingest), total.data());
+    const IngestingFrame ingest = intakes_[0].take(executor_, posed.frame);
+    const Images& images = ingest.images;
+    executor_.sum(over_cells(executor_, images.readings, ingest.depth), total.data());
     Word64 counts = 0;
     executor_.download(&counts, total.data(), 1);
     const FusionResult result = ReadingCounts(images.readings).unpack(counts);
@@ -125,13 +126,14 @@ class Fuser {
     const BlockIndex carved = blocks_to_carve(map, change);
     for (int number = 0; number < std::ssize(pass); ++number) {
       const auto start = [&] {
-        const auto [images, ingest] = intakes_[number].take(executor_, pass[number].frame);
-        images_[number] = images;
+        const IngestingFrame ingest = intakes_[number].take(executor_, pass[number].frame);
+        const Images& images = images_[number] = ingest.images;
         const GridPose pose = GridPose::from(to_affine(pass[number].camera_to_world), map.grid);
-        const IngestAndTrace stage{ingest, Band(map.grid), PlacedFrame::from(images, pose),
+        const IngestAndTrace stage{ingest.depth, Band(map.grid), PlacedFrame::from(images, pose),
                                    frames_.data() + number, farthest_for(map, carved)};
         requester_.run(over_cells(executor_, images.readings, stage),
                        {map.store.view(), 1U << number, change != Change::remove});
+        ingest.start_color(executor_);
       };
       // One frame's threads mostly wait for memory, and leave room for a second frame's.
       number % 2 == 0 ? start() : executor_.aside(start);

@@ -86,6 +86,25 @@ VOXWELD_INLINE bool observe(const UpdateJob& job, bool remove, const Projection<
   return true;
 }
 
+/// Blends a colour into the same voxel of each slab. Its loads too are in flight together.
+VOXWELD_INLINE void blend_column(const Images& images, const Projection<OneLane>* seen,
+                                 const int* weights, VoxelColor* colors) {
+  WordPair<OneLane> old[kSlabs]{};
+  int pixels[kSlabs]{};
+  VOXWELD_UNROLL
+  for (int i = 0; i < kSlabs; ++i) {
+    if (weights[i] == 0) continue;
+    old[i] = OneLane::load(colors + i * kSlabVoxels);
+    pixels[i] = color_at(images, seen[i], weights[i]);
+  }
+  VOXWELD_UNROLL
+  for (int i = 0; i < kSlabs; ++i) {
+    if (weights[i] == 0) continue;
+    blended(ColorLanes<OneLane>(old[i]), pixels[i], pixels[i] >= 0 ? weights[i] : 0)
+        .store(colors + i * kSlabVoxels);
+  }
+}
+
 /// A GPU thread's part: a slot's tasks for that voxel of each slab.
 template <bool kColor>
 VOXWELD_INLINE void update_column(const UpdateJob& job, const Slot& slot, int voxel) {
@@ -108,18 +127,23 @@ VOXWELD_INLINE void update_column(const UpdateJob& job, const Slot& slot, int vo
     VOXWELD_UNROLL
     for (int i = 0; i < kSlabs; ++i)
       states[i] = VoxelLanes<OneLane>::load(voxels + voxel + i * kSlabVoxels);
+    int color_weights[kSlabs]{};
+    bool observed[kSlabs];
     VOXWELD_UNROLL
     for (int i = 0; i < kSlabs; ++i) {
       const int index = voxel + i * kSlabVoxels;
-      bool changed = carve && fade(images, seen[i], job.truncation, states[i]);
-      if (kColor && changed) clear_unobserved_color(states[i], colors + index);
-      const auto add_color = [&](int weight) {
-        if (kColor && images.colors.data != nullptr)
-          blend_color(images, seen[i], weight, colors + index);
-        if (kColor && job.remove) clear_unobserved_color(states[i], colors + index);
-      };
-      if (add) changed |= observe(job, job.remove, seen[i], states[i], add_color);
-      if (changed) states[i].store(voxels + index);
+      const bool faded = carve && fade(images, seen[i], job.truncation, states[i]);
+      if (kColor && faded) clear_unobserved_color(states[i], colors + index);
+      observed[i] = add && observe(job, job.remove, seen[i], states[i],
+                                   [&](int weight) { color_weights[i] = weight; });
+      if (faded || observed[i]) states[i].store(voxels + index);
+    }
+    if (!kColor) continue;
+    if (images.colors.data != nullptr) blend_column(images, seen, color_weights, colors + voxel);
+    VOXWELD_UNROLL
+    for (int i = 0; i < kSlabs; ++i) {
+      if (job.remove && observed[i])
+        clear_unobserved_color(states[i], colors + voxel + i * kSlabVoxels);
     }
   }
 }

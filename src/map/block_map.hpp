@@ -76,13 +76,18 @@ struct BlockMap {
 
   /// The block's number, or kNoBlock. Not for use while blocks are being added.
   VOXWELD_INLINE int find(const Vec3i& block) const {
+    return find_from(slots[home_slot(block)], block);
+  }
+
+  /// The same, given what its home slot holds.
+  VOXWELD_INLINE int find_from(Slot slot, const Vec3i& block) const {
     if (!within_limits(block)) return kNoBlock;
     const BlockKey key = key_of(block);
-    for (std::uint32_t index = home_slot(block);; index = (index + 1) & slot_mask) {
-      const Slot slot = slots[index];
-      if (slot.key == key) return slot.block;
+    for (std::uint32_t index = home_slot(block); slot.key != key; slot = slots[index]) {
       if (slot.key == 0) return kNoBlock;
+      index = (index + 1) & slot_mask;
     }
+    return slot.block;
   }
 
   /// The same in each of the `wanted` lanes. The others may get any number.

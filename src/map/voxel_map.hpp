@@ -2,22 +2,14 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
-#include "map/changes.hpp"
 #include "map/close_voxels.hpp"
 #include "map/erase.hpp"
 #include "map/indexer.hpp"
 #include "map/ledger.hpp"
 
 namespace voxweld {
-
-struct ChangedSince {
-  Revision revision;
-
-  VOXWELD_INLINE int operator()(const BlockMap& map, std::uint32_t number) const {
-    return map.revisions[number] > revision ? static_cast<int>(number) : kNoBlock;
-  }
-};
 
 struct UnchangedSince {
   Revision revision;
@@ -106,25 +98,13 @@ class VoxelMap {
     return any_above(kMaxWeight - kFullWeight);
   }
 
-  Changes changes_since(Revision revision) {
-    Changes changes{store.revision(), {}, {}, revision < forgotten_};
-    const ChangedSince test{changes.starts_over ? 0 : revision};
-    for (const NumberedBlock& block : select_blocks(executor_, store.view(), store.count(), test)) {
-      changes.changed.push_back(block.key);
-    }
-    std::sort(changes.changed.begin(), changes.changed.end());
-    if (changes.starts_over) return changes;
-
-    std::vector<BlockKey>& erased = changes.erased;
-    for (auto i = erasures_.rbegin(); i != erasures_.rend() && i->revision > revision; ++i) {
-      // A block that has come back since is among the changed.
-      if (!std::binary_search(changes.changed.begin(), changes.changed.end(), i->key)) {
-        erased.push_back(i->key);
-      }
-    }
-    std::sort(erased.begin(), erased.end());
-    erased.erase(std::unique(erased.begin(), erased.end()), erased.end());
-    return changes;
+  /// Some may have come back. Nothing if the map no longer remembers them all.
+  [[nodiscard]] std::optional<std::vector<BlockKey>> erased_since(Revision revision) const {
+    if (revision < forgotten_) return std::nullopt;
+    std::vector<BlockKey> erased;
+    for (auto i = erasures_.rbegin(); i != erasures_.rend() && i->revision > revision; ++i)
+      erased.push_back(i->key);
+    return erased;
   }
 
   const Grid grid;

@@ -85,7 +85,7 @@ struct LinkNeighbours {
     int next = blank;
     if (own != blank) {
       middle = block_at(job.keys[own]) + Vec3i{0, line % 3 - 1, line / 3 - 1};
-      if (within_limits(middle)) next = first_rank_from(key_of(middle) - 1);
+      if (within_limits(middle)) next = count_below(job.keys, blank, key_of(middle) - 1);
     }
     for (int x = -1; x <= 1; ++x) {
       const bool follows = next != blank && job.keys[next] == key_of(middle) + x;
@@ -94,15 +94,6 @@ struct LinkNeighbours {
       job.voxels[3 * index + 1 + x] = job.voxels_of(rank);
       next += follows ? 1 : 0;
     }
-  }
-
-  /// A binary search without branches. There is at least one block.
-  VOXWELD_INLINE int first_rank_from(BlockKey key) const {
-    int low = 0;
-    for (int size = job.block_count; size > 1; size -= size / 2) {
-      low += job.keys[low + size / 2] < key ? size / 2 : 0;
-    }
-    return low + (job.keys[low] < key ? 1 : 0);
   }
 };
 
@@ -142,8 +133,7 @@ struct FindCubes {
   VOXWELD_INLINE void run(int first, int rank) const {
     const int row = rank * kBlockRows + first;
     const CubeRows<Lanes> rows(job, rank, first);
-    const bool is_meshed = job.is_meshed == nullptr || job.is_meshed[rank] != 0;
-    const auto cubes = rows.with_surface() & (is_meshed ? 0xff : 0);
+    const auto cubes = rows.with_surface();
     const auto crossed = rows.crossed_edges();
     for (int i = 0; i < Lanes::kCount; ++i) {
       job.cubes[row + i] = static_cast<std::uint8_t>(Lanes::lane(cubes, i));
@@ -199,6 +189,25 @@ struct FindVertices {
   }
 };
 
+/// Writes a row's triangles from `triangle` on. `vertex_at(x, i, axis)` gives the vertex on the
+/// edge that leaves voxel x, from 0 to 8, of the i-th of its CubeRows.
+template <class VertexAt>
+VOXWELD_INLINE void emit_triangles(const MeshJob& job, int row, Vec3i* triangle,
+                                   VertexAt vertex_at) {
+  const CubeRows<OneLane> rows(job, row >> 6, row & 63);
+  for (std::uint32_t left = job.cubes[row]; left != 0; left &= left - 1) {
+    const int x = lowest_bit(left);
+    const auto vertex_on = [&](int edge) {
+      return vertex_at(x + (edge & 1), edge >> 1 & 3, edge >> 3);
+    };
+    const CubeCase& shape = job.table->cases[rows.corners_inside(0, x)];
+    for (int i = 0; i < 3 * shape.triangles; i += 3) {
+      *triangle++ = {vertex_on(shape.edges[i]), vertex_on(shape.edges[i + 1]),
+                     vertex_on(shape.edges[i + 2])};
+    }
+  }
+}
+
 /// Writes a row's triangles, and says which edge each of its vertices is on.
 struct EmitRows {
   MeshJob job;
@@ -212,12 +221,12 @@ struct EmitRows {
         *vertex++ = {row, lowest_bit(left)};
       }
     });
-    for_marked_rows<Lanes>(job.cubes, first_row, [&](int row) { emit_triangles(row); });
+    for_marked_rows<Lanes>(job.cubes, first_row, [&](int row) { emit_cubes(row); });
   }
 
-  VOXWELD_INLINE void emit_triangles(int row) const {
-    const CubeRows<OneLane> rows(job, row >> 6, row & 63);
-    // Entry 2 i is for the i-th of those rows, and the next for the row that goes on from it in x.
+  VOXWELD_INLINE void emit_cubes(int row) const {
+    // Entry 2 i is for the i-th of its CubeRows, and the next for the row that goes on from it in
+    // x.
     int first_vertices[8];
     std::uint32_t edges[8];
     VOXWELD_UNROLL
@@ -226,22 +235,11 @@ struct EmitRows {
       first_vertices[i] = static_cast<int>(job.offsets[owner] & 0xffffffff);
       edges[i] = job.edges[owner];
     }
-
-    Vec3i* triangle = job.triangles + (job.offsets[row] >> 32);
-    for (std::uint32_t left = job.cubes[row]; left != 0; left &= left - 1) {
-      const int cube_x = lowest_bit(left);
-      const auto vertex_on = [&](int edge) {
-        const int x = cube_x + (edge & 1);
-        const int owner = (edge & 6) | x >> 3;
-        const std::uint32_t earlier = (1U << ((edge & ~7) + (x & 7))) - 1;
-        return first_vertices[owner] + count_bits(edges[owner] & earlier);
-      };
-      const CubeCase& shape = job.table->cases[rows.corners_inside(0, cube_x)];
-      for (int i = 0; i < 3 * shape.triangles; i += 3) {
-        *triangle++ = {vertex_on(shape.edges[i]), vertex_on(shape.edges[i + 1]),
-                       vertex_on(shape.edges[i + 2])};
-      }
-    }
+    emit_triangles(job, row, job.triangles + (job.offsets[row] >> 32), [&](int x, int i, int axis) {
+      const int owner = 2 * i | x >> 3;
+      const std::uint32_t earlier = (1U << (8 * axis + (x & 7))) - 1;
+      return first_vertices[owner] + count_bits(edges[owner] & earlier);
+    });
   }
 };
 

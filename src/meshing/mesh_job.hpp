@@ -21,6 +21,14 @@ VOXWELD_INLINE Int link_to(Int rank, const Vec3<Int>& voxel) {
   return rank * kNeighbours + 13 + block.x + 3 * block.y + 9 * block.z;
 }
 
+/// A binary search without branches, in at least one sorted key.
+VOXWELD_INLINE int count_below(const Word64* keys, int count, Word64 key) {
+  int low = 0;
+  for (int size = count; size > 1; size -= size / 2)
+    low += keys[low + size / 2] < key ? size / 2 : 0;
+  return low + (keys[low] < key ? 1 : 0);
+}
+
 struct alignas(8) VertexEdge {
   std::int32_t row;
   std::int32_t bit;  ///< In the row's `edges`.
@@ -35,8 +43,6 @@ struct MeshJob {
   double voxel_size;
   std::int32_t min_weight;
   std::int32_t block_count;
-  /// By rank: 0 for a block that only lends its voxels to its neighbours' cubes. May be null.
-  const std::uint8_t* is_meshed;
   const BlockKey* keys;      ///< By rank.
   std::int32_t* numbers;     ///< By rank: the block's number in the map, or kNoBlock.
   std::int32_t* neighbours;  ///< By link: a rank.

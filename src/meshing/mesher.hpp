@@ -5,21 +5,19 @@
 #include "device/executor.hpp"
 #include "meshing/marching_cubes.hpp"
 #include "meshing/mesh_vertices.hpp"
-#include "meshing/neighbourhood.hpp"
 #include "voxweld/error.hpp"
 #include "voxweld/kit/limits.hpp"
 #include "voxweld/mesh.hpp"
 
 namespace voxweld {
 
-/// From the last of a MeshJob's offsets.
-inline std::uint32_t checked_vertex_count(Word64 totals) {
-  const auto count = static_cast<std::uint32_t>(totals);
-  if (count > static_cast<std::uint32_t>(kit::numeric_limits<std::int32_t>::max())) {
-    throw Error("the mesh has more than 2^31 vertices: use larger voxels");
-  }
-  return count;
-}
+/// A MeshJob whose cubes are found, with its memory.
+struct FoundCubes {
+  MeshJob job;
+  Array<const Voxel*> voxels;
+  Array<Word64> offsets;
+  Array<std::int32_t> words;
+};
 
 template <Executor E>
 class Mesher {
@@ -37,78 +35,82 @@ class Mesher {
     // Block numbers depend on timing, so the keys set the order.
     const auto keys = temporary<BlockKey>(static_cast<std::size_t>(map.count));
     executor_.sort(map.keys, keys);
-    return extract(map, voxel_size, min_weight, keys, nullptr, [](const MeshJob&, std::size_t) {});
-  }
-
-  /// Calls `take(job, count)` with those of its triangles whose cubes begin in the listed blocks.
-  template <class Take>
-  void extract(const BlockMap& map, double voxel_size, int min_weight, const Neighbourhood& around,
-               Take take) {
-    const auto keys = executor_.receive(std::span(around.keys), Memory::host, nullptr);
-    const auto is_listed = executor_.receive(std::span(around.is_listed), Memory::host, nullptr);
-    extract(map, voxel_size, min_weight, keys, is_listed.data(), take);
-  }
-
- private:
-  template <class Take>
-  Mesh extract(const BlockMap& map, double voxel_size, int min_weight, const Array<BlockKey>& keys,
-               const std::uint8_t* is_meshed, Take take) {
-    const auto ranks = static_cast<std::uint32_t>(keys.size()) + 1;
-    const std::uint32_t rows = ranks * kBlockRows;
-    const auto voxels = temporary<const Voxel*>(std::size_t{ranks} * kNeighbours);
-    const auto links = temporary<std::int32_t>(std::size_t{ranks} * (kNeighbours + 1));
-    const auto signs = temporary<std::int32_t>(rows);
-    const auto cubes = temporary<std::uint8_t>(rows);
-    const auto edges = temporary<std::uint32_t>(rows);
+    FoundCubes cubes = find_cubes(map, voxel_size, min_weight, keys);
+    MeshJob& job = cubes.job;
+    executor_.for_each(over_rows<FindVertices>(job));
+    executor_.exclusive_sum(cubes.offsets);
     // The last row is blank, so its offsets are the totals.
-    const auto offsets = temporary<Word64>(rows);
-    MeshJob job{};
+    Word64 totals = 0;
+    executor_.download(&totals, job.offsets + cubes.offsets.size() - 1, 1);
+    executor_.end_stage("count");
+    return emit(job, totals & 0xffffffff, totals >> 32,
+                [&] { executor_.for_each(over_rows<EmitRows>(job)); });
+  }
+
+  /// The first stages, for the blocks with these sorted keys.
+  FoundCubes find_cubes(const BlockMap& map, double voxel_size, int min_weight,
+                        const Array<BlockKey>& keys) {
+    const auto ranks = static_cast<std::uint32_t>(keys.size()) + 1;
+    const std::size_t links = std::size_t{ranks} * kNeighbours;
+    const std::size_t rows = std::size_t{ranks} * kBlockRows;
+    FoundCubes cubes{{},
+                     temporary<const Voxel*>(links),
+                     temporary<Word64>(rows),
+                     temporary<std::int32_t>(2 * rows + rows / 4 + links + ranks)};
+    MeshJob& job = cubes.job;
     job.map = map;
     job.table = table_.data();
     job.blank_block = blank_block_.data();
     job.voxel_size = voxel_size;
     job.min_weight = min_weight;
     job.block_count = static_cast<std::int32_t>(keys.size());
-    job.is_meshed = is_meshed;
     job.keys = keys.data();
-    job.voxels = voxels.data();
-    job.numbers = links.data();
-    job.neighbours = links.data() + ranks;
-    job.signs = signs.data();
-    job.cubes = cubes.data();
-    job.edges = edges.data();
-    job.offsets = offsets.data();
+    job.voxels = cubes.voxels.data();
+    job.offsets = cubes.offsets.data();
+    job.signs = cubes.words.data();
+    job.edges = reinterpret_cast<std::uint32_t*>(job.signs + rows);
+    job.cubes = reinterpret_cast<std::uint8_t*>(job.signs + 2 * rows);
+    job.neighbours = job.signs + 2 * rows + rows / 4;
+    job.numbers = job.neighbours + links;
 
-    const auto over_rows = [&](const auto& stage) {
-      return executor_.in_lanes(kBlockRows, static_cast<int>(ranks), stage);
-    };
     executor_.for_each(NumberBlocks{ranks - 1, job});
     executor_.end_stage("sort");
     executor_.for_each(
-        Both(LinkNeighbours{ranks * LinkNeighbours::kLines, job}, over_rows(ReadSigns{job})));
-    executor_.for_each(over_rows(FindCubes{job}));
-    executor_.for_each(over_rows(FindVertices{job}));
-    const Word64 totals = executor_.exclusive_sum(offsets);
-    executor_.end_stage("count");
-    const std::uint32_t vertex_count = checked_vertex_count(totals);
+        Both(LinkNeighbours{ranks * LinkNeighbours::kLines, job}, over_rows<ReadSigns>(job)));
+    executor_.for_each(over_rows<FindCubes>(job));
+    return cubes;
+  }
 
-    Mesh mesh{temporary<Point>(vertex_count), temporary<Point>(vertex_count),
-              temporary<Color>(map.has_color ? vertex_count : 0),
-              temporary<Triangle>(totals >> 32)};
-    const auto vertex_edges = temporary<VertexEdge>(vertex_count);
-    job.vertex_count = static_cast<std::int32_t>(vertex_count);
+  /// The last stages. `list()` fills the job's triangles and the edges of its vertices.
+  template <class List>
+  Mesh emit(MeshJob& job, std::size_t vertices, std::size_t triangles, List list) {
+    if (vertices > static_cast<std::size_t>(kit::numeric_limits<std::int32_t>::max())) {
+      throw Error("the mesh has more than 2^31 vertices: use larger voxels");
+    }
+    const auto vertex_edges = temporary<VertexEdge>(vertices);
+    Mesh mesh{{}, {}, {}, temporary<Triangle>(triangles)};
+    job.vertex_count = static_cast<std::int32_t>(vertices);
     job.vertex_edges = vertex_edges.data();
+    job.triangles = as_vectors(mesh.triangles.data());
+    list();
+    // A GPU is at work meanwhile.
+    mesh.vertices = temporary<Point>(vertices);
+    mesh.normals = temporary<Point>(vertices);
+    mesh.colors = temporary<Color>(job.map.has_color ? vertices : 0);
     job.vertices = as_vectors(mesh.vertices.data());
     job.normals = as_vectors(mesh.normals.data());
     job.colors = as_vectors(mesh.colors.data());
-    job.triangles = as_vectors(mesh.triangles.data());
-    executor_.for_each(over_rows(EmitRows{job}));
     constexpr int kLine = EmitVertices::kLineLength;
-    const auto lines = static_cast<int>((vertex_count + kLine - 1) / kLine);
+    const auto lines = static_cast<int>((vertices + kLine - 1) / kLine);
     executor_.for_each(executor_.in_lanes(kLine, lines, EmitVertices{job}));
     executor_.end_stage("emit");
-    take(job, mesh.triangles.size());
     return mesh;
+  }
+
+ private:
+  template <class Stage>
+  auto over_rows(const MeshJob& job) const {
+    return executor_.in_lanes(kBlockRows, job.block_count + 1, Stage{job});
   }
 
   template <class T>

@@ -124,6 +124,13 @@ class FieldReader {
     blocks_[0] = find(block, wanted);
     wanted &= blocks_[0] != kNoBlock;
     const Int leaves[3] = {(base_.x & 7) == 7, (base_.y & 7) == 7, (base_.z & 7) == 7};
+    if constexpr (Lanes::kCount == 1) {
+      if (wanted && (leaves[0] | leaves[1] | leaves[2]))
+        return find_at_once(block + origin_, {leaves[0], leaves[1], leaves[2]});
+      VOXWELD_UNROLL
+      for (Int& other : blocks_) other = blocks_[0];
+      return wanted;
+    }
     Int lowest = blocks_[0];
     VOXWELD_UNROLL
     for (int corner = 1; corner < 8; ++corner) {
@@ -143,6 +150,24 @@ class FieldReader {
       lowest = lesser(lowest, blocks_[corner]);
     }
     return wanted & (lowest != kNoBlock);
+  }
+
+  /// Among a warp's threads every corner is elsewhere for some, so their trips had better overlap.
+  VOXWELD_INLINE bool find_at_once(const Vec3i& block, const Vec3i& leaves) {
+    const auto block_of_corner = [&](int corner) {
+      const Vec3i offset = corner_offset(corner);
+      return block + Vec3i{offset.x * leaves.x, offset.y * leaves.y, offset.z * leaves.z};
+    };
+    Slot homes[8];
+    VOXWELD_UNROLL
+    for (int i = 1; i < 8; ++i) homes[i] = map_.slots[map_.home_slot(block_of_corner(i))];
+    bool has_all = true;
+    VOXWELD_UNROLL
+    for (int i = 1; i < 8; ++i) {
+      blocks_[i] = map_.find_from(homes[i], block_of_corner(i));
+      has_all &= blocks_[i] != kNoBlock;
+    }
+    return has_all;
   }
 
   VOXWELD_INLINE static Float mix(Float from, Float to, Float share) {

@@ -10,10 +10,10 @@ namespace voxweld {
 inline constexpr int kTileSide = 4;
 
 /// The depths between which a tile of pixels can meet a block. Both are kept so that they only
-/// rise, and zeros mean no block.
-struct alignas(8) TileRange {
-  std::uint32_t inverted_near_bits;
-  std::uint32_t far_bits;
+/// rise. Their high halves number the view that wrote them, so no view has to clear them.
+struct alignas(16) TileRange {
+  Word64 inverted_near_bits;
+  Word64 far_bits;
 };
 
 struct RayCamera {
@@ -23,6 +23,8 @@ struct RayCamera {
   Image<TileRange> tiles;
   float max_depth;
   float truncation_voxels;
+  /// Above that of any earlier view with these tiles.
+  std::uint32_t number;
   CloseVoxels close{};
 };
 
@@ -60,11 +62,12 @@ struct BoundRays {
     const int right = last_tile(high.x, camera.fx, camera.cx, view.tiles.cols);
     const int top = first_tile(low.y, camera.fy, camera.cy, view.tiles.rows);
     const int bottom = last_tile(high.y, camera.fy, camera.cy, view.tiles.rows);
+    const Word64 stamp = Word64{view.number} << 32;
     for (int y = top; y <= bottom && left <= right; ++y) {
       for (int x = left; x <= right; ++x) {
         TileRange& tile = at(view.tiles, x, y);
-        atomic_raise(tile.inverted_near_bits, ~bits_as<std::uint32_t>(near));
-        atomic_raise(tile.far_bits, bits_as<std::uint32_t>(high.z));
+        atomic_raise(tile.inverted_near_bits, stamp | ~bits_as<std::uint32_t>(near));
+        atomic_raise(tile.far_bits, stamp | bits_as<std::uint32_t>(high.z));
       }
     }
   }

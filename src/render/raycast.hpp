@@ -6,6 +6,20 @@
 
 namespace voxweld {
 
+/// The part of each ray that its caller searches, and whether that still matters. This is for one
+/// that has whole rays. On a GPU, several threads may share one.
+struct WholeRays {
+  template <class Float>
+  VOXWELD_INLINE void narrow(Float& /*along*/, Float& /*end*/) const {}
+  /// Whether another round is due. It may clear lanes of `searching`.
+  template <class Lanes, class Int>
+  VOXWELD_INLINE bool goes_on(Int& searching, Int /*hit*/) {
+    return Lanes::any(searching);
+  }
+  /// After the last round, whether the pixels are this caller's to write.
+  VOXWELD_INLINE bool has_result() const { return true; }
+};
+
 /// The rays of a pack of pixels, which fill a tile by rows. They pass through surfaces that face
 /// away from them.
 template <class Lanes>
@@ -37,16 +51,21 @@ class Rays {
   }
 
   /// The surface's depth, or 0. After a hit, `field` surrounds the point.
-  VOXWELD_INLINE Float cast() {
-    if (range_.far_bits == 0) return Float{};
-    const auto in_voxels = [&](float depth) {
-      return quick_divide(splat<Float>(depth), depth_per_voxel_);
+  template <class Share>
+  VOXWELD_INLINE Float cast(Share& share) {
+    const auto depth_in = [&](Word64 bits) {
+      return bits_as<float>(static_cast<std::uint32_t>(bits));
     };
-    Float along = in_voxels(bits_as<float>(~range_.inverted_near_bits));
-    const Float end = in_voxels(lesser(bits_as<float>(range_.far_bits), view_.max_depth));
+    const auto in_voxels = [&](float depth) {
+      const bool has_blocks = range_.far_bits >> 32 == view_.number;
+      return quick_divide(splat<Float>(has_blocks ? depth : 0.0F), depth_per_voxel_);
+    };
+    Float along = in_voxels(depth_in(~range_.inverted_near_bits));
+    Float end = in_voxels(lesser(depth_in(range_.far_bits), view_.max_depth));
+    share.narrow(along, end);
     // Rays that share a pack or a warp all finish marching before any of them refines.
     Float estimate{};
-    for (Int searching = along < end; Lanes::any(searching);) {
+    for (Int searching = along < end; share.template goes_on<Lanes>(searching, hit_);) {
       searching = march(searching, along, end, estimate);
       refine(searching, estimate);
       searching &= hit_ == 0;

@@ -41,20 +41,25 @@ class Renderer {
   RayCamera bound(VoxelMap<E>& map, const Pinhole& camera, int width, int height,
                   const Affine3d& world_from_camera, float max_depth) {
     const BlockIndex index = map.index();
+    if (++views_ == 0) {
+      tiles_ = {};
+      ++views_;
+    }
     RayCamera view{map.store.view(),
                    GridPose::from(world_from_camera, map.grid),
                    camera,
                    tiles_.get(executor_, ceil_div(width, kTileSide), ceil_div(height, kTileSide)),
                    max_depth,
-                   static_cast<float>(map.grid.truncation / map.grid.voxel_size)};
+                   static_cast<float>(map.grid.truncation / map.grid.voxel_size),
+                   views_};
     if constexpr (requires { executor_.instruction_set(); }) view.close = map.close_voxels();
-    executor_.zero(view.tiles.data, static_cast<std::size_t>(view.tiles.cols) * view.tiles.rows);
     visit_blocks(executor_, index, BoundRays{view});
     return view;
   }
 
   E& executor_;
   ScratchImage<TileRange> tiles_;
+  std::uint32_t views_ = 0;
 };
 
 }  // namespace voxweld

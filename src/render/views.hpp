@@ -22,13 +22,14 @@ struct SampleMap {
   Image<Sample> samples;
   bool with_color;
 
-  template <class Lanes>
-  VOXWELD_INLINE void run(int left, int top) const {
+  template <class Lanes, class Share = WholeRays>
+  VOXWELD_INLINE void run(int left, int top, Share share = {}) const {
     using Float = typename Lanes::Float;
     // What was seen only briefly is noisy, and may be a passer-by.
     constexpr float kHalfTrustedWeight = 12;
     Rays<Lanes> rays(view, left, top);
-    const Float depth = rays.cast();
+    const Float depth = rays.cast(share);
+    if (!share.has_result()) return;
     const Float weight = squared(rays.field.weight());
     const Float confidence = quick_divide(weight, weight + squared(kHalfTrustedWeight));
     auto intensity = splat<Float>(kNoIntensity);
@@ -51,11 +52,12 @@ struct RenderView {
   Image<Vec3f> normals;
   Image<Vec3<std::uint8_t>> colors;  ///< Null if the map has no colour.
 
-  template <class Lanes>
-  VOXWELD_INLINE void run(int left, int top) const {
+  template <class Lanes, class Share = WholeRays>
+  VOXWELD_INLINE void run(int left, int top, Share share = {}) const {
     using Float = typename Lanes::Float;
     Rays<Lanes> rays(view, left, top);
-    const Float depth = rays.cast();
+    const Float depth = rays.cast(share);
+    if (!share.has_result()) return;
     const Vec3<Float> gradient = rays.field.slope().gradient;
     Vec3<Float> rgb{};
     const auto colored = rays.field.color(depth > 0.0F, rgb);

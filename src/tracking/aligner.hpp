@@ -38,18 +38,32 @@ class Aligner {
     job_.report = report_.data();
   }
 
-  /// Starts to ingest the frame.
-  void load(const CheckedFrame& frame, const Skew& skew = {}) {
+  /// Finds room for the frame, which load() must be given next.
+  void expect(const CheckedFrame& frame) {
     if (counts_due_) take_reading_counts();
     factor_ = shrink_factor(frame.depth);
     job_.frame = frame_memory_.get(executor_, frame, factor_);
     job_.view = view_memory_.get(executor_, frame, factor_);
     job_.frame.shading.share = job_.view.shading.share = Thresholds::kShadingWhileStill;
     max_depth_ = Thresholds::kViewRange * frame.max_depth;
+    has_color_ = !frame.color.empty();
+    has_view_ = false;
+  }
+
+  /// Starts the raycast of the next align(), which must have the same map and guess.
+  void view(VoxelMap<E>& map, const Affine3d& guess) {
+    render(map, job_.view.levels[0], guess);
+    executor_.end_stage("raycast");
+    has_view_ = true;
+  }
+
+  /// Starts to ingest the frame.
+  void load(const CheckedFrame& frame, const Skew& skew) {
     executor_.aside([&] {
-      const auto [images, ingest] = intake_.take(executor_, frame);
-      job_.images = images;
-      executor_.sum(over_cells(executor_, images.readings, ingest), job_.reading_counts);
+      const IngestingFrame ingest = intake_.take(executor_, frame);
+      job_.images = ingest.images;
+      executor_.sum(over_cells(executor_, job_.images.readings, ingest.depth), job_.reading_counts);
+      ingest.start_color(executor_);
       if (!skew.empty()) unskew(skew);
       executor_.end_stage("ingest");
     });
@@ -61,8 +75,8 @@ class Aligner {
   /// Starts an alignment. report() holds its result once the executor has waited. The frame's
   /// first alignment reports its reading counts, and later ones 0.
   void align(VoxelMap<E>& map, const Affine3d& guess, AlignOptions options) {
-    render(map, job_.view.levels[0], guess);
-    executor_.end_stage("raycast");
+    if (!has_view_) view(map, guess);
+    has_view_ = false;
     if (std::exchange(frame_pyramid_due_, false)) {
       sample_frame();
       executor_.for_each(Both(coarser_samples(executor_, job_.frame, job_.frame),
@@ -176,7 +190,7 @@ class Aligner {
   }
 
   void render(VoxelMap<E>& map, const Level& level, const Affine3d& world_from_camera) {
-    renderer_.sample(map, level, world_from_camera, max_depth_, job_.images.colors.data != nullptr);
+    renderer_.sample(map, level, world_from_camera, max_depth_, has_color_);
   }
 
   [[nodiscard]] Thumbnail blank_image(int number) const {
@@ -202,6 +216,8 @@ class Aligner {
   AlignJob job_{};
   float max_depth_ = 0;
   int factor_ = 1;
+  bool has_color_ = false;
+  bool has_view_ = false;
   bool frame_pyramid_due_ = false;
   bool counts_due_ = false;
 };

@@ -104,6 +104,22 @@ TEST_P(Updates, FollowTheChangeAndNotTheMap) {
   EXPECT_TRUE(patches.meshes.empty());
 }
 
+TEST_P(Updates, ListThousandsOfPatchesOnceEach) {
+  Volume volume = make({.voxel_size = 0.1});
+  for (int room = 0; room < 400; ++room)
+    volume.integrate(turn.frames[0].frame, moved(12.8 * room, 0, 0));
+  const MeshUpdates updates = volume.mesh_updates(0);
+  std::set<PatchKey> keys;
+  std::size_t triangles = 0;
+  for (const auto& [key, mesh] : updates.changed) {
+    keys.insert(key);
+    triangles += mesh.triangles.size();
+  }
+  EXPECT_GT(keys.size(), 1000);
+  EXPECT_EQ(keys.size(), updates.changed.size());
+  EXPECT_EQ(triangles, volume.extract_mesh().triangles.size());
+}
+
 TEST_P(Updates, EachPatchHoldsJustItsOwnVertices) {
   Volume volume = make({.voxel_size = 0.03});
   volume.integrate(turn.frames);

@@ -11,6 +11,7 @@ namespace {
 /// It has no chunks either, so it also shows that those hide no block.
 struct OneLaneExecutor : CpuExecutor {
   static constexpr std::size_t kCheapSteps = std::size_t{1} << 30;
+  static constexpr bool kHasQuickAtomics = true;
   using CpuExecutor::CpuExecutor;
 
   template <class Job>
@@ -119,6 +120,19 @@ TEST_F(OneLaneForms, UpdateToTheSameBits) {
   fuse(std::span(pan.frames).last(1), Change::remove);
   EXPECT_TRUE(one_lane.map->export_voxels() == packs.map->export_voxels());
   EXPECT_TRUE(same_bytes(one_lane.map->extract_mesh({}), packs.map->extract_mesh({})));
+}
+
+TEST_F(OneLaneForms, ScatterBeamsToTheSameBits) {
+  const Pose pose = Pose::from_rotation_vector({0.2, 0, 0.1}, {1.4, 0.2, 0});
+  const std::vector<Point> points =
+      simulate::lidar_scan(simulate::furnished_room(), {16, 256}, pose);
+  for (Side* side : {&one_lane, &packs}) {
+    for (const auto& [at, change] :
+         {std::pair(pose, Change::add), {Pose(), Change::add}, {Pose(), Change::remove}})
+      side->map->fuse_points({points, at, 0.1F, 10, Memory::host, nullptr}, change);
+  }
+  ASSERT_GT(packs.map->block_count(), 1000);
+  EXPECT_TRUE(one_lane.map->export_voxels() == packs.map->export_voxels());
 }
 
 TEST_F(OneLaneForms, RaycastToTheSameBits) {

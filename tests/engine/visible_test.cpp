@@ -24,7 +24,7 @@ TEST(Frustum, KeepsTheChunkOfEveryBlockThatBoundsARayAndFewOthers) {
     const GridPose pose = GridPose::from(
         Affine3d::rigid(axis, std::sqrt(1 - dot(axis, axis)), any_vector() * 1000), kGrid);
     std::vector<TileRange> tiles(std::size_t{80} * 60);
-    const BoundRays bound{{{}, pose, kCamera, dense_image(tiles.data(), 80, 60), 4, 4}};
+    const BoundRays bound{{{}, pose, kCamera, dense_image(tiles.data(), 80, 60), 4, 4, 1}};
     for (int i = 0; i < 400; ++i) {
       const Vec3i block = pose.origin_block + (any_vector() * 64).as<int>();
       bound(block);

@@ -30,7 +30,7 @@ void CpuExecutor::sort(const Word64* keys, const Array<Word64>& sorted) {
   std::sort(sorted.host().begin(), sorted.host().end());
 }
 
-Word64 CpuExecutor::exclusive_sum(const Array<Word64>& values) {
+void CpuExecutor::exclusive_sum(const Array<Word64>& values) {
   const int parts = team_.size();
   const std::span<Word64> all = values.host();
   const auto part = [&](int number) {
@@ -46,7 +46,6 @@ Word64 CpuExecutor::exclusive_sum(const Array<Word64>& values) {
     for (int i = begin; i < end; ++i)
       std::exclusive_scan(part(i).begin(), part(i).end(), part(i).begin(), starts[i]);
   });
-  return all.back();
 }
 
 }  // namespace voxweld

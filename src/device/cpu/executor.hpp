@@ -17,6 +17,7 @@ namespace voxweld {
 class CpuExecutor {
  public:
   static constexpr std::size_t kCheapSteps = 1024;
+  static constexpr bool kHasQuickAtomics = false;
   /// Fewer steps of a loop are not worth sharing out.
   static constexpr std::uint32_t kLeastSteps = 4;
 
@@ -91,12 +92,17 @@ class CpuExecutor {
   }
 
   template <class Loop>
+  void for_each_alongside(const Loop& loop) {
+    for_each(loop);
+  }
+
+  template <class Loop>
   void sum(const Loop& loop, Word64* total) {
     sum_steps(loop.count, *total, [&](std::uint32_t i, int /*member*/) { return loop(i); });
   }
 
   void sort(const Word64* keys, const Array<Word64>& sorted);
-  Word64 exclusive_sum(const Array<Word64>& values);
+  void exclusive_sum(const Array<Word64>& values);
 
   template <class Work>
   void aside(Work work) {

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "core/extent.hpp"
 #include "core/stage_times.hpp"
-#include "device/cpu/helpers.hpp"
+#include "device/cpu/team.hpp"
 #include "device/cuda/devices.hpp"
 #include "voxweld/error.hpp"
 
@@ -162,6 +163,20 @@ std::shared_ptr<void> CudaContext::pool_bytes(std::size_t bytes) {
   return {data, [queue = queue_](void* memory) { cudaFreeAsync(memory, queue->main.get()); }};
 }
 
+std::shared_ptr<void> CudaContext::host_bytes(std::size_t bytes) const {
+  if (bytes == 0) return {};
+  const std::shared_ptr<unsigned char[]> memory(new unsigned char[bytes]);
+  // Fresh pages take longer than the copy into them, unless threads share their faults.
+  constexpr std::size_t kPage = 4096;
+  constexpr std::uint32_t kLeastPages = 64;
+  Team(host_threads_)
+      .share(static_cast<std::uint32_t>(bytes / kPage), kLeastPages,
+             [first = memory.get()](int /*member*/, std::size_t begin, std::size_t end) {
+               for (std::size_t page = begin; page < end; ++page) first[page * kPage] = 0;
+             });
+  return {memory, memory.get()};
+}
+
 std::shared_ptr<void> CudaContext::pinned_bytes(std::size_t bytes) {
   const auto memory =
       from_kit([&] { return std::make_shared<kit::PinnedArray<unsigned char>>(bytes); });
@@ -180,6 +195,17 @@ std::shared_ptr<void> CudaContext::lend(void* data, std::shared_ptr<void> owner)
 void CudaContext::copy_bytes(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying GPU memory");
+}
+
+const void* CudaContext::in_pinned_memory(const void* data, std::size_t bytes) {
+  constexpr std::size_t kLeastBytes = std::size_t{256} << 10;
+  constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+  if (bytes < kLeastBytes || bytes > kMostBytes) return nullptr;
+  if (const void* mapped = attributes_of(data).devicePointer) return mapped;
+  check_cuda(cudaStreamSynchronize(stream_), "copying GPU memory");
+  if (outbox_.size() < bytes) from_kit([&] { outbox_.create(std::bit_ceil(bytes)); });
+  copy_with_helpers(host_threads_, outbox_.ptr(), data, bytes);
+  return outbox_.ptr();
 }
 
 void CudaContext::check_on_this_gpu(const char* name, const void* data) const {

@@ -96,7 +96,7 @@ class CudaContext {
   Array<T> deliver(const Array<T>& array, Memory memory) {
     if (memory == Memory::host) {
       if (array.memory() == Memory::host) return array;
-      Array<T> on_host{std::vector<T>(array.size())};
+      Array<T> on_host = typed<T>(host_bytes(array.size() * sizeof(T)), array.size(), memory);
       download(on_host.data(), array.data(), array.size());
       return on_host;
     }
@@ -124,6 +124,11 @@ class CudaContext {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
 
+ protected:
+  /// Where a kernel can read these bytes of the host's, until the next call. Null if they are too
+  /// few to gain by that, or too many.
+  const void* in_pinned_memory(const void* data, std::size_t bytes);
+
  private:
   template <class Handle>
   using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
@@ -142,6 +147,7 @@ class CudaContext {
 
   std::shared_ptr<void> allocate_bytes(std::size_t bytes);
   std::shared_ptr<void> pool_bytes(std::size_t bytes);
+  [[nodiscard]] std::shared_ptr<void> host_bytes(std::size_t bytes) const;
   static std::shared_ptr<void> pinned_bytes(std::size_t bytes);
   /// Keeps `owner` until the caller has let go and the caller's streams have finished with it.
   std::shared_ptr<void> lend(void* data, std::shared_ptr<void> owner) const;
@@ -158,6 +164,7 @@ class CudaContext {
   cudaStream_t stream_ = nullptr;
   /// Which of our streams already follow which of the caller's, in this call.
   std::vector<std::pair<cudaStream_t, cudaStream_t>> followed_;
+  kit::PinnedArray<unsigned char> outbox_;
   int multiprocessors_ = 0;
   std::vector<std::pair<const char*, Owned<cudaEvent_t>>> stage_ends_;
 };

@@ -1,4 +1,4 @@
-// The GPU's plain loops and sums.
+// The GPU's plain loops, sums, copies and short sorts.
 #pragma once
 
 #include "core/atomics.hpp"
@@ -30,11 +30,76 @@ __global__ void __launch_bounds__(kLoopThreads, 4)
   if (index < loop.count) loop(index);
 }
 
-/// Every thread of the warp calls it.
-__device__ __forceinline__ void add_to_total(Word64 part, Word64& total) {
+/// It starts once the kernel ahead of it has passed await_previous_kernel(), and ends after it.
+template <class Loop>
+__global__ void __launch_bounds__(kLoopThreads, 4)
+    alongside_kernel(const __grid_constant__ Loop loop) {
+  const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < loop.count) loop(index);
+  if (index == 0) await_previous_kernel();
+}
+
+/// Without a source, it writes zeros.
+struct CopyWords {
+  std::uint32_t count;
+  std::uint32_t* to;
+  const std::uint32_t* from;
+
+  __device__ void operator()(std::uint32_t i) const { to[i] = from != nullptr ? from[i] : 0; }
+};
+
+template <class T>
+__device__ __forceinline__ T sum_over_warp(T part) {
   for (int distance = kWarp / 2; distance > 0; distance /= 2) {
     part += __shfl_xor_sync(kWholeWarp, part, distance);
   }
+  return part;
+}
+
+inline constexpr int kSortTile = 256;
+
+/// Sorts each tile of keys by itself, and pads the last. A key's place is the number below it.
+__global__ void __launch_bounds__(kSortTile)
+    sort_tiles_kernel(const Word64* keys, Word64* tiles, int count) {
+  await_previous_kernel();
+  __shared__ Word64 tile[kSortTile];
+  const int first = static_cast<int>(blockIdx.x) * kSortTile;
+  const int own = first + static_cast<int>(threadIdx.x);
+  const Word64 key = tile[threadIdx.x] = own < count ? keys[own] : ~Word64{0};
+  __syncthreads();
+  int below = 0;
+#pragma unroll 16
+  for (const Word64 other : tile) below += other < key ? 1 : 0;
+  tiles[own < count ? first + below : own] = key;
+}
+
+/// A thread block places a warp's worth of keys, for which each of its warps searches some tiles.
+__global__ void __launch_bounds__(kSortTile)
+    merge_tiles_kernel(const Word64* tiles, Word64* sorted, int count) {
+  await_previous_kernel();
+  __shared__ int places[kWarp];
+  const int lane = static_cast<int>(threadIdx.x) % kWarp;
+  const int warp = static_cast<int>(threadIdx.x) / kWarp;
+  const int own = static_cast<int>(blockIdx.x) * kWarp + lane;
+  const Word64 key = tiles[own];
+  if (warp == 0) places[lane] = 0;
+  __syncthreads();
+  int below = 0;
+#pragma unroll 4
+  for (int first = warp * kSortTile; first < count; first += kSortTile / kWarp * kSortTile) {
+    int low = first;
+#pragma unroll
+    for (int step = kSortTile / 2; step > 0; step /= 2) low += tiles[low + step] < key ? step : 0;
+    below += low - first + (tiles[low] < key ? 1 : 0);
+  }
+  atomicAdd(&places[lane], below);
+  __syncthreads();
+  if (warp == 0 && own < count) sorted[places[lane]] = key;
+}
+
+/// Every thread of the warp calls it.
+__device__ __forceinline__ void add_to_total(Word64 part, Word64& total) {
+  part = sum_over_warp(part);
   if (threadIdx.x % kWarp == 0 && part != 0) atomicAdd(&total, part);
 }
 
