@@ -7,6 +7,8 @@ JOBS ?= $(shell nproc)
 DEMO := build/demo
 # The presets leave the Python package out, since it needs this environment.
 PYTHON_FLAGS := -DVOXWELD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/build-venv/bin/python
+# Where PCL is not installed, the tests and benchmarks of its adapter take these headers.
+PCL_FLAGS := -DVOXWELD_PCL_FALLBACK=$(CURDIR)/build-pcl/include
 TEST_REQUIREMENTS := tests/cli/requirements.txt tests/python/requirements.txt
 
 define build_preset
@@ -43,7 +45,8 @@ wheel:
 test:
 	scripts/install-packages build python test
 	scripts/install-python build-venv $(TEST_REQUIREMENTS)
-	$(call build_preset,$(TEST_PRESET),$(PYTHON_FLAGS))
+	scripts/fetch-pcl-headers build-pcl
+	$(call build_preset,$(TEST_PRESET),$(PYTHON_FLAGS) $(PCL_FLAGS))
 	ctest --preset $(TEST_PRESET) --parallel $(JOBS)
 
 # Installs the wheel into a fresh environment outside the checkout, and uses it.
@@ -61,7 +64,8 @@ sanitize:
 lint:
 	scripts/install-packages build python test bench lint
 	scripts/install-python build-venv $(TEST_REQUIREMENTS) scripts/requirements.txt
-	cmake --preset ci $(PYTHON_FLAGS) $(CMAKE_FLAGS)
+	scripts/fetch-pcl-headers build-pcl
+	cmake --preset ci $(PYTHON_FLAGS) $(PCL_FLAGS) $(CMAKE_FLAGS)
 	scripts/lint
 
 format:
@@ -73,10 +77,12 @@ bench:
 	scripts/install-packages build python bench
 	scripts/install-python build-venv tests/python/requirements.txt
 	scripts/install-python build-bench-venv bench/requirements.txt
-	$(call build_preset,bench,$(PYTHON_FLAGS))
+	scripts/fetch-pcl-headers build-pcl
+	$(call build_preset,bench,$(PYTHON_FLAGS) $(PCL_FLAGS))
 	build-bench-venv/bin/python bench/engine/run.py $(BENCH_FLAGS)
 	PYTHONPATH=build/python build-bench-venv/bin/python bench/python/against_open3d.py
 	PYTHONPATH=build/python build-bench-venv/bin/python bench/python/call_overhead.py
+	PYTHONPATH=build/python build-bench-venv/bin/python bench/python/track_numpy.py
 
 clean:
-	rm -rf build build-ci build-sanitize build-venv build-bench-venv build-wheel dist
+	rm -rf build build-ci build-sanitize build-venv build-bench-venv build-pcl build-wheel dist

@@ -20,6 +20,12 @@ if(VOXWELD_ENGINE)
   endif()
 endif()
 
+if(TARGET voxweld::pcl_kinfu)
+  install(TARGETS voxweld_pcl_kinfu EXPORT voxweld-engine)
+  install(DIRECTORY adapters/pcl/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/voxweld/pcl_kinfu)
+  install(FILES cmake/pcl-headers.cmake DESTINATION ${package_dir})
+endif()
+
 configure_file(cmake/voxweld-config.cmake.in voxweld-config.cmake @ONLY)
 # No release breaks a program written for an earlier one.
 write_basic_package_version_file(voxweld-config-version.cmake COMPATIBILITY AnyNewerVersion)

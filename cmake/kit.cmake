@@ -24,7 +24,8 @@ endif()
 
 add_library(voxweld_compat INTERFACE)
 add_library(voxweld::compat ALIAS voxweld_compat)
-set_target_properties(voxweld_compat PROPERTIES EXPORT_NAME compat)
+# Not a system folder, so that it is searched before those of an installed PCL's targets.
+set_target_properties(voxweld_compat PROPERTIES EXPORT_NAME compat EXPORT_NO_SYSTEM ON)
 target_link_libraries(voxweld_compat INTERFACE voxweld_kit)
 target_include_directories(voxweld_compat INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/voxweld/compat>

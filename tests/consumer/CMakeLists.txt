@@ -20,7 +20,8 @@ endfunction()
 set(bare CLI11 Eigen3 fmt JPEG nlohmann_json OpenMP PNG ZLIB zstd)
 list(TRANSFORM bare REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
 
-voxweld_consumer(installed -DCMAKE_PREFIX_PATH=${prefix})
+voxweld_consumer(installed -DCMAKE_PREFIX_PATH=${prefix}
+  -DHAS_PCL=$<TARGET_EXISTS:voxweld::pcl_kinfu> -DPCL_INCLUDE_DIRS=${VOXWELD_PCL_INCLUDE_DIR})
 voxweld_consumer(installed_kit -DCMAKE_PREFIX_PATH=${prefix} ${bare})
 voxweld_consumer(fetched_kit -DVOXWELD_CUDA=${VOXWELD_CUDA} ${bare})
 

@@ -19,13 +19,19 @@ ENGINE = [
     "model",
 ]
 # These see the engine through its public headers alone, but for what the job needs.
-CLIENTS = {"io": [], "job": ["io"], "simulate": ["io"], "cli": ["io", "job", "simulate"]}
+CLIENTS = {
+    "io": [],
+    "job": ["io"],
+    "simulate": ["io"],
+    "cli": ["io", "job", "simulate"],
+    "kinfu": [],
+}
 JOB_NEEDS = [
     ("job", "slam/two_pass.hpp"),
     ("job", "map/resample.hpp"),
     ("job", "core/lidar_axes.hpp"),
 ]
-FOLDERS = {"simulate": ROOT / "tools/simulate", "cli": ROOT / "cli"}
+FOLDERS = {"simulate": ROOT / "tools/simulate", "cli": ROOT / "cli", "kinfu": ROOT / "adapters/pcl"}
 
 
 def includes_in(folder):

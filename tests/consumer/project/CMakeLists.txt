@@ -17,13 +17,24 @@ add_executable(use_kit use_kit.cpp)
 target_link_libraries(use_kit PRIVATE voxweld::kit voxweld::compat)
 add_test(NAME use_kit COMMAND use_kit)
 
-if(WAY STREQUAL "installed")
-  # The manual's program, on a scan from the installed command.
-  file(READ ${checkout}/docs/cpp.md manual)
+function(add_manuals_program name page library)
+  file(READ ${checkout}/docs/${page} manual)
   string(REGEX MATCH "```cpp\n([^`]*)```" unused "${manual}")
-  file(WRITE ${PROJECT_BINARY_DIR}/app.cpp "${CMAKE_MATCH_1}")
-  add_executable(app ${PROJECT_BINARY_DIR}/app.cpp)
-  target_link_libraries(app PRIVATE voxweld::voxweld)
+  file(WRITE ${PROJECT_BINARY_DIR}/${name}.cpp "${CMAKE_MATCH_1}")
+  add_executable(${name} ${PROJECT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${library})
+endfunction()
+
+if(HAS_PCL)
+  add_manuals_program(kinfu pcl.md voxweld::pcl_kinfu)
+  add_test(NAME kinfu COMMAND kinfu)
+  set_tests_properties(kinfu PROPERTIES
+    PASS_REGULAR_EXPRESSION "[1-9][0-9]+ triangles" SKIP_REGULAR_EXPRESSION "needs a GPU")
+endif()
+
+if(WAY STREQUAL "installed")
+  # On a scan from the installed command.
+  add_manuals_program(app cpp.md voxweld::voxweld)
 
   find_program(command voxweld REQUIRED NO_SYSTEM_ENVIRONMENT_PATH)
   file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/scan)

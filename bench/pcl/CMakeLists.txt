@@ -1,0 +1,3 @@
+add_executable(pcl_kinfu_bench client.cpp)
+target_link_libraries(pcl_kinfu_bench PRIVATE voxweld::pcl_kinfu voxweld_internal)
+voxweld_warnings(pcl_kinfu_bench)
