@@ -208,20 +208,27 @@ VOXWELD_INLINE void emit_triangles(const MeshJob& job, int row, Vec3i* triangle,
   }
 }
 
-/// Writes a row's triangles, and says which edge each of its vertices is on.
-struct EmitRows {
+/// Says which edge each of a row's vertices is on.
+struct ListVertices {
   MeshJob job;
 
   template <class Lanes>
   VOXWELD_INLINE void run(int first, int rank) const {
-    const int first_row = rank * kBlockRows + first;
-    for_marked_rows<Lanes>(job.edges, first_row, [&](int row) {
+    for_marked_rows<Lanes>(job.edges, rank * kBlockRows + first, [&](int row) {
       VertexEdge* vertex = job.vertex_edges + (job.offsets[row] & 0xffffffff);
       for (std::uint32_t left = job.edges[row]; left != 0; left &= left - 1) {
         *vertex++ = {row, lowest_bit(left)};
       }
     });
-    for_marked_rows<Lanes>(job.cubes, first_row, [&](int row) { emit_cubes(row); });
+  }
+};
+
+struct EmitTriangles {
+  MeshJob job;
+
+  template <class Lanes>
+  VOXWELD_INLINE void run(int first, int rank) const {
+    for_marked_rows<Lanes>(job.cubes, rank * kBlockRows + first, [&](int row) { emit_cubes(row); });
   }
 
   VOXWELD_INLINE void emit_cubes(int row) const {

@@ -43,8 +43,12 @@ class Mesher {
     Word64 totals = 0;
     executor_.download(&totals, job.offsets + cubes.offsets.size() - 1, 1);
     executor_.end_stage("count");
-    return emit(job, totals & 0xffffffff, totals >> 32,
-                [&] { executor_.for_each(over_rows<EmitRows>(job)); });
+    return emit(job, totals & 0xffffffff, totals >> 32, [&](auto vertex_loop) {
+      executor_.for_each(over_rows<ListVertices>(job));
+      // Rows differ much in their triangles, so the vertices fill a GPU while it waits for the
+      // last.
+      executor_.for_each(Both(over_rows<EmitTriangles>(job), vertex_loop()));
+    });
   }
 
   /// The first stages, for the blocks with these sorted keys.
@@ -81,9 +85,10 @@ class Mesher {
     return cubes;
   }
 
-  /// The last stages. `list()` fills the job's triangles and the edges of its vertices.
-  template <class List>
-  Mesh emit(MeshJob& job, std::size_t vertices, std::size_t triangles, List list) {
+  /// The last stages. `fill(vertex_loop)` writes the job's triangles and the edges of its vertices,
+  /// and then runs the loop that `vertex_loop()` gives.
+  template <class Fill>
+  Mesh emit(MeshJob& job, std::size_t vertices, std::size_t triangles, Fill fill) {
     if (vertices > static_cast<std::size_t>(kit::numeric_limits<std::int32_t>::max())) {
       throw Error("the mesh has more than 2^31 vertices: use larger voxels");
     }
@@ -92,17 +97,18 @@ class Mesher {
     job.vertex_count = static_cast<std::int32_t>(vertices);
     job.vertex_edges = vertex_edges.data();
     job.triangles = as_vectors(mesh.triangles.data());
-    list();
-    // A GPU is at work meanwhile.
-    mesh.vertices = temporary<Point>(vertices);
-    mesh.normals = temporary<Point>(vertices);
-    mesh.colors = temporary<Color>(job.map.has_color ? vertices : 0);
-    job.vertices = as_vectors(mesh.vertices.data());
-    job.normals = as_vectors(mesh.normals.data());
-    job.colors = as_vectors(mesh.colors.data());
-    constexpr int kLine = EmitVertices::kLineLength;
-    const auto lines = static_cast<int>((vertices + kLine - 1) / kLine);
-    executor_.for_each(executor_.in_lanes(kLine, lines, EmitVertices{job}));
+    // A GPU is already at work while this finds memory.
+    fill([&] {
+      mesh.vertices = temporary<Point>(vertices);
+      mesh.normals = temporary<Point>(vertices);
+      mesh.colors = temporary<Color>(job.map.has_color ? vertices : 0);
+      job.vertices = as_vectors(mesh.vertices.data());
+      job.normals = as_vectors(mesh.normals.data());
+      job.colors = as_vectors(mesh.colors.data());
+      constexpr int kLine = EmitVertices::kLineLength;
+      const auto lines = static_cast<int>((vertices + kLine - 1) / kLine);
+      return executor_.in_lanes(kLine, lines, EmitVertices{job});
+    });
     executor_.end_stage("emit");
     return mesh;
   }

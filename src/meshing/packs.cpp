@@ -8,7 +8,8 @@ namespace voxweld {
 template struct Compiled<kThisSet, PackRun<ReadSigns>>;
 template struct Compiled<kThisSet, PackRun<FindCubes>>;
 template struct Compiled<kThisSet, PackRun<FindVertices>>;
-template struct Compiled<kThisSet, PackRun<EmitRows>>;
+template struct Compiled<kThisSet, PackRun<ListVertices>>;
+template struct Compiled<kThisSet, PackRun<EmitTriangles>>;
 template struct Compiled<kThisSet, PackRun<EmitVertices>>;
 
 }  // namespace voxweld

@@ -87,7 +87,7 @@ struct FindPatchOffsets {
   }
 };
 
-/// Over the lines of each member. It does for them what EmitRows does for rows.
+/// Over the lines of each member. It is their ListVertices and EmitTriangles.
 struct EmitLines {
   PatchJob job;
 

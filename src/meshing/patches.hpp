@@ -91,10 +91,11 @@ class Patcher {
     executor_.download(offsets.data(), patch_offsets.data(), offsets.size());
     executor_.end_stage("count");
     return mesher_.emit(job.mesh, patch_start(offsets.back() & 0xffffffff, patches.size()),
-                        patch_start(offsets.back() >> 32, patches.size()), [&] {
+                        patch_start(offsets.back() >> 32, patches.size()), [&](auto vertex_loop) {
                           // The gaps between the patches get vertices too, which nothing uses.
                           executor_.zero(job.mesh.vertex_edges, job.mesh.vertex_count);
                           executor_.for_each(OverPixels(kBlockLines, count, EmitLines{job}));
+                          executor_.for_each(vertex_loop());
                         });
   }
 

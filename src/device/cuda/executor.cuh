@@ -81,10 +81,10 @@ class CudaExecutor : public CudaContext {
     if (sorted.size() <= kCheapSteps) {
       const auto count = static_cast<int>(sorted.size());
       const int tile_count = ceil_div(count, kSortTile);
-      const auto tiles = temporary<Word64>(static_cast<std::size_t>(tile_count) * kSortTile);
-      launch(sort_tiles_kernel, tile_count, kSortTile, keys, tiles.data(), count);
+      if (sort_tiles_.empty()) sort_tiles_ = temporary<Word64>(kCheapSteps);
+      launch(sort_tiles_kernel, tile_count, kSortTile, keys, sort_tiles_.data(), count);
       return launch(merge_tiles_kernel, ceil_div(count, kWarp), kSortTile,
-                    static_cast<const Word64*>(tiles.data()), sorted.data(), count);
+                    static_cast<const Word64*>(sort_tiles_.data()), sorted.data(), count);
     }
     run_cub("sorting", [&](void* memory, std::size_t& bytes) {
       return cub::DeviceMergeSort::SortKeysCopy(memory, bytes, keys, sorted.data(),
@@ -160,6 +160,7 @@ class CudaExecutor : public CudaContext {
   }
 
   Array<std::uint32_t> inbox_;
+  Array<Word64> sort_tiles_;
   bool starts_early_;
 };
 
