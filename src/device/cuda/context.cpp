@@ -248,6 +248,8 @@ ImageView CudaContext::fetch(const char* name, ImageView image, void* cuda_strea
     if (staging.device.size() < room) staging.device = allocate<unsigned char>(room);
     copy(staging.device.data() + skew, start, extent.bytes);
     start = staging.device.data() + skew;
+  } else if (stream_ == side_.get()) {
+    reads_host_aside_ = true;
   }
   image.data = start + extent.before;
   return image;

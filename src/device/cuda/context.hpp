@@ -112,7 +112,10 @@ class CudaContext {
   void aside(Work work) {
     struct Return {
       CudaContext& context;
-      ~Return() { context.stream_ = context.queue_->main.get(); }
+      ~Return() {
+        context.stream_ = context.queue_->main.get();
+        context.reads_host_aside_ = false;
+      }
     } const on_exit{*this};
     stream_ = side_stream();
     work();
@@ -128,6 +131,8 @@ class CudaContext {
   /// Where a kernel can read these bytes of the host's, until the next call. Null if they are too
   /// few to gain by that, or too many.
   const void* in_pinned_memory(const void* data, std::size_t bytes);
+  /// Whether this is work aside, whose kernels read an image across the bus.
+  [[nodiscard]] bool reads_host_aside() const { return reads_host_aside_; }
 
  private:
   template <class Handle>
@@ -165,6 +170,7 @@ class CudaContext {
   /// Which of our streams already follow which of the caller's, in this call.
   std::vector<std::pair<cudaStream_t, cudaStream_t>> followed_;
   kit::PinnedArray<unsigned char> outbox_;
+  bool reads_host_aside_ = false;
   int multiprocessors_ = 0;
   std::vector<std::pair<const char*, Owned<cudaEvent_t>>> stage_ends_;
 };

@@ -67,12 +67,12 @@ class CudaExecutor : public CudaContext {
 
   template <class Loop>
   void for_each_alongside(const Loop& loop) {
-    if (loop.count > 0) launch(alongside_kernel<Loop>, blocks_for(loop), kLoopThreads, loop);
+    if (loop.count > 0) launch(alongside_kernel<Loop>, striding_blocks(loop), kLoopThreads, loop);
   }
 
   template <class Loop>
   void sum(const Loop& loop, Word64* total) {
-    if (loop.count > 0) launch(sum_kernel<Loop>, blocks_for(loop), kLoopThreads, loop, total);
+    if (loop.count > 0) launch(sum_kernel<Loop>, striding_blocks(loop), kLoopThreads, loop, total);
   }
 
   void sort(const Word64* keys, const Array<Word64>& sorted) {
@@ -141,6 +141,14 @@ class CudaExecutor : public CudaContext {
     cudaFuncAttributes kernel{};
     check_cuda(cudaFuncGetAttributes(&kernel, empty_kernel), "loading a GPU kernel");
     return kernel.ptxVersion >= 90;
+  }
+
+  /// A few thread blocks keep the bus full. The loads of more would only queue up, and hold up the
+  /// other stream's.
+  template <class Loop>
+  unsigned striding_blocks(const Loop& loop) const {
+    constexpr unsigned kEnoughForTheBus = 90;
+    return reads_host_aside() ? lesser(blocks_for(loop), kEnoughForTheBus) : blocks_for(loop);
   }
 
   /// 0 if they are many, or not made of words.

@@ -34,9 +34,9 @@ __global__ void __launch_bounds__(kLoopThreads, 4)
 template <class Loop>
 __global__ void __launch_bounds__(kLoopThreads, 4)
     alongside_kernel(const __grid_constant__ Loop loop) {
-  const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
-  if (index < loop.count) loop(index);
-  if (index == 0) await_previous_kernel();
+  const std::uint32_t first = blockIdx.x * blockDim.x + threadIdx.x;
+  for (std::uint32_t i = first; i < loop.count; i += gridDim.x * blockDim.x) loop(i);
+  if (first == 0) await_previous_kernel();
 }
 
 /// Without a source, it writes zeros.
@@ -107,8 +107,11 @@ template <class Loop>
 __global__ void __launch_bounds__(kLoopThreads, 4)
     sum_kernel(const __grid_constant__ Loop loop, Word64* total) {
   await_previous_kernel();
-  const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
-  add_to_total(index < loop.count ? loop(index) : 0, *total);
+  Word64 part = 0;
+  for (std::uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < loop.count;
+       i += gridDim.x * blockDim.x)
+    part += loop(i);
+  add_to_total(part, *total);
 }
 
 /// A job that is written over lanes, for one thread.
