@@ -22,7 +22,7 @@ Kept all_of(const Mesh& mesh);
 /// that cling to a larger one. The largest piece always stays.
 Kept all_but_crumbs(const Mesh& mesh, const Volume& volume, double min_weight);
 
-/// What is kept, with the holes closed that a few unobserved voxels leave.
+/// What is kept, less its flaps, and with the holes closed that a few unobserved voxels leave.
 Mesh without_pinholes(const Mesh& mesh, const Kept& kept, float voxel_size, int threads);
 
 }  // namespace voxweld::model

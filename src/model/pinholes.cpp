@@ -1,9 +1,9 @@
-#include <atomic>
 #include <utility>
 #include <vector>
 
 #include "model/clean.hpp"
 #include "model/geometry.hpp"
+#include "model/rim.hpp"
 #include "model/stretches.hpp"
 
 namespace voxweld::model {
@@ -13,75 +13,15 @@ namespace {
 constexpr std::size_t kMostEdges = 16;
 constexpr float kWidestVoxels = 4;
 
-using Edge = std::pair<std::int32_t, std::int32_t>;
-
-/// Zero for an inner vertex, round which each neighbour comes once before it and once after.
-Array<std::uint32_t> balances(const Mesh& mesh, const Kept& kept, int threads) {
-  Array<std::uint32_t> all = zeros<std::uint32_t>(threads, mesh.vertices.size());
-  const std::int32_t* const places = kept.places.data();
-  in_stretches(threads, mesh.triangles.size(), [&](std::size_t begin, std::size_t end) {
-    // Most vertices cancel out within a stretch, and then cost no atomic operation.
-    struct Partial {
-      std::int32_t vertex;
-      std::uint32_t balance;
-    };
-    std::array<Partial, 2048> recent{};
-    const auto hand_in = [&](Partial& partial) {
-      if (partial.balance == 0) return;
-      std::atomic_ref(all.data()[partial.vertex])
-          .fetch_xor(std::exchange(partial.balance, 0), std::memory_order_relaxed);
-    };
-    const auto add = [&](std::int32_t vertex, std::uint32_t neighbours) {
-      Partial& partial = recent[vertex % recent.size()];
-      if ((partial.vertex != vertex ? partial.balance : 0) != 0) hand_in(partial);
-      partial = {vertex, partial.balance ^ neighbours};
-    };
-    for (const auto [a, b, c] : mesh.triangles.host().subspan(begin, end - begin)) {
-      // A dropped piece's places are all alike, so it has no rim.
-      const std::int32_t all_three = places[a] ^ places[b] ^ places[c];
-      for (const std::int32_t corner : {a, b, c}) add(corner, all_three ^ places[corner]);
-    }
-    std::ranges::for_each(recent, hand_in);
-  });
-  return all;
-}
-
-/// The edges that would close the mesh, sorted: the reverse of each that has none.
-std::vector<Edge> missing_edges(const Mesh& mesh, const Kept& kept, int threads) {
-  const Array<std::uint32_t> balance = balances(mesh, kept, threads);
-  const auto near_rims = [&](std::size_t index, std::vector<Edge>& found) {
-    const Triangle& triangle = mesh.triangles.data()[index];
-    const auto on_rim = [&](int i) { return balance.data()[triangle[i % 3]] != 0 ? 1 : 0; };
-    if (on_rim(0) + on_rim(1) + on_rim(2) < 2) return;
-    for (int i = 0; i < 3; ++i) {
-      if (on_rim(i) + on_rim(i + 1) == 2) found.emplace_back(triangle[(i + 1) % 3], triangle[i]);
-    }
-  };
-  // By the stretch of their first vertex, so that threads can sort them.
-  std::vector<std::vector<Edge>> edges(stretches_in(mesh.vertices.size()));
-  for (const Edge& edge : gathered<Edge>(threads, mesh.triangles.size(), near_rims))
-    edges[edge.first / kStretch].push_back(edge);
-  in_parallel(threads, edges.size(), 1, [&](std::size_t i) { std::ranges::sort(edges[i]); });
-  std::vector<std::vector<Edge>> parts(edges.size());
-  in_parallel(threads, edges.size(), 1, [&](std::size_t i) {
-    std::vector<Edge> part;
-    for (const auto& [from, to] : edges[i]) {
-      if (!std::ranges::binary_search(edges[to / kStretch], Edge(to, from)))
-        part.emplace_back(from, to);
-    }
-    parts[i] = std::move(part);
-  });
-  return concatenated(parts);
-}
-
 class PinholeCloser {
  public:
-  PinholeCloser(const Mesh& mesh, const Kept& kept, float voxel_size, int threads)
+  PinholeCloser(const Mesh& mesh, const Trimmed& trimmed, float voxel_size, int threads)
       : mesh_(mesh),
-        kept_(kept),
+        kept_(trimmed.kept),
+        is_in_flap_(trimmed.is_in_flap),
         widest_(kWidestVoxels * voxel_size),
         threads_(threads),
-        edges_(missing_edges(mesh, kept, threads)),
+        edges_(trimmed.missing_edges),
         next_(edges_.size()),
         is_closed_(edges_.size()) {
     in_parallel(threads, edges_.size(), kLeastEdges, [&](std::size_t edge) {
@@ -127,8 +67,9 @@ class PinholeCloser {
 
   [[nodiscard]] Array<Triangle> joined_triangles() const {
     const Triangle* const old = mesh_.triangles.data();
-    const Selection kept(threads_, mesh_.triangles.size(),
-                         [&](std::size_t i) { return place_of(old[i][0]) != Kept::kDropped; });
+    const Selection kept(threads_, mesh_.triangles.size(), [&](std::size_t i) {
+      return place_of(old[i][0]) != Kept::kDropped && !is_in_flap_[i];
+    });
     Array<Triangle> all = unwritten<Triangle>(kept.size() + triangles_.size());
     kept.for_each(
         [&](std::size_t i, std::size_t place) {
@@ -195,9 +136,10 @@ class PinholeCloser {
 
   const Mesh& mesh_;
   const Kept& kept_;
+  const std::vector<bool>& is_in_flap_;
   float widest_;
   int threads_;
-  std::vector<Edge> edges_;
+  const std::vector<Edge>& edges_;
   /// For each edge, the first that may go on from it.
   std::vector<std::size_t> next_;
   std::vector<bool> is_closed_;
@@ -210,7 +152,8 @@ class PinholeCloser {
 }  // namespace
 
 Mesh without_pinholes(const Mesh& mesh, const Kept& kept, float voxel_size, int threads) {
-  return PinholeCloser(mesh, kept, voxel_size, threads).closed();
+  const Trimmed trimmed = trim_rim(mesh, kept, threads);
+  return PinholeCloser(mesh, trimmed, voxel_size, threads).closed();
 }
 
 }  // namespace voxweld::model

@@ -58,6 +58,30 @@ TEST(Clean, PinholesCloseAndRealHolesStay) {
   EXPECT_NEAR(closed.area, with_hole.area, 1e-4);
 }
 
+TEST(Clean, WhatHangsOnALargerPartByACornerGoes) {
+  // Squares of a grid: a sheet, two flaps in a chain from its corner, and two that are alone.
+  constexpr int kSide = 14;
+  const auto mesh_of = [](const std::vector<std::pair<int, int>>& more) {
+    std::vector<std::pair<int, int>> squares = more;
+    for (int i = 0; i < 36; ++i) squares.emplace_back(i % 6, i / 6);
+    std::vector<Point> vertices;
+    for (int y = 0; y < kSide; ++y) {
+      for (int x = 0; x < kSide; ++x) vertices.push_back(narrowed({1.0 * x, 1.0 * y, 0}));
+    }
+    std::vector<Triangle> triangles;
+    for (const auto& [x, y] : squares) {
+      const int first = y * kSide + x;
+      triangles.push_back({first, first + 1, first + kSide});
+      triangles.push_back({first + 1, first + kSide + 1, first + kSide});
+    }
+    std::vector<Point> normals(vertices.size(), {0, 0, 1});
+    return submesh({std::move(vertices), std::move(normals), {}, {}}, std::move(triangles));
+  };
+  const Mesh ragged = mesh_of({{6, 6}, {7, 6}, {6, 7}, {7, 7}, {8, 8}, {10, 0}, {11, 1}});
+  EXPECT_TRUE(same_bytes(model::without_pinholes(ragged, model::all_of(ragged), 1, 1),
+                         mesh_of({{10, 0}, {11, 1}})));
+}
+
 TEST(Clean, ThreadsFindTheSamePiecesAsOneDoes) {
   // So few random triangles make pieces of all sizes, each with vertices from all over.
   constexpr std::uint32_t kVertices = 40 * model::kStretch;
