@@ -163,6 +163,11 @@ TEST_F(Kinfu, ReadingsBeyondTheIcpRangeAreStillFused) {
   EXPECT_LT(error_at(7), 0.015);
   const std::vector<PointXYZ> points = downloaded(cloud());
   EXPECT_GT(std::ranges::count_if(points, [](const PointXYZ& p) { return p.z > 2.35F; }), 3000);
+  // The first frame alone would give those points, but not this weight to a voxel of that wall.
+  std::vector<float> values;
+  std::vector<short> weights;
+  kinfu->volume().downloadTsdfAndWeighs(values, weights);
+  EXPECT_EQ(weights[(101 * kSide + 56) * kSide + 64], 8);
 }
 
 TEST_F(Kinfu, NothingOutsideTheBoxIsKept) {
