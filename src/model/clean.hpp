@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/stretches.hpp"
 #include "voxweld/volume.hpp"
 
 namespace voxweld::model {
@@ -7,7 +8,7 @@ namespace voxweld::model {
 /// For each vertex, the first vertex of its connected piece.
 Array<std::int32_t> label_pieces(const Mesh& mesh, int threads);
 
-/// The vertices that stay, which are whole pieces. Steps pass this on, and copy the mesh only once.
+/// The vertices that stay. Steps pass this on, and copy the mesh only once.
 struct Kept {
   static constexpr std::int32_t kDropped = -1;
 
@@ -15,6 +16,19 @@ struct Kept {
   Array<std::int32_t> places;
   std::size_t count = 0;
 };
+
+/// Those of so many vertices that `stays` holds for.
+template <class Stays>
+Kept kept_where(int threads, std::size_t vertices, Stays stays) {
+  const Selection kept(threads, vertices, stays);
+  const Array<std::int32_t> places = zeros<std::int32_t>(vertices);
+  kept.for_each(
+      [&](std::size_t vertex, std::size_t place) {
+        places.data()[vertex] = static_cast<std::int32_t>(place);
+      },
+      [&](std::size_t vertex) { places.data()[vertex] = Kept::kDropped; });
+  return {places, kept.size()};
+}
 
 Kept all_of(const Mesh& mesh);
 

@@ -49,10 +49,10 @@ struct Forest {
 
 /// At each piece's label.
 Array<float> evidence_of(const Mesh& mesh, std::span<const std::int32_t> labels,
-                         const Mesh& confirmed, int threads) {
+                         const Mesh& confirmed) {
   // Where most of the surface was seen only a few times, that says nothing against a piece.
   const bool is_thinly_seen = 2 * confirmed.vertices.size() < mesh.vertices.size();
-  Array<float> evidence = zeros<float>(threads, labels.size());
+  Array<float> evidence = zeros<float>(labels.size());
   // The confirmed mesh's vertices are among the mesh's, in the same order.
   std::span<const Point> left = is_thinly_seen ? std::span<Point>() : confirmed.vertices.host();
   for (std::size_t i = 0; i < labels.size();) {
@@ -103,7 +103,7 @@ std::vector<std::int32_t> clinging(std::span<const Point> vertices,
 }  // namespace
 
 Array<std::int32_t> label_pieces(const Mesh& mesh, int threads) {
-  Array<std::int32_t> labels = unwritten<std::int32_t>(mesh.vertices.size());
+  Array<std::int32_t> labels = zeros<std::int32_t>(mesh.vertices.size());
   const Forest forest{labels.data()};
   in_stretches(threads, labels.size(), [&](std::size_t begin, std::size_t end) {
     std::iota(labels.data() + begin, labels.data() + end, static_cast<std::int32_t>(begin));
@@ -123,9 +123,7 @@ Array<std::int32_t> label_pieces(const Mesh& mesh, int threads) {
 }
 
 Kept all_of(const Mesh& mesh) {
-  std::vector<std::int32_t> places(mesh.vertices.size());
-  std::iota(places.begin(), places.end(), 0);
-  return {std::move(places), mesh.vertices.size()};
+  return kept_where(1, mesh.vertices.size(), [](std::size_t /*vertex*/) { return true; });
 }
 
 Kept all_but_crumbs(const Mesh& mesh, const Volume& volume, double min_weight) {
@@ -136,8 +134,7 @@ Kept all_but_crumbs(const Mesh& mesh, const Volume& volume, double min_weight) {
   const Array<float> evidence_array = evidence_of(
       mesh, labels,
       min_weight < kConfirmingWeight ? volume.extract_mesh({.min_weight = kConfirmingWeight})
-                                     : mesh,
-      threads);
+                                     : mesh);
   const std::span<float> evidence = evidence_array.host();
   const auto pieces =
       gathered<std::int32_t>(threads, labels.size(), [&](std::size_t i, auto& found) {
@@ -152,13 +149,8 @@ Kept all_but_crumbs(const Mesh& mesh, const Volume& volume, double min_weight) {
     evidence[piece] = 0;
   }
   const float least = std::min(sure, kEvidenceIfAlone);
-  // Each vertex's label gives way to its place.
-  const Selection kept(threads, labels.size(),
-                       [=](std::size_t vertex) { return evidence[labels[vertex]] >= least; });
-  kept.for_each([=](std::size_t vertex,
-                    std::size_t place) { labels[vertex] = static_cast<std::int32_t>(place); },
-                [=](std::size_t vertex) { labels[vertex] = Kept::kDropped; });
-  return {label_array, kept.size()};
+  return kept_where(threads, labels.size(),
+                    [=](std::size_t vertex) { return evidence[labels[vertex]] >= least; });
 }
 
 }  // namespace voxweld::model

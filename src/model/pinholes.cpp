@@ -53,7 +53,7 @@ class PinholeCloser {
   template <class T>
   [[nodiscard]] Array<T> joined(const Array<T>& old, const std::vector<T>& added) const {
     if (old.empty()) return {};
-    Array<T> all = unwritten<T>(kept_.count + added.size());
+    Array<T> all = zeros<T>(kept_.count + added.size());
     in_stretches(threads_, kept_.places.size(), [&](std::size_t begin, std::size_t end) {
       const T* const from = old.data();
       T* const to = all.data();
@@ -70,7 +70,7 @@ class PinholeCloser {
     const Selection kept(threads_, mesh_.triangles.size(), [&](std::size_t i) {
       return place_of(old[i][0]) != Kept::kDropped && !is_in_flap_[i];
     });
-    Array<Triangle> all = unwritten<Triangle>(kept.size() + triangles_.size());
+    Array<Triangle> all = zeros<Triangle>(kept.size() + triangles_.size());
     kept.for_each(
         [&](std::size_t i, std::size_t place) {
           all.data()[place] = {place_of(old[i][0]), place_of(old[i][1]), place_of(old[i][2])};

@@ -14,7 +14,7 @@ constexpr std::size_t kMostFlapTriangles = 32;
 
 /// Zero for an inner vertex, round which each neighbour comes once before it and once after.
 Array<std::uint32_t> balances(const Mesh& mesh, const Kept& kept, int threads) {
-  Array<std::uint32_t> all = zeros<std::uint32_t>(threads, mesh.vertices.size());
+  Array<std::uint32_t> all = zeros<std::uint32_t>(mesh.vertices.size());
   // Scrambled, or four close numbers would often cancel where a rim passes twice.
   const auto mark = [places = kept.places.data()](std::int32_t vertex) {
     const std::uint32_t product = static_cast<std::uint32_t>(places[vertex]) * 0x9e3779b1U;
@@ -150,20 +150,6 @@ std::vector<Hinge> hinges_of(const Rim& rim, std::span<const Side> open, int thr
   });
 }
 
-Kept without_vertices(const Kept& kept, const std::vector<bool>& is_dropped, int threads) {
-  const std::int32_t* const old = kept.places.data();
-  const Selection left(threads, kept.places.size(), [&](std::size_t vertex) {
-    return old[vertex] != Kept::kDropped && !is_dropped[vertex];
-  });
-  const Array<std::int32_t> places = unwritten<std::int32_t>(kept.places.size());
-  left.for_each(
-      [&](std::size_t vertex, std::size_t place) {
-        places.data()[vertex] = static_cast<std::int32_t>(place);
-      },
-      [&](std::size_t vertex) { places.data()[vertex] = Kept::kDropped; });
-  return {places, left.size()};
-}
-
 }  // namespace
 
 Trimmed trim_rim(const Mesh& mesh, const Kept& kept, int threads) {
@@ -193,7 +179,10 @@ Trimmed trim_rim(const Mesh& mesh, const Kept& kept, int threads) {
   for (const Side& side : open) {
     if (!is_gone(side)) missing.push_back(side.edge);
   }
-  return {without_vertices(kept, is_unused, threads), std::move(is_in_flap), std::move(missing)};
+  const auto stays = [&](std::size_t vertex) {
+    return kept.places.data()[vertex] != Kept::kDropped && !is_unused[vertex];
+  };
+  return {kept_where(threads, is_unused.size(), stays), std::move(is_in_flap), std::move(missing)};
 }
 
 }  // namespace voxweld::model

@@ -1,13 +1,11 @@
 // Light loops over a large mesh, on several threads. No result depends on how many.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <new>
 #include <numeric>
 #include <vector>
 
+#include "device/cpu/memory.hpp"
 #include "model/parallel.hpp"
 #include "voxweld/array.hpp"
 
@@ -86,26 +84,8 @@ class Selection {
 
 /// A vector would have one thread touch every fresh page, which takes longer than such a loop.
 template <class T>
-Array<T> unwritten(std::size_t count) {
-  if (count == 0) return {};
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  const std::size_t bytes = count * sizeof(T);
-  const std::align_val_t alignment{bytes >= kHugePage ? kHugePage : alignof(std::max_align_t)};
-  std::shared_ptr<T> data(static_cast<T*>(::operator new(bytes, alignment)),
-                          [alignment](T* memory) { ::operator delete(memory, alignment); });
-#ifdef MADV_HUGEPAGE
-  if (bytes >= kHugePage) madvise(data.get(), bytes, MADV_HUGEPAGE);
-#endif
-  return {std::move(data), count, Memory::host};
-}
-
-template <class T>
-Array<T> zeros(int threads, std::size_t count) {
-  Array<T> array = unwritten<T>(count);
-  in_stretches(threads, count, [&](std::size_t begin, std::size_t end) {
-    std::fill(array.data() + begin, array.data() + end, T{});
-  });
-  return array;
+Array<T> zeros(std::size_t count) {
+  return {std::static_pointer_cast<T>(allocate_zeros(count * sizeof(T))), count, Memory::host};
 }
 
 }  // namespace voxweld::model
