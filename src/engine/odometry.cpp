@@ -37,7 +37,9 @@ TrackedFrame Odometry::track(const CheckedFrame& frame, const std::optional<Pose
 }
 
 void Odometry::forget_path() {
-  history_ = History(static_cast<float>(map_.grid().voxel_size));
+  const History past = std::exchange(history_, History(static_cast<float>(map_.grid().voxel_size)));
+  // The next segment is the same camera's, and the evidence takes dozens of frames to gather.
+  if (losses_ == Losses::kept) history_.registration = past.registration;
   motion_ = {};
   places_.clear();
   search_.reset();

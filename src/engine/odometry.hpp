@@ -41,6 +41,7 @@ class Odometry {
   /// Holds the last frame, without what moved in it, if that was fused.
   [[nodiscard]] Tracker& tracker() { return *tracker_; }
   [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const Places& places() const { return places_; }
 
  private:
   /// What has been found out about the current frame.

@@ -86,9 +86,14 @@ void FrontEnd::trace_back(std::size_t number) {
   for (; !lost_.empty() && lost_.back().number + 1 == number; lost_.pop_back()) {
     const CheckedFrame& frame = lost_.back().held.frame;
     back_tracker_->load_frame(frame);
-    const Fit fit =
-        engine::settle(*back_tracker_, *map_, pose_of(number--), history.options_for(frame)).fit;
-    if (!fit.holds_anywhere() || !fit.needs_no_second_look() || !history.usual.is_like(fit)) return;
+    const AlignOptions options = history.options_for(frame);
+    const Fit fit = engine::settle(*back_tracker_, *map_, pose_of(number--), options).fit;
+    if (!fit.holds_anywhere() || !fit.confident() || !history.usual.is_like(fit)) return;
+    // These frames get no mask. Occluders that no keyframe saw through are the backs of things.
+    if (fit.occluder_share > Thresholds::kFewOccluders &&
+        odometry_->places().intrusion({fit.world_from_camera, back_tracker_->frame_thumbnail()},
+                                      options.noise, fit.depth) > Thresholds::kFewOccluders)
+      return;
     frames_[number] = {{TrackStatus::tracked, to_pose(fit.world_from_camera), fit.inlier_share,
                         fit.residual, back_tracker_->readings()},
                        {},

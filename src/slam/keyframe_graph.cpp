@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <queue>
 
 #include "slam/thresholds.hpp"
 #include "tracking/keyframe.hpp"
@@ -35,9 +34,9 @@ KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
   const double travel = nodes_.empty() ? 0 : nodes_.back().travel;
   if (const std::optional<Step>& step = added.step) {
     nodes_.push_back({nodes_.back().part, nodes_.back().chain,
-                      travel + apart(step->motion, {}, keyframe), improves});
+                      travel + apart(step->motion, {}, keyframe), improves, step->is_loose});
     poses_.push_back(poses_.back() * step->motion);
-    link_step(keyframe, *step);
+    link_step(keyframe, step->motion);
   } else {
     nodes_.push_back({keyframe, keyframe, travel + 2 * Limits::kMapTravel, improves});
     poses_.push_back(added.origin);
@@ -48,6 +47,7 @@ KeyframeGraph::Update KeyframeGraph::add(const NewKeyframe& added) {
     link(matcher_.edge(kLoadedMap, keyframe, sighting->camera_to_world, sighting->information));
     follow(edges_.back());
   }
+  if (unwitnessed_join_ && keyframe == unwitnessed_join_->to + Limits::kLoopWitnesses) retry_join();
   const std::optional<Edge> foreseen = link_neighbours(keyframe, Limits::kPairs, !improves);
   if (foreseen && !added.sighting) follow(*foreseen);
   std::optional<Edge> link_back = foreseen;
@@ -102,17 +102,36 @@ void KeyframeGraph::link(const Edge& edge) {
   edges_.push_back(edge);
 }
 
-void KeyframeGraph::link_step(std::size_t keyframe, const Step& step) {
+Information KeyframeGraph::step_information(std::size_t keyframe,
+                                            const std::optional<Match>& found) const {
   Information information = even_information(
-      step.is_loose ? Limits::kCoastedOdometry : Limits::kLeastOdometry, matcher_.depth(keyframe));
-  if (const auto found = matcher_.match_nearby(keyframe - 1, keyframe, step.motion)) {
-    usual_.observe(found->forth);
-    if (nodes_[keyframe].improves_on_tracker) link(found->edge);
-    // The tracker met the same surfaces, and so was as sure of each direction.
-    for (std::size_t i = 0; i < information.size(); ++i)
-      information[i] += Limits::kOdometryWeight * found->edge.information[i];
+      nodes_[keyframe].has_loose_step ? Limits::kCoastedOdometry : Limits::kLeastOdometry,
+      matcher_.depth(keyframe));
+  // The tracker met the same surfaces, and so was as sure of each direction.
+  for (std::size_t i = 0; found && i < information.size(); ++i)
+    information[i] += Limits::kOdometryWeight * found->edge.information[i];
+  return information;
+}
+
+void KeyframeGraph::link_step(std::size_t keyframe, const Pose& motion) {
+  const auto found = matcher_.match_nearby(keyframe - 1, keyframe, motion);
+  if (found) usual_.observe(found->forth);
+  if (found && nodes_[keyframe].improves_on_tracker) link(found->edge);
+  link({keyframe - 1, keyframe, motion, step_information(keyframe, found)});
+}
+
+void KeyframeGraph::realign(std::size_t keyframe) {
+  for (const std::size_t number : nodes_[keyframe].edges) {
+    Edge& edge = edges_[number];
+    if (edge.to != keyframe) continue;
+    const auto found = matcher_.match_nearby(edge.from, keyframe, edge.measured);
+    if (!found) continue;
+    if (edge.tolerance > 0) {
+      edge = found->edge;
+    } else {
+      edge.information = step_information(keyframe, found);
+    }
   }
-  link({keyframe - 1, keyframe, step.motion, information});
 }
 
 std::optional<Edge> KeyframeGraph::link_neighbours(std::size_t keyframe, std::size_t count,
@@ -145,97 +164,6 @@ std::optional<Edge> KeyframeGraph::link_neighbours(std::size_t keyframe, std::si
     }
   }
   return loop;
-}
-
-bool KeyframeGraph::is_farther_than(double least, std::size_t from, std::size_t to) const {
-  if (least <= 0) return true;
-  using Reached = std::pair<double, std::size_t>;
-  std::vector<bool> is_done(nodes_.size());
-  std::priority_queue<Reached, std::vector<Reached>, std::greater<>> queue;
-  for (queue.emplace(0, from); !queue.empty();) {
-    const auto [travel, at] = queue.top();
-    queue.pop();
-    if (at == to) return travel > least;
-    if (is_done[at]) continue;
-    is_done[at] = true;
-    for (const std::size_t number : nodes_[at].edges) {
-      const Edge& edge = edges_[number];
-      const std::size_t next = edge.from + edge.to - at;
-      if (!is_done[next]) queue.emplace(travel + apart(edge.measured, {}, edge.to), next);
-    }
-  }
-  return false;
-}
-
-std::optional<Edge> KeyframeGraph::link_lookalike(bool other_parts_only) {
-  const std::size_t keyframe = nodes_.size() - 1;
-  const auto lookalikes = appearances_.like(recent_.back());
-  // The least travel round a loop that would let it be drift.
-  const auto travel_for = [&](std::size_t other, const Pose& between, double margin) {
-    return (apart(poses_[other] * between, poses_[keyframe], keyframe) - margin) /
-           Limits::kMostDrift;
-  };
-  std::size_t tries = 0;
-  for (const auto& [other, likeness] : lookalikes) {
-    const bool is_own_part = part(other) == part(keyframe);
-    const bool is_too_far = nodes_[other].chain == nodes_[keyframe].chain &&
-                            nodes_[keyframe].travel - nodes_[other].travel <
-                                travel_for(other, likeness.view_from_frame, Limits::kPairReach);
-    if (is_own_part && (other_parts_only || is_too_far)) continue;
-    if (++tries > Limits::kLoopTries) break;
-    const auto found = matcher_.match(other, keyframe, likeness.view_from_frame);
-    if (!found || !found->holds_anywhere() || !usual_.is_like(found->forth)) continue;
-    // Earlier loops may make the way shorter than the steps do. That search waits for a match.
-    if (is_own_part &&
-        !is_farther_than(travel_for(other, found->edge.measured, Limits::kMostCorrection), other,
-                         keyframe))
-      continue;
-    // No drift limits where another part may lie, so its place must be the only one that fits.
-    if (!is_own_part && has_rival(found->edge, lookalikes)) break;
-    const std::vector<Edge> witnesses = witnesses_of(found->edge);
-    if (witnesses.empty()) continue;
-    link(found->edge);
-    for (const Edge& edge : witnesses) link(edge);
-    return found->edge;
-  }
-  return std::nullopt;
-}
-
-bool KeyframeGraph::has_rival(const Edge& loop,
-                              std::span<const AppearanceIndex::Match> lookalikes) {
-  const Pose claimed = poses_[loop.from] * loop.measured;
-  std::size_t tries = 0;
-  for (const auto& [other, likeness] : lookalikes) {
-    const auto is_elsewhere = [&, from = other](const Pose& between) {
-      return apart(poses_[from] * between, claimed, loop.to) > Limits::kPairReach;
-    };
-    if (part(other) != part(loop.from) || !is_elsewhere(likeness.view_from_frame)) continue;
-    if (++tries > Limits::kLoopTries) break;
-    const auto found = matcher_.match(other, loop.to, likeness.view_from_frame);
-    if (found && found->holds_anywhere() && is_elsewhere(found->edge.measured)) return true;
-  }
-  return false;
-}
-
-std::vector<Edge> KeyframeGraph::witnesses_of(const Edge& loop) {
-  const Pose correction = poses_[loop.from] * loop.measured * poses_[loop.to].inverse();
-  std::vector<Edge> edges;
-  for (std::size_t own = loop.to - 1; edges.size() < Limits::kLoopWitnesses; --own) {
-    if (own >= loop.to || part(own) != part(loop.to) || !is_loop(own, loop.from)) return {};
-    const Pose corrected = correction * poses_[own];
-    std::pair<double, std::size_t> best{INFINITY, loop.from};
-    for (const std::size_t other : near(corrected, own)) {
-      if (other >= own || part(other) != part(loop.from) || is_loop(other, loop.from) ||
-          !is_loop(other, own))
-        continue;
-      best = std::min(best, {apart(poses_[other], corrected, own), other});
-    }
-    const auto found =
-        matcher_.match_nearby(best.second, own, poses_[best.second].inverse() * corrected);
-    if (!found || !usual_.is_like(found->forth)) return {};
-    edges.push_back(found->edge);
-  }
-  return edges;
 }
 
 void KeyframeGraph::follow(const Edge& loop) {
@@ -297,6 +225,8 @@ void KeyframeGraph::drop_sightings(const std::function<bool(std::size_t)>& is_wr
 
 KeyframeGraph::Update KeyframeGraph::refine() {
   if (nodes_.empty()) return {};
+  retry_join();
+  for (const std::size_t keyframe : matcher_.revise_noise()) realign(keyframe);
   solve();
   const std::size_t known = edges_.size();
   for (std::size_t keyframe = 0; keyframe < nodes_.size(); ++keyframe) {

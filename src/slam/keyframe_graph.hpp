@@ -47,6 +47,7 @@ class KeyframeGraph {
     /// sharp, registered colour of a still scene has more to tell, beside a consumer camera's
     /// depth.
     bool improves_on_tracker;
+    bool has_loose_step = false;
     /// It shows nothing new, and hangs on an older keyframe that stays.
     bool is_repeat = false;
     /// Without those to the loaded map.
@@ -65,14 +66,22 @@ class KeyframeGraph {
   [[nodiscard]] std::vector<std::size_t> near(const Pose& pose, std::size_t keyframe) const;
 
   void link(const Edge& edge);
-  void link_step(std::size_t keyframe, const Step& step);
+  /// `found` is the keyframe's alignment with the one before it.
+  [[nodiscard]] Information step_information(std::size_t keyframe,
+                                             const std::optional<Match>& found) const;
+  void link_step(std::size_t keyframe, const Pose& motion);
+  /// Measures the edges that end at it anew.
+  void realign(std::size_t keyframe);
   /// Aligns it with those that the poses put near it, and returns a loop among them.
   std::optional<Edge> link_neighbours(std::size_t keyframe, std::size_t count, bool loops_only);
   /// Looks for a loop of the newest keyframe by appearance.
   std::optional<Edge> link_lookalike(bool other_parts_only);
   bool has_rival(const Edge& loop, std::span<const AppearanceIndex::Match> lookalikes);
-  /// The edges of other keyframes that confirm the loop, if there are enough.
-  std::vector<Edge> witnesses_of(const Edge& loop);
+  /// The edge by which that keyframe, from beside the loop's later end, confirms it.
+  std::optional<Edge> witness(const Edge& loop, std::size_t own);
+  /// False, with nothing done, unless enough keyframes in a row confirm it.
+  bool link_if_witnessed(const Edge& loop);
+  void retry_join();
   /// Whether edges lead from one to the other, but only by more travel than that.
   [[nodiscard]] bool is_farther_than(double least, std::size_t from, std::size_t to) const;
   /// Moves the newest keyframe to where the loop has it, or makes the two parts one.
@@ -94,6 +103,8 @@ class KeyframeGraph {
   AppearanceIndex appearances_;
   PositionIndex positions_;
 
+  /// It waits for the keyframes after it, since a part may share only its first ones with another.
+  std::optional<Edge> unwitnessed_join_;
   std::size_t parts_ = 0;
   /// The count of keyframes from which the next solution is affordable.
   std::size_t next_solution_ = 0;

@@ -4,6 +4,7 @@
 
 #include "slam/thresholds.hpp"
 #include "tracking/keyframe.hpp"
+#include "tracking/noise.hpp"
 
 namespace voxweld::slam {
 
@@ -17,6 +18,26 @@ bool Match::holds_anywhere() const {
 
 void PairMatcher::add(const Thumbnail& samples, const AlignOptions& options) {
   keyframes_.push_back({PackedSamples(samples), options, mean_depth(samples)});
+}
+
+std::vector<std::size_t> PairMatcher::revise_noise() {
+  float least_growth = INFINITY;
+  bool is_depth_good = false;
+  for (const Keyframe& keyframe : keyframes_) {
+    least_growth = std::min(least_growth, keyframe.options.noise.growth);
+    is_depth_good = is_depth_good || keyframe.options.color_scale < 1;
+  }
+  std::vector<std::size_t> revised;
+  for (std::size_t keyframe = 0; is_depth_good && keyframe < keyframes_.size(); ++keyframe) {
+    AlignOptions& options = keyframes_[keyframe].options;
+    if (options.color_role != ColorRole::leading ||
+        options.noise.growth < Limits::kOverratedNoise * least_growth)
+      continue;
+    options.noise.growth = least_growth;
+    options.color_scale = color_scale_for(options.noise, depth(keyframe));
+    revised.push_back(keyframe);
+  }
+  return revised;
 }
 
 void PairMatcher::load(int slot, std::size_t keyframe) {

@@ -23,6 +23,9 @@ class PairMatcher {
   void add(const Thumbnail& samples, const AlignOptions& options);
   /// Frees its samples, after which it matches nothing.
   void forget(std::size_t keyframe) { keyframes_[keyframe].samples.reset(); }
+  /// Noise is learnt from the best frames so far. If later ones proved the depth good, colour led
+  /// too far in the earlier keyframes. This gives those the least noise, and returns their numbers.
+  std::vector<std::size_t> revise_noise();
 
   /// Aligns each with the other. Gives nothing if the two results differ.
   std::optional<Match> match(std::size_t from, std::size_t to, const Pose& guess);

@@ -52,6 +52,8 @@ struct Limits {
   static constexpr float kPairCorrelation = 0.5F;
   /// Where colour has given way to good depth further than this, it has nothing to add.
   static constexpr float kLeastColorScale = 0.01F;
+  /// A keyframe that took the noise for this many times the scan's least is aligned again.
+  static constexpr float kOverratedNoise = 1.5F;
   /// The two directions must agree this closely, and end this near to where the path has them.
   static constexpr double kMostAsymmetry = 0.015;
   static constexpr double kMostCorrection = 0.1;
@@ -80,7 +82,7 @@ struct Limits {
   /// A loop may correct this share of the shortest travel round it. A twin room asks for far more.
   static constexpr double kMostDrift = 0.05;
   /// So many other keyframes must fit where a loop puts them.
-  static constexpr int kLoopWitnesses = 2;
+  static constexpr std::size_t kLoopWitnesses = 2;
 
   // The cost of a long scan.
 

@@ -7,6 +7,11 @@
 
 namespace voxweld {
 
+/// For AlignOptions, in a scene of that depth.
+inline float color_scale_for(const DepthNoise& noise, float depth) {
+  return std::min(squared(squared(noise.growth * depth / Thresholds::kBentDepthSigma)), 1.0F);
+}
+
 /// Learns the depth's noise from how closely frames have met the map.
 class NoiseEstimate {
  public:
@@ -33,7 +38,7 @@ class NoiseEstimate {
     if (is_known()) growth = std::min(growth, Thresholds::kNoiseRise * model_.growth);
     if (is_settled()) growth = std::max(growth, Thresholds::kNoiseFall * model_.growth);
     model_.growth = growth;
-    color_scale_ = std::min(squared(squared(growth * depth / Thresholds::kBentDepthSigma)), 1.0F);
+    color_scale_ = color_scale_for(model_, depth);
     fits_ = std::min(fits_ + 1, Thresholds::kFitsToSettle);
   }
 

@@ -1,7 +1,9 @@
 // Accuracy on real scans. bench/engine/accuracy.py has the whole table.
+#include <algorithm>
 #include <filesystem>
 
 #include "engine/support.hpp"
+#include "slam/two_pass.hpp"
 #include "voxweld/scan.hpp"
 
 namespace voxweld::test {
@@ -29,6 +31,21 @@ class RealScans : public OnDevice {
     const auto results = track_all(scanner, frames);
     EXPECT_EQ(count_poses(results), frames.size());
     EXPECT_LE(ate(results, frames), max_ate);
+  }
+
+  /// Plays the thirds in that order, with loop closure.
+  void expect_joined(const std::array<std::size_t, 3>& order, double max_ate) {
+    Volume volume = make();
+    TwoPass passes(volume);
+    std::vector<PosedFrame> played;
+    for (const std::size_t third : order) {
+      for (std::size_t i = third * frames.size() / 3; i < (third + 1) * frames.size() / 3; ++i)
+        passes.track(played.emplace_back(frames[i]).frame, nullptr, std::nullopt);
+    }
+    const slam::Path& path = passes.close_loops();
+    EXPECT_EQ(count_poses(path.frames), frames.size());
+    EXPECT_EQ(std::ranges::max(path.segments), 0);
+    EXPECT_LE(ate(path.frames, played), max_ate);
   }
 
   std::vector<PosedFrame> frames;
@@ -62,6 +79,22 @@ TEST_P(RealScans, APictureThatMirrorsAWindow) {
 TEST_P(RealScans, Crowd) {
   load("bonn-crowd");
   expect_tracked(0.03);
+}
+
+// The limits of these three are 1.2 times the whole scan's error.
+TEST_P(RealScans, FramesBeforeAPlaceHoldsAreKeptThoughTheyShowTheBacksOfThings) {
+  load("rgbd_dataset_freiburg1_xyz");
+  expect_joined({0, 2, 1}, 0.0121);
+}
+
+TEST_P(RealScans, ColourLeadsFromTheStartOfALaterSegment) {
+  load("rgbd_dataset_freiburg1_rpy");
+  expect_joined({2, 1, 0}, 0.0194);
+}
+
+TEST_P(RealScans, AWalkJoinsUpThoughItsBestDepthComesLast) {
+  load("hololens");
+  expect_joined({2, 1, 0}, 0.0312);
 }
 
 TEST_P(RealScans, KitchenFromGivenPoses) {

@@ -65,6 +65,18 @@ TEST_P(Loops, APartThatBeginsElsewhereJoinsOnceItMeetsTheRest) {
   EXPECT_LT(ate(path.frames, frames), 0.01);
 }
 
+TEST_P(Loops, APartThatSharesOnlyItsFirstFramesJoins) {
+  const Recording turn(simulate::furnished_room(), kinect(), simulate::pan(30, 240));
+  const Recording hand(wall(0.3), kinect(), std::vector(6, Pose()));
+  track(turn, 0, 15);
+  track(hand, 0, 6);
+  track(turn, 16, 30);
+  const slam::Path& path = passes->close_loops();
+  EXPECT_EQ(count_poses(path.frames), 29);
+  EXPECT_EQ(std::ranges::max(path.segments), 0);
+  EXPECT_LT(ate(path.frames, frames), 0.01);
+}
+
 TEST_P(Loops, AnotherRoomIsASegmentOfItsOwnAndAFewStrayFramesAreLost) {
   const Recording first(simulate::furnished_room(1), kinect(), simulate::pan(15, 30));
   const Recording hand(wall(0.3), kinect(), std::vector(6, Pose()));
