@@ -19,7 +19,7 @@ class FrameSource {
 
   /// Its camera and its poses. The frame counts mean nothing if the length is unknown.
   [[nodiscard]] virtual const ScanInfo& info() const = 0;
-  /// What looked suspicious when it was opened.
+  /// What looked suspicious when it was opened, and then what has since.
   [[nodiscard]] virtual std::vector<Message> warnings() const { return {}; }
   /// How many frames it has, faulty ones included, if that is known before the end.
   [[nodiscard]] virtual std::optional<std::size_t> length() const { return std::nullopt; }

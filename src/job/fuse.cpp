@@ -252,10 +252,16 @@ Run fuse(const OpenSource& open, const FuseOptions& options, Observer& observer,
         "odometry, and the scan is aligned with the map. If the two do share a world frame, set {}",
         options.load_map.string(), option::kSameWorld));
   }
-  for (const Message& warning : source->warnings()) run.outputs.warn(warning);
+  std::size_t warned = 0;
+  const auto pass_on_warnings = [&] {
+    for (const std::vector<Message> all = source->warnings(); warned < all.size(); ++warned)
+      run.outputs.warn(all[warned]);
+  };
+  pass_on_warnings();
   if (check_room(run, sample)) {
     run.log = run.plan.close_loops ? fuse_in_two_passes(*source, *volume, run.plan, observer)
                                    : fuse_frames(*source, *volume, run.plan, observer);
+    pass_on_warnings();
     run.log.dropped_frames = source->dropped_frames();
     if (run.log.dropped_frames && run.log.fused > 0) run.log.interrupted = false;
     reference.measure(run);

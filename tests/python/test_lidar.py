@@ -18,6 +18,11 @@ SCANS = 5
 HALL = np.array([[-9.03, -7.04, -1.52], [12.06, 8.07, 3.03]])
 PILLARS = [np.array([[x, y, -2], [x + 1, y + 1.5, 4]]) for x, y in [(4, 3), (-4, -4), (7, -3)]]
 MOUNT = np.array([[0, -1, 0, 0.01], [0, 0, -1, -0.07], [1, 0, 0, -0.3], [0, 0, 0, 1]])
+STREET = np.array([[-60, -9, -1.9], [70, 9, 30]])
+CARS = [
+    np.array([[x, y, -2], [x + 4.5, y + 1.8, -0.4]]) for x in range(-30, 40, 9) for y in (-6, 4)
+]
+SPARSE = 0.26, -0.26, 16
 UTM = np.array([456_789.123, 5_432_109.876, 300])
 
 
@@ -26,6 +31,12 @@ def pose_of(number):
     pose[:3, :3] = Rotation.from_euler("z", 0.04 * number).as_matrix()
     pose[:3, 3] = 0.3 * number, 0.1 * number, 0
     return pose
+
+
+def along_x(step):
+    poses = np.tile(np.eye(4), (8, 1, 1))
+    poses[:, 0, 3] = step * np.arange(8)
+    return poses
 
 
 def scan_at(pose, hall=HALL, pillars=PILLARS, rings=(0.3, -0.45, 32)):
@@ -146,13 +157,8 @@ def test_clouds_in_the_worlds_frame_and_poses_in_centimetres_are_refused():
 
 
 def test_sparse_rings_that_travel_with_the_sensor_do_not_mislead_the_check():
-    street = np.array([[-60, -9, -1.9], [70, 9, 30]])
-    cars = [
-        np.array([[x, y, -2], [x + 4.5, y + 1.8, -0.4]]) for x in range(-30, 40, 9) for y in (-6, 4)
-    ]
-    poses = np.tile(np.eye(4), (8, 1, 1))
-    poses[:, 0, 3] = np.arange(8)
-    clouds = [scan_at(pose, street, cars, (0.26, -0.26, 16)) for pose in poses]
+    poses = along_x(1)
+    clouds = [scan_at(pose, STREET, CARS, SPARSE) for pose in poses]
     write("pcd", poses, clouds)
     assert "Corrected" not in fuse()
     write("pcd", np.linalg.inv(poses), clouds, "inverted")
@@ -163,8 +169,7 @@ def test_sparse_rings_that_travel_with_the_sensor_do_not_mislead_the_check():
 
 def test_a_car_ahead_between_plain_walls_does_not_invert_the_poses():
     street = np.array([[-99, -6, -1.9], [99, 6, 30]])
-    poses = np.tile(np.eye(4), (8, 1, 1))
-    poses[:, 0, 3] = np.arange(8)
+    poses = along_x(1)
     car = np.array([[6, -1, -2], [10.5, 1, -0.4]])
     write("pcd", poses, [scan_at(p, street, [car + 1.5 * p[:3, 3]]) for p in poses])
     assert "Corrected" not in fuse()
@@ -308,19 +313,46 @@ def test_depth_frames_may_have_map_coordinates_too(scan, mode):
 def test_without_poses_kiss_icp_tracks():
     write("pcd", None)
     assert "track, by KISS-ICP" in fuse("--save-map", "a.vxw")
-    # It starts from rest, and the rings on a bare floor hold it back at first.
-    np.testing.assert_allclose(path(), POSES[:, :3], atol=0.2)
+    np.testing.assert_allclose(path(), POSES[:, :3], atol=0.02)
     assert "not tracked in a loaded map" in fuse("--load-map", "a.vxw", status=2)
     fuse("--frames", "2:", "--save-map", "b.vxw")
     worlds = {voxweld.Volume.load(name).export_voxels().world for name in ("a.vxw", "b.vxw")}
     assert len(worlds - {0, 1}) == 2
 
 
+@pytest.mark.parametrize("step", [0, 0.15, 1])
+def test_sparse_rings_and_a_passing_car_do_not_mislead_the_tracker(step):
+    car = np.array([[-12, -2.5, -2], [-7.5, -0.7, -0.4]])
+    poses = along_x(step)
+    write(
+        "pcd",
+        None,
+        [
+            scan_at(p, STREET, [*CARS, car + 1.4 * i * np.eye(3)[0]], SPARSE)
+            for i, p in enumerate(poses)
+        ],
+    )
+    assert "warning" not in fuse()
+    np.testing.assert_allclose(path(), poses[:, :3], atol=0.05)
+
+
+def test_a_corridor_that_shows_no_motion_is_warned_of():
+    corridor = np.array([[-999, -1.2, -0.6], [999, 1.2, 2]])
+    write("pcd", None, [scan_at(pose, corridor, [], SPARSE) for pose in along_x(0.1)])
+    assert "up to 000003.pcd show too little shape" in fuse()
+
+
+def test_scans_of_one_point_or_none_do_not_stop_the_tracker():
+    write("pcd", None, [*CLOUDS, CLOUDS[-1][:1], np.zeros((9, 3))])
+    assert "skipped 000006.pcd: it holds no points" in fuse()
+    np.testing.assert_allclose(path()[:SCANS], POSES[:, :3], atol=0.02)
+
+
 def test_the_ranges_are_not_the_first_scans_alone():
     garage = scan_at(POSES[0], np.array([[-2, -1.5, -1.5], [2, 1.5, 1]]), [])
     write("pcd", None, [garage, *CLOUDS])
     fuse("--frames", "1:")
-    np.testing.assert_allclose(path(), POSES[:, :3], atol=0.2)
+    np.testing.assert_allclose(path(), POSES[:, :3], atol=0.02)
 
 
 @pytest.mark.parametrize(("form", "order"), [("ros1", "<"), ("MCAP", ">")])

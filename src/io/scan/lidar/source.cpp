@@ -24,7 +24,16 @@ class LidarSource final : public io::FrameSource {
   }
 
   [[nodiscard]] const ScanInfo& info() const override { return survey_.info; }
-  [[nodiscard]] std::vector<Message> warnings() const override { return survey_.warnings; }
+  [[nodiscard]] std::vector<Message> warnings() const override {
+    std::vector<Message> warnings = survey_.warnings;
+    if (first_guess_.empty()) return warnings;
+    warnings.push_back(compose(
+        "the scans up to {} show too little shape to hold the LiDAR in every direction, so the "
+        "path "
+        "and the model may be wrong from there on. Give the poses of another odometry, with {}",
+        first_guess_, option::kPosesFile));
+    return warnings;
+  }
   [[nodiscard]] std::optional<std::size_t> length() const override { return survey_.frames.size(); }
   [[nodiscard]] std::vector<std::string> files() const override { return files_of_scan(survey_); }
   [[nodiscard]] std::vector<double> timestamps() const override {
@@ -58,7 +67,7 @@ class LidarSource final : public io::FrameSource {
         if (cloud->empty()) throw Error("it holds no points");
         scan.frame.depth = {cloud->front().data(), static_cast<int>(cloud->size()), 1, 3};
         scan.pixels = cloud;
-        if (tracks) scan.camera_to_world = track(*cloud);
+        if (tracks) scan.camera_to_world = track(*cloud, scan.name);
         return scan;
       } catch (const Error& error) {
         problems.push_back({scan.position, scan.name, error.message()});
@@ -71,6 +80,7 @@ class LidarSource final : public io::FrameSource {
     taken_ = 0;
     odometry_.reset();
     last_.reset();
+    first_guess_.clear();
   }
 
  private:
@@ -110,14 +120,18 @@ class LidarSource final : public io::FrameSource {
     });
   }
 
-  Pose track(const Cloud& cloud) {
-    std::array<double, 16> matrix{};
+  Pose track(const Cloud& cloud, const std::string& name) {
+    struct {
+      std::array<double, 16> matrix;
+      double is_guess;
+    } tracked{};
     std::string answer;
     odometry_.value().ask(
-        "pose", sizeof(matrix), answer,
+        "pose", sizeof(tracked), answer,
         {reinterpret_cast<const char*>(cloud.data()), cloud.size() * sizeof(Point)});
-    std::memcpy(matrix.data(), answer.data(), answer.size());
-    const Pose pose = Pose::from_matrix(matrix);
+    std::memcpy(&tracked, answer.data(), answer.size());
+    const Pose pose = Pose::from_matrix(tracked.matrix);
+    if (tracked.is_guess != 0 && first_guess_.empty()) first_guess_ = name;
     // KISS-ICP gives a pose whatever the fit.
     CloudCells cells(cloud, info().median_depth);
     const double overlap = last_ ? last_->first.overlap(cells, last_->second.inverse() * pose) : 1;
@@ -134,6 +148,8 @@ class LidarSource final : public io::FrameSource {
   std::size_t taken_ = 0;
   std::optional<io::Helper> odometry_;
   std::optional<std::pair<CloudCells, Pose>> last_;
+  /// The first scan whose tracked pose too little bears out.
+  std::string first_guess_;
 };
 
 }  // namespace
