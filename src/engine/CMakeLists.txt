@@ -25,7 +25,9 @@ endfunction()
 
 voxweld_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  voxweld_instruction_set(avx2 -mavx2)
+  # Else GCC copies a struct of packs in halves, and the whole loads that follow stall.
+  voxweld_instruction_set(avx2 -mavx2
+    "$<$<CXX_COMPILER_ID:GNU>:SHELL:-mmove-max=256 -mstore-max=256>")
   voxweld_instruction_set(avx512 -mavx512f -mavx512dq)
 endif()
 

@@ -115,8 +115,17 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
   }
 
   VOXWELD_INLINE static WordPair<PackOf> load(const void* pairs) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    // Loads and stores cross the register's halves for less than shuffles do.
+    const auto* const quads = static_cast<const float*>(pairs);
+    const __m256 low = _mm256_loadu2_m128(quads + 8, quads);
+    const __m256 high = _mm256_loadu2_m128(quads + 12, quads + 4);
+    return {bits_as<Int>(_mm256_shuffle_ps(low, high, 0x88)),
+            bits_as<Int>(_mm256_shuffle_ps(low, high, 0xdd))};
+#else
     const auto* halves = static_cast<const Stored*>(pairs);
     return split(halves[0], halves[1]);
+#endif
   }
 
   template <class AddressOf>
@@ -131,11 +140,19 @@ struct PackOf<std::integer_sequence<int, kLane...>> {
   }
 
   VOXWELD_INLINE static void store(void* pairs, const WordPair<PackOf>& words) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    auto* const quads = static_cast<float*>(pairs);
+    const auto first = bits_as<Float>(words.first);
+    const auto second = bits_as<Float>(words.second);
+    _mm256_storeu2_m128(quads + 8, quads, zip<0>(first, second));
+    _mm256_storeu2_m128(quads + 12, quads + 4, zip<1>(first, second));
+#else
     auto* halves = static_cast<Stored*>(pairs);
     halves[0] =
         __builtin_shufflevector(words.first, words.second, (kLane / 2 + kLane % 2 * kLanes)...);
     halves[1] = __builtin_shufflevector(words.first, words.second,
                                         (kLanes / 2 + kLane / 2 + kLane % 2 * kLanes)...);
+#endif
   }
 
   template <template <class> class Record>
