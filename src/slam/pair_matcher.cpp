@@ -24,6 +24,8 @@ std::vector<std::size_t> PairMatcher::revise_noise() {
   float least_growth = INFINITY;
   bool is_depth_good = false;
   for (const Keyframe& keyframe : keyframes_) {
+    // Before colour leads, the noise may still be a guess.
+    if (keyframe.options.color_role != ColorRole::leading) continue;
     least_growth = std::min(least_growth, keyframe.options.noise.growth);
     is_depth_good = is_depth_good || keyframe.options.color_scale < 1;
   }

@@ -342,10 +342,18 @@ def test_a_corridor_that_shows_no_motion_is_warned_of():
     assert "up to 000003.pcd show too little shape" in fuse()
 
 
-def test_scans_of_one_point_or_none_do_not_stop_the_tracker():
-    write("pcd", None, [*CLOUDS, CLOUDS[-1][:1], np.zeros((9, 3))])
-    assert "skipped 000006.pcd: it holds no points" in fuse()
-    np.testing.assert_allclose(path()[:SCANS], POSES[:, :3], atol=0.02)
+def test_a_scan_of_a_few_points_costs_only_itself():
+    write("pcd", None, [*CLOUDS[:2], CLOUDS[2][:6], *CLOUDS[3:]])
+    assert "skipped 000002.pcd: tracking needs 100 points, and it holds 6" in fuse()
+    np.testing.assert_allclose(path()[[0, 1, 3, 4]], POSES[[0, 1, 3, 4], :3], atol=0.05)
+
+
+def test_a_dense_sensor_that_looks_only_ahead_is_tracked():
+    poses = along_x(0.12)
+    clouds = [scan_at(pose, HALL * [1, 0.6, 1], rings=(0.6, -0.6, 100)) for pose in poses]
+    write("pcd", None, [cloud[np.abs(cloud[:, 1]) < 0.7 * cloud[:, 0]] for cloud in clouds])
+    assert "warning" not in fuse()
+    np.testing.assert_allclose(path(), poses[:, :3], atol=0.05)
 
 
 def test_the_ranges_are_not_the_first_scans_alone():

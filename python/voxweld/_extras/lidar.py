@@ -25,6 +25,8 @@ JITTER = 0.5
 #: By the sides that hold a step. Three steps with none reach the limit, or seventeen with one.
 DOUBTS = 1, 0.3, 0
 MOST_DOUBT = 2.5
+#: Fewer may fit anywhere, and that pose would spoil all later ones.
+LEAST_POINTS = 100
 
 
 class Tracker:
@@ -42,13 +44,14 @@ class Tracker:
         self.way = 0.0
         self.is_held_back = False
         self.doubt = 0.0
+        self.last_sides = 0
 
     def track(self, payload: bytes) -> bytes:
         """The pose's matrix, and then 1 if too little has borne out the last steps."""
         points = np.frombuffer(payload, np.float32).reshape(-1, 3).astype(np.float64)
         points = points[np.isfinite(points).all(1) & points.any(1)]
-        if not len(points):
-            raise ValueError("it holds no points")
+        if len(points) < LEAST_POINTS:
+            raise ValueError(f"tracking needs {LEAST_POINTS} points, and it holds {len(points)}")
         self.scans = [*self.scans[-1:], Patches(points)]
         self.kiss.register_frame(points, np.array([]))
         return np.append(self.kiss.last_pose, self.doubt > MOST_DOUBT).tobytes()
@@ -65,7 +68,10 @@ class Tracker:
         least_sides = 1 if is_suspect and is_sparse else 2
         fit = self.fit_planes(step, least_sides, is_slow)
         self.doubt = MEMORY * self.doubt + DOUBTS[fit.sides] * (is_suspect or is_sparse)
-        if fit.sides < least_sides:
+        # KISS-ICP would keep up a false step's speed, so one side must show twice running.
+        is_fleeting = fit.sides == 1 and self.last_sides == 0
+        self.last_sides = fit.sides
+        if fit.sides < least_sides or is_fleeting:
             return pose
         self.lag = MEMORY * self.lag + last[:3, :3] @ (fit.pose - step)[:3, 3]
         self.way = MEMORY * self.way + float(np.linalg.norm(fit.pose[:3, 3]))

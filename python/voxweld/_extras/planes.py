@@ -23,6 +23,8 @@ SAME_SURFACE = 0.8
 ACROSS = 0.5
 #: The cosine within which even a near vehicle lies, from its middle.
 SAME_SIDE = 0.5
+#: The length of the mean ray in a field of about 150 degrees.
+NARROW = 0.7
 #: Fewer patches across a direction are chance.
 LEAST_PATCHES = 2
 #: The distance from its plane at which a patch loses its say, over the range, for each step.
@@ -52,6 +54,8 @@ class Patches:
         self.is_sparse = len(np.unique(columns + 1000 * np.floor(4 * rows))) < 2 * len(firsts)
         points = points[firsts]
         rays = unit(points)
+        #: Whether it looks one way only, which must then do for both sides.
+        self.is_narrow = np.linalg.norm(rays.mean(0)) > NARROW
         around = points[KDTree(rays).query(rays, NEIGHBOURS)[1].clip(max=len(points) - 1)]
         centres = around.mean(1)
         spread = around - centres[:, None]
@@ -90,6 +94,6 @@ class Patches:
             pose[:3, 3] += step[3:] @ held
         rays = unit(arms)
         middle = support[0] @ rays
-        aside = rays @ middle < SAME_SIDE * np.linalg.norm(middle)
+        aside = (rays @ middle < SAME_SIDE * np.linalg.norm(middle)) | self.is_narrow
         sides = sum(int(own.sum() >= LEAST_PATCHES) for own in (support[0], support[0, aside]))
         return Fit(pose, weights.sum(), sides)

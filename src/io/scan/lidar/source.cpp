@@ -29,8 +29,7 @@ class LidarSource final : public io::FrameSource {
     if (first_guess_.empty()) return warnings;
     warnings.push_back(compose(
         "the scans up to {} show too little shape to hold the LiDAR in every direction, so the "
-        "path "
-        "and the model may be wrong from there on. Give the poses of another odometry, with {}",
+        "path and the model may be wrong from there on. Give another odometry's poses, with {}",
         first_guess_, option::kPosesFile));
     return warnings;
   }
