@@ -74,6 +74,8 @@ class KeyframeGraph {
   void realign(std::size_t keyframe);
   /// Aligns it with those that the poses put near it, and returns a loop among them.
   std::optional<Edge> link_neighbours(std::size_t keyframe, std::size_t count, bool loops_only);
+  /// For an earlier keyframe. If so, a join would place it, but its neighbours only by a guess.
+  [[nodiscard]] bool hangs_loosely(std::size_t keyframe) const;
   /// Looks for a loop of the newest keyframe by appearance.
   std::optional<Edge> link_lookalike(bool other_parts_only);
   bool has_rival(const Edge& loop, std::span<const AppearanceIndex::Match> lookalikes);

@@ -28,6 +28,10 @@ bool KeyframeGraph::is_farther_than(double least, std::size_t from, std::size_t 
   return false;
 }
 
+bool KeyframeGraph::hangs_loosely(std::size_t keyframe) const {
+  return nodes_[keyframe].has_loose_step || nodes_[keyframe + 1].has_loose_step;
+}
+
 std::optional<Edge> KeyframeGraph::link_lookalike(bool other_parts_only) {
   const std::size_t keyframe = nodes_.size() - 1;
   const auto lookalikes = appearances_.like(recent_.back());
@@ -42,7 +46,7 @@ std::optional<Edge> KeyframeGraph::link_lookalike(bool other_parts_only) {
     const bool is_too_far = nodes_[other].chain == nodes_[keyframe].chain &&
                             nodes_[keyframe].travel - nodes_[other].travel <
                                 travel_for(other, likeness.view_from_frame, Limits::kPairReach);
-    if (is_own_part && (other_parts_only || is_too_far)) continue;
+    if (is_own_part ? other_parts_only || is_too_far : hangs_loosely(other)) continue;
     if (++tries > Limits::kLoopTries) break;
     const auto found = matcher_.match(other, keyframe, likeness.view_from_frame);
     if (!found || !found->holds_anywhere() || !usual_.is_like(found->forth)) continue;

@@ -97,6 +97,21 @@ TEST_P(RealScans, AWalkJoinsUpThoughItsBestDepthComesLast) {
   expect_joined({2, 1, 0}, 0.0312);
 }
 
+TEST_P(RealScans, AFewFramesThatCoastedAreNotJoinedToTheRest) {
+  load("hololens", {.color = false});
+  Volume volume = make();
+  TwoPass passes(volume);
+  std::vector<PosedFrame> played(frames.begin() + 123, frames.begin() + 176);
+  played.insert(played.end(), frames.begin() + 130, frames.begin() + 170);
+  for (const PosedFrame& posed : played) passes.track(posed.frame, nullptr, std::nullopt);
+  slam::Path path = passes.close_loops();
+  for (std::size_t i = 0; i < played.size(); ++i) {
+    if (path.segments[i] != 0) path.frames[i].camera_to_world.reset();
+  }
+  EXPECT_GT(count_poses(path.frames), 50);
+  EXPECT_LT(ate(path.frames, played), 0.03);
+}
+
 TEST_P(RealScans, KitchenFromGivenPoses) {
   load("7scenes-kitchen", {.color = false});
   Volume volume = make();
