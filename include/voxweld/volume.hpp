@@ -98,8 +98,8 @@ struct FieldSamples {
   Array<Point> gradients;
 };
 
-/// A sparse truncated signed distance field with colour. Every call has finished when it returns,
-/// and calls from several threads take turns.
+/// A sparse truncated signed distance field with colour. Once a call returns, its inputs are free
+/// and its results are ready. Calls from several threads take turns.
 class Volume {
  public:
   explicit Volume(const VolumeOptions& options = {});

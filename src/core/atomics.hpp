@@ -67,4 +67,12 @@ VOXWELD_INLINE void atomic_raise(T& target, T value) {
 #endif
 }
 
+/// Sets a flag in a mailbox, once the host can see all that this thread wrote before.
+VOXWELD_INLINE void signal_host(std::uint32_t& flag) {
+#ifdef __CUDA_ARCH__
+  __threadfence_system();
+#endif
+  static_cast<volatile std::uint32_t&>(flag) = 1;
+}
+
 }  // namespace voxweld

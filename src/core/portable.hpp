@@ -89,6 +89,43 @@ VOXWELD_INLINE int floor_to_int(float value) {
 #endif
 }
 
+// A GPU's own division branches, for the rare values that these two leave out, so several cannot
+// overlap. Their last step is Markstein's (1990), which rounds correctly. They also take SIMD
+// packs.
+
+/// 1 / value, for a magnitude from 2^-126 to 2^126.
+template <class Float>
+VOXWELD_INLINE Float reciprocal(Float value) {
+#ifdef __CUDA_ARCH__
+  float rough = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(value));
+  return fmaf(rough, -fmaf(value, rough, -1.0F), rough);
+#else
+  return 1.0F / value;
+#endif
+}
+
+/// For many divisions by one number, whose positive quotients are over 2^-100.
+class Divisor {
+ public:
+  explicit Divisor(float value) : value_(value), reciprocal_(1 / value) {}
+
+  template <class Float>
+  VOXWELD_INLINE friend Float operator/(Float dividend, const Divisor& divisor) {
+#ifdef __CUDA_ARCH__
+    const float rough = dividend * divisor.reciprocal_;
+    return isinf(rough) ? rough
+                        : fmaf(fmaf(-rough, divisor.value_, dividend), divisor.reciprocal_, rough);
+#else
+    return dividend / divisor.value_;
+#endif
+  }
+
+ private:
+  float value_;
+  [[maybe_unused]] float reciprocal_;
+};
+
 /// For results that need not match between back ends: the GPU's is off by up to 2 ulp.
 VOXWELD_INLINE float quick_divide(float dividend, float divisor) {
 #ifdef __CUDA_ARCH__

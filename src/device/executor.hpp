@@ -31,7 +31,8 @@ template <class E>
 concept Executor = requires(E& executor, Word64* to, const Word64* from, std::size_t count,
                             const Array<Word64>& array, std::span<const Word64> values,
                             const ImageView& image, typename E::Staging& staging,
-                            void* cuda_stream, const char* name, void (*work)()) {
+                            void* cuda_stream, const char* name, void (*work)(),
+                            std::uint32_t& flag) {
   // A loop of up to this many light steps costs little more than an empty one.
   { E::kCheapSteps } -> std::convertible_to<std::size_t>;
   // Whether many threads had better add to the same memory than sort out who owns it.
@@ -75,6 +76,8 @@ concept Executor = requires(E& executor, Word64* to, const Word64* from, std::si
   executor.aside(work);
   executor.rejoin();
   executor.wait();
+  // Only until the last loop has called signal_host(), by when those before it have finished.
+  executor.wait_for(flag);
   // For StageTimes.
   executor.end_stage(name);
 };

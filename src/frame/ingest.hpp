@@ -355,7 +355,7 @@ class IngestDepth {
   ImageView weight_;
   Image<Reading> readings_;
   ReadingCounts counts_;
-  float units_per_metre_;
+  Divisor units_per_metre_;
   float min_depth_;
   float max_depth_;
   float max_smooth_depth_;

@@ -46,13 +46,13 @@ class TraceBand {
     const auto front = depth_of<Float>(nearest);
     const auto back = depth_of<Float>(farthest);
     const Int one_surface = back - front < 2 * band_.truncation;
-    Float from = front;
-    Float to = one_surface ? back : front;
-    Int going = farthest != 0;
-    for (int surface = 0; surface < 2 && Lanes::any(going); ++surface) {
+    const Int has_surface = farthest != 0;
+    for (int surface = want.first_half(); surface <= want.last_half(); ++surface) {
+      const Int going = surface == 0 ? has_surface : has_surface & (one_surface == 0);
+      if (!Lanes::any(going)) return;
+      const Float from = surface == 0 ? front : back;
+      const Float to = one_surface ? back : from;
       trace_cell(greater(from - band_.truncation, Float{}), to + band_.truncation, going, want);
-      going &= one_surface == 0;
-      from = to = back;
     }
   }
 
@@ -97,7 +97,7 @@ class TraceBand {
         : position(Lanes::floor(from)),
           last(Lanes::floor(to)),
           direction(last > position ? splat<Int>(1) : splat<Int>(-1)),
-          interval(1.0F / greater(magnitude(to - from), splat<Float>(1e-9F))) {
+          interval(reciprocal(greater(magnitude(to - from), splat<Float>(1e-9F)))) {
       next = magnitude(Lanes::to_float(position + greater(direction, Int{})) - from) * interval;
     }
     VOXWELD_INLINE Float crossing() const {

@@ -22,7 +22,7 @@ class Fuser {
       : executor_(executor),
         requester_(executor),
         frames_(executor.template allocate<PlacedFrame>(kPassFrames)),
-        counters_(executor.template mailbox<PassCounters>()) {}
+        report_(executor.template mailbox<PassReport>()) {}
 
   /// Calls `before_update(images)` once for each pass, with its first frame's. That may run out of
   /// memory, and the pass then changes nothing.
@@ -37,7 +37,7 @@ class Fuser {
       while (!update(map, change)) request_posed(map, pass, change);
       for (std::size_t number = 0; number < pass.size(); ++number) {
         const FusionResult counts =
-            record(map, images_[number], counters_.data()->reading_counts[number],
+            record(map, images_[number], report_.data()->counters.reading_counts[number],
                    pass[number].camera_to_world, change);
         total.readings += counts.readings;
         total.dropped += counts.dropped;
@@ -143,19 +143,22 @@ class Fuser {
     executor_.end_stage("ingest and blocks");
   }
 
-  /// Ends the pass, and waits for it. False if the map had to grow: replay the pass.
+  /// Ends the pass. On return its frames have been read, but its voxels may still be changing.
+  /// False if the map had to grow: replay the pass.
   bool update(VoxelMap<E>& map, Change change) {
     const double truncation = map.grid.truncation;
     // A cube that the surface cuts has corners nearly two voxels behind it.
     const double thickness = greater(0.5, 2 * map.grid.voxel_size / truncation);
+    PassReport& report = *report_.data();
+    report.is_written = 0;
     update_voxels(executor_,
                   UpdateJob{map.store.view(), frames_.data(), static_cast<float>(truncation),
                             static_cast<float>(kDistanceSteps / truncation),
                             static_cast<int>(thickness * kDistanceSteps), change == Change::remove,
-                            map.store.next_counters(), counters_.data()});
+                            map.store.next_counters(), &report});
     executor_.end_stage("voxels");
-    executor_.wait();
-    const PassCounters pass = *counters_.data();
+    executor_.wait_for(report.is_written);
+    const PassCounters pass = report.counters;
     if (!map.store.commit(pass)) return false;
     if (pass.pending > 0) map.store.advance_revision();
     if (change == Change::remove) map.free_unobserved(pass);
@@ -165,7 +168,7 @@ class Fuser {
   E& executor_;
   BlockRequester<E> requester_;
   Array<PlacedFrame> frames_;
-  Array<PassCounters> counters_;
+  Array<PassReport> report_;
   std::array<FrameIntake<E>, kPassFrames> intakes_;
   std::array<Images, kPassFrames> images_{};
 };

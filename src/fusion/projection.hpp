@@ -60,7 +60,7 @@ class BlockView {
     const Vec3<Float> slab = splat<Float>(image_from_voxel_.z * (float{kBlockSide} / kSlabs));
     VOXWELD_UNROLL
     for (int i = 0; i < kSlabs; ++i, p = p + slab) {
-      const Float inverse_z = 1.0F / p.z;
+      const Float inverse_z = reciprocal(p.z);
       visit(i, p.x * inverse_z, p.y * inverse_z, p.z);
     }
   }

@@ -9,6 +9,12 @@
 
 namespace voxweld {
 
+/// What the host learns of a pass. A GPU tells it before the voxels are done.
+struct PassReport {
+  alignas(16) PassCounters counters;
+  std::uint32_t is_written;
+};
+
 /// Everything that the voxel update of one pass needs. Each executor has its own
 /// `update_voxels(executor, job)`, which does the pending slots' tasks and clears them.
 struct UpdateJob {
@@ -20,7 +26,7 @@ struct UpdateJob {
   int thickness;
   bool remove;
   PassCounters* next_counters;
-  PassCounters* host_counters;
+  PassReport* report;
 
   /// How many of the pending slots to update.
   VOXWELD_INLINE std::uint32_t work() const {
@@ -35,8 +41,11 @@ struct UpdateJob {
 
   /// One thread calls this once.
   VOXWELD_INLINE void hand_over() const {
-    *host_counters = *map.counters;
+    // Through a copy, or each load would wait for the store before it.
+    const PassCounters counters = *map.counters;
+    report->counters = counters;
     *next_counters = PassCounters{};
+    signal_host(report->is_written);
   }
 };
 

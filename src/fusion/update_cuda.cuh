@@ -7,22 +7,27 @@ namespace voxweld {
 
 inline constexpr int kUpdateThreads = kSlabVoxels;
 
-/// A thread block takes one voxel block at a time.
+/// The first thread block reports to the host. Each other takes one voxel block at a time.
 template <bool kColor>
 __global__ void __launch_bounds__(kUpdateThreads, 8)
     update_kernel(const __grid_constant__ UpdateJob job) {
   await_previous_kernel();
-  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) job.hand_over();
+  if (blockIdx.x == 0) {
+    if (threadIdx.x == 0) job.hand_over();
+    return;
+  }
+  const std::uint32_t first = blockIdx.x - 1;
+  const std::uint32_t stride = gridDim.x - 1;
   const std::uint32_t work = job.work();
-  if (blockIdx.x >= work) return;
-  Slot* next_place = &job.map.slots[job.map.pending[blockIdx.x]];
+  if (first >= work) return;
+  Slot* next_place = &job.map.slots[job.map.pending[first]];
   Slot next = *next_place;
-  for (std::uint32_t i = blockIdx.x; i < work; i += gridDim.x) {
+  for (std::uint32_t i = first; i < work; i += stride) {
     Slot* const place = next_place;
     const Slot slot = next;
     // Asked for now, the next slot arrives while this one's voxels do.
-    if (i + gridDim.x < work) {
-      next_place = &job.map.slots[job.map.pending[i + gridDim.x]];
+    if (i + stride < work) {
+      next_place = &job.map.slots[job.map.pending[i + stride]];
       next = *next_place;
     }
     update_column<kColor>(job, slot, static_cast<int>(threadIdx.x));

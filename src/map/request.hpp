@@ -19,6 +19,9 @@ struct BlockRequest {
 /// `run(loop, request)` runs an in_lanes() loop whose job calls `want(block)`, and adds the job's
 /// results to the request's reading_counts(). A third argument is a plain loop to run beside it.
 /// Each executor has its own.
+///
+/// A job cuts its requests into halves 0 and 1, and makes those from `want.first_half()` to
+/// `want.last_half()`. A GPU runs it twice side by side, once for each, and adds one result.
 template <class E>
 class BlockRequester;
 

@@ -19,6 +19,9 @@ class alignas(64) RequestBatch {
     recent_.fill(0);
   }
 
+  static constexpr int first_half() { return 0; }
+  static constexpr int last_half() { return 1; }
+
   /// Most requests repeat a recent one. The others wait, while their slots are fetched.
   VOXWELD_INLINE void operator()(const Vec3i& block) {
     if (!within_limits(block)) return;

@@ -1,6 +1,10 @@
 // What only the GPU back end does: GPU memory in and out, streams, and matching the CPU.
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <random>
 #include <thread>
 
 #include "engine/support.hpp"
@@ -49,6 +53,45 @@ TEST_F(Cuda, FusesToTheSameBitsAsTheCpu) {
   EXPECT_TRUE(gpu.export_voxels() == cpu.export_voxels());
   EXPECT_TRUE(equal(gpu.extract_mesh().vertices, cpu.extract_mesh().vertices));
   EXPECT_TRUE(equal(gpu.extract_mesh().triangles, cpu.extract_mesh().triangles));
+}
+
+// The map lists a checksum of each frame's readings, also of those beyond its range.
+TEST_F(Cuda, ScalesDepthToTheSameBitsAsTheCpu) {
+  constexpr int kSide = 256;
+  std::vector<std::uint16_t> shorts(std::size_t{kSide} * kSide);
+  std::iota(shorts.begin(), shorts.end(), 0);
+  using Limits = std::numeric_limits<float>;
+  std::vector<float> floats{Limits::max(), Limits::infinity(), Limits::quiet_NaN(), -1, 0};
+  std::mt19937 random(1);
+  while (floats.size() < shorts.size())
+    floats.push_back(std::exp2(std::uniform_real_distribution<float>(-8, 16)(random)));
+  const auto map_on = [&](const char* device) {
+    Volume volume({.voxel_size = 0.1, .max_depth = 4, .device = device});
+    for (const double scale : {0.3, 1.0, 999.0, 1000.0, 4095.9998, 5000.0, 6553.5}) {
+      for (const ImageView& depth :
+           {ImageView(shorts.data(), kSide, kSide), ImageView(floats.data(), kSide, kSide)}) {
+        volume.integrate({.depth = depth, .intrinsics = {200, 200, 128, 128}, .depth_scale = scale},
+                         {});
+      }
+    }
+    return volume.export_voxels();
+  };
+  const Voxels expected = map_on("cpu");
+  EXPECT_EQ(expected.removable.size(), 14);
+  EXPECT_TRUE(map_on("cuda") == expected);
+}
+
+// A call returns while its voxels still change, and a batch's second frame has another stream.
+TEST_F(Cuda, ABatchWaitsForTheVoxelsOfTheCallBefore) {
+  const auto map_on = [&](const char* device) {
+    Volume volume({.voxel_size = 0.005, .device = device});
+    for (int round = 0; round < 3; ++round) {
+      volume.integrate(pan.frames);
+      volume.integrate(std::span(pan.frames).last(2));
+    }
+    return volume.export_voxels();
+  };
+  EXPECT_TRUE(map_on("cuda") == map_on("cpu"));
 }
 
 TEST_F(Cuda, WaitsForTheStreamThatProducesAFrame) {

@@ -53,14 +53,26 @@ class BlockRequester<OneLaneExecutor> {
 
   template <class Loop, class... Beside>
   void run(const Loop& loop, const BlockRequest& request, const Beside&... beside) {
-    auto want = [&](const Vec3i& block) {
-      request.map.request(block, request.task, request.create);
-    };
+    Half first{request, 0};
+    Half second{request, 1};
     for (std::uint32_t i = 0; i < loop.count; ++i) {
-      request.reading_counts() += loop(i, want);
+      request.reading_counts() += loop(i, first);
+      loop(i, second);
     }
     (CpuExecutor(1).for_each(beside), ...);
   }
+
+ private:
+  struct Half {
+    BlockRequest request;
+    int half;
+
+    [[nodiscard]] int first_half() const { return half; }
+    [[nodiscard]] int last_half() const { return half; }
+    void operator()(const Vec3i& block) const {
+      request.map.request(block, request.task, request.create);
+    }
+  };
 };
 
 template <>

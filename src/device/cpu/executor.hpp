@@ -110,6 +110,7 @@ class CpuExecutor {
   }
   void rejoin() {}
   void wait() {}
+  void wait_for(std::uint32_t& /*flag*/) {}
   void end_stage(const char* name);
 
   // The rest is for the stages that have CPU loops of their own.

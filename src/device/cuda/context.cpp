@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <chrono>
 
 #include "core/extent.hpp"
 #include "core/stage_times.hpp"
-#include "device/cpu/team.hpp"
+#include "device/cpu/helpers.hpp"
 #include "device/cuda/devices.hpp"
 #include "voxweld/error.hpp"
 
@@ -131,6 +133,7 @@ CudaContext::CudaContext(int host_threads, int ordinal)
       queue_(std::make_shared<Queue>(Queue{ordinal, make_pool(ordinal), make_stream()})),
       side_(make_stream()),
       event_(make_event(cudaEventDisableTiming)),
+      left_running_(make_event(cudaEventDisableTiming)),
       stream_(queue_->main.get()) {
   check_cuda(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
              "reading a GPU's properties");
@@ -161,20 +164,6 @@ std::shared_ptr<void> CudaContext::pool_bytes(std::size_t bytes) {
   check_cuda(cudaMallocFromPoolAsync(&data, bytes, queue_->pool.get(), queue_->main.get()),
              "allocating GPU memory");
   return {data, [queue = queue_](void* memory) { cudaFreeAsync(memory, queue->main.get()); }};
-}
-
-std::shared_ptr<void> CudaContext::host_bytes(std::size_t bytes) const {
-  if (bytes == 0) return {};
-  const std::shared_ptr<unsigned char[]> memory(new unsigned char[bytes]);
-  // Fresh pages take longer than the copy into them, unless threads share their faults.
-  constexpr std::size_t kPage = 4096;
-  constexpr std::uint32_t kLeastPages = 64;
-  Team(host_threads_)
-      .share(static_cast<std::uint32_t>(bytes / kPage), kLeastPages,
-             [first = memory.get()](int /*member*/, std::size_t begin, std::size_t end) {
-               for (std::size_t page = begin; page < end; ++page) first[page * kPage] = 0;
-             });
-  return {memory, memory.get()};
 }
 
 std::shared_ptr<void> CudaContext::pinned_bytes(std::size_t bytes) {
@@ -260,8 +249,11 @@ void CudaContext::follow(cudaStream_t other) {
   check_cuda(cudaStreamWaitEvent(stream_, event_.get()), "ordering GPU streams");
 }
 
-cudaStream_t CudaContext::side_stream() const {
-  return StageTimes::current() == nullptr ? side_.get() : stream_;
+void CudaContext::step_aside() {
+  if (StageTimes::current() != nullptr) return;
+  stream_ = side_.get();
+  if (std::exchange(has_left_running_, false))
+    check_cuda(cudaStreamWaitEvent(stream_, left_running_.get()), "ordering GPU streams");
 }
 
 void CudaContext::rejoin() { follow(side_.get()); }
@@ -277,6 +269,17 @@ void CudaContext::wait() {
     times->milliseconds[stage_ends_[i].first] += milliseconds;
   }
   if (!stage_ends_.empty()) stage_ends_.erase(stage_ends_.begin(), stage_ends_.end() - 1);
+}
+
+void CudaContext::wait_for(std::uint32_t& flag) {
+  if (StageTimes::current() != nullptr) return wait();
+  check_cuda(cudaEventRecord(left_running_.get(), stream_), "ordering GPU streams");
+  has_left_running_ = true;
+  // Only the runtime hears of a kernel that failed.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  while (std::atomic_ref(flag).load(std::memory_order_acquire) == 0) {
+    if (std::chrono::steady_clock::now() > deadline) return wait();
+  }
 }
 
 void CudaContext::end_stage(const char* name) {

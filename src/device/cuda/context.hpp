@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/cpu/memory.hpp"
 #include "voxweld/array.hpp"
 #include "voxweld/frame.hpp"
 #include "voxweld/kit/arrays.hpp"
@@ -96,7 +97,7 @@ class CudaContext {
   Array<T> deliver(const Array<T>& array, Memory memory) {
     if (memory == Memory::host) {
       if (array.memory() == Memory::host) return array;
-      Array<T> on_host = typed<T>(host_bytes(array.size() * sizeof(T)), array.size(), memory);
+      Array<T> on_host = typed<T>(allocate_zeros(array.size() * sizeof(T)), array.size(), memory);
       download(on_host.data(), array.data(), array.size());
       return on_host;
     }
@@ -117,11 +118,12 @@ class CudaContext {
         context.reads_host_aside_ = false;
       }
     } const on_exit{*this};
-    stream_ = side_stream();
+    step_aside();
     work();
   }
   void rejoin();
   void wait();
+  void wait_for(std::uint32_t& flag);
   void end_stage(const char* name);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
@@ -152,7 +154,6 @@ class CudaContext {
 
   std::shared_ptr<void> allocate_bytes(std::size_t bytes);
   std::shared_ptr<void> pool_bytes(std::size_t bytes);
-  [[nodiscard]] std::shared_ptr<void> host_bytes(std::size_t bytes) const;
   static std::shared_ptr<void> pinned_bytes(std::size_t bytes);
   /// Keeps `owner` until the caller has let go and the caller's streams have finished with it.
   std::shared_ptr<void> lend(void* data, std::shared_ptr<void> owner) const;
@@ -160,12 +161,15 @@ class CudaContext {
   void check_on_this_gpu(const char* name, const void* data) const;
   /// Orders the current stream after what `other` holds now.
   void follow(cudaStream_t other);
-  [[nodiscard]] cudaStream_t side_stream() const;
+  void step_aside();
 
   int host_threads_;
   std::shared_ptr<Queue> queue_;
   Owned<cudaStream_t> side_;
   Owned<cudaEvent_t> event_;
+  /// The end of the kernel that wait_for() left running, and whether work aside must await it.
+  Owned<cudaEvent_t> left_running_;
+  bool has_left_running_ = false;
   cudaStream_t stream_ = nullptr;
   /// Which of our streams already follow which of the caller's, in this call.
   std::vector<std::pair<cudaStream_t, cudaStream_t>> followed_;
