@@ -20,10 +20,17 @@ FRAMES = 60
 RUNS = 7
 
 
+def synchronizer() -> Any:
+    """A call returns before its voxels are done, and they would hide the next one's overhead."""
+    return ctypes.CDLL("libcuda.so.1").cuCtxSynchronize
+
+
 def python_loop(views: Iterable[tuple[Any, ...]]) -> tuple[Any, voxweld.Volume]:
     volume = voxweld.Volume(voxel_size=VOXEL_SIZE, device="cuda")
+    synchronize = synchronizer()
     times = []
     for depth, color, camera, camera_to_world in views:
+        synchronize()
         start = time.perf_counter()
         volume.integrate(depth, camera, camera_to_world, color=color)
         times.append(time.perf_counter() - start)
@@ -44,6 +51,7 @@ def native_loop(library: Path, stacks: list[Any], stream: int, map_file: Path | 
         width,
         height,
         *map(ctypes.c_void_p, [*addresses, stream, times.ctypes.data]),
+        synchronizer(),
         map_file and bytes(map_file),
     ):
         sys.exit(1)

@@ -7,11 +7,12 @@
 #include "voxweld/volume.hpp"
 
 /// Depths and planar RGB colours are stacks of floats on the GPU; the rest is on the host.
-/// Fills `milliseconds` with each call's time, saves the map, and returns whether all went well.
+/// Fills `milliseconds` with each call's time on an idle GPU, saves the map, and returns whether
+/// all went well.
 extern "C" bool native_loop(double voxel_size, int count, int width, int height,
                             const float* depths, const float* colors, const double* camera,
                             const double* poses, void* stream, double* milliseconds,
-                            const char* map_file) try {
+                            int (*synchronize)(), const char* map_file) try {
   using namespace voxweld;
   using Clock = std::chrono::steady_clock;
   Volume volume({.voxel_size = voxel_size, .device = "cuda"});
@@ -27,6 +28,7 @@ extern "C" bool native_loop(double voxel_size, int count, int width, int height,
     std::copy_n(poses + i * rows.size(), rows.size(), rows.begin());
     const Pose pose = Pose::from_matrix(rows);
 
+    synchronize();
     const auto start = Clock::now();
     volume.integrate(frame, pose);
     milliseconds[i] = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
