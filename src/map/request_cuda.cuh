@@ -23,8 +23,6 @@ class WantedBlocks {
     constexpr std::uint32_t kProbes = 4;
     const BlockKey key = key_of(block);
     const std::uint32_t home = hash_of(block);
-    // Most are repeats, and atomics on one address take turns.
-    if (atomic_peek(slots_[home % kSlots]) == key) return true;
 #pragma unroll 1
     for (std::uint32_t probe = 0; probe < kProbes; ++probe) {
       const BlockKey found = atomicCAS(&slots_[(home + probe) % kSlots], BlockKey{0}, key);
