@@ -57,7 +57,7 @@ struct ScanOptions {
   FrameRange frames = {};
   /// Makes Scan::next() throw where it would record a FrameProblem.
   bool strict = false;
-  /// Decoding threads; 0 takes every core, up to 32.
+  /// Decoding threads; 0 takes seven in eight cores, up to 32.
   int threads = 0;
   /// Of the stored poses. By default the layout's, unless the check finds another.
   std::optional<PoseConvention> pose_convention = std::nullopt;

@@ -196,7 +196,7 @@ def open_scan(
         masks: Whether to apply the scan's masks.
         check: Whether to check depth, intrinsics and poses against each other.
         strict: Raises Error at a faulty frame, where the default is to warn and go on.
-        threads: Decoding threads; 0 takes every core.
+        threads: Decoding threads; 0 takes seven in eight cores, up to 32.
         quiet: Gives no ScanWarning. `info` and `problems` hold the same.
 
     Raises:

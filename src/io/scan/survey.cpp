@@ -20,8 +20,15 @@ namespace {
 
 // So that a scan with no good frame fails quickly, however long it is.
 constexpr std::size_t kMostFramesProbed = 200;
-// Beyond this no consumer keeps up, and threads only cost memory.
-constexpr int kMostDefaultThreads = 32;
+
+int default_threads() {
+  // Beyond this no consumer keeps up, and threads only cost memory.
+  constexpr int kMost = 32;
+  // Unlike std::thread's count, this one heeds the process's affinity.
+  const int cores = omp_get_num_procs();
+  // All wait for the consumer, so it must not wait for a core.
+  return std::min(cores - cores / 8, kMost);
+}
 
 // Likely median depths, in metres. No depth camera sees outside the first two, the Kinect of the
 // layouts at 5000 units a metre sees nothing nearer than the third, and depth beyond the fourth is
@@ -375,9 +382,7 @@ Survey list_scan(const std::string& folder, const ScanOptions& options) {
   if (options.masks && !reader.listing.masks_fault.empty()) {
     throw Error(compose("{}; mend that, or give {}", reader.listing.masks_fault, option::kNoMasks));
   }
-  // Unlike std::thread's count, this one heeds the process's affinity.
-  survey.threads =
-      options.threads > 0 ? options.threads : std::min(omp_get_num_procs(), kMostDefaultThreads);
+  survey.threads = options.threads > 0 ? options.threads : default_threads();
   reader.allows_8_bit_depth = options.depth_scale.has_value();
   reader.fits_intrinsics = !options.intrinsics;
   survey.frames = select_frames(options.frames, reader.listing.frames.size());
