@@ -56,6 +56,8 @@ struct ModelOptions {
   Pose transform = {};
   /// In the map's world, as find_upright() takes it.
   std::optional<Up> up = std::nullopt;
+  /// False spares the search for Model::upright, which only a GLB and an object need.
+  bool upright = true;
   /// The low and the high corner of the box to keep, in the model's frame.
   std::optional<std::array<Point, 2>> crop = std::nullopt;
   /// Keeps the thing that the cameras circle, as one closed solid with a flat base.

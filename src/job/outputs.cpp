@@ -90,8 +90,7 @@ ModelOptions SurfaceOutputs::model_options() const {
   ModelOptions options = model;
   if (io::extension_of(mesh) == ".glb") return options;
   options.triangles = options.triangles.value_or(kAllTriangles);
-  // Nothing else heeds the way up, so any spares the search for it.
-  if (!options.object) options.up = Up();
+  options.upright = false;
   return options;
 }
 

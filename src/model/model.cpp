@@ -66,8 +66,10 @@ Model::Model(const Volume& volume, const Keyframes& keyframes, const ModelOption
   const VolumeOptions& map = volume.options();
   std::vector<Pose> cameras = volume.viewpoints();
   full_mesh = clean_mesh(volume, options);
-  upright = model::upright_of(full_mesh, cameras, map.voxel_size, options.up) *
-            options.transform.inverse();
+  if (options.upright || options.object) {
+    upright = model::upright_of(full_mesh, cameras, map.voxel_size, options.up) *
+              options.transform.inverse();
+  }
   full_mesh = model::transformed(full_mesh, options.transform);
   if (options.crop) full_mesh = cropped(full_mesh, *options.crop);
   if (full_mesh.triangles.empty()) return;

@@ -79,6 +79,7 @@ TEST(Upright, AModelKnowsItFromItsOwnFrame) {
   const TiltedRoom room(5, 200, {});
   const Pose transform = Pose::from_rotation_vector({1, 2, 3}, {0.3, -1, 2});
   room.expect_upright(Model(room.volume, {.transform = transform}).upright * transform);
+  EXPECT_EQ(Model(room.volume, {.upright = false}).upright, Pose());
 }
 
 }  // namespace
